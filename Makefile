@@ -1,0 +1,79 @@
+# A thin front for CMake, and for fetching the pinned tools that the tests use.
+
+BUILD ?= build
+PREFIX ?= /usr/local
+JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
+PYTHON ?= python3
+
+TOOLS := $(CURDIR)/.tools
+VENV := $(TOOLS)/venv/bin
+CMAKE := $(or $(shell command -v cmake),$(TOOLS)/cmake/bin/cmake)
+PYTEST = SATOM_BUILD=$(abspath $(BUILD)) $(VENV)/pytest -n $(JOBS) $(PYTEST_ARGS)
+
+# $(call build,folder,targets,options)
+build = $(CMAKE) -S . -B $(BUILD)/$(1) --log-level=NOTICE $(CMAKE_ARGS) $(3) && \
+	$(CMAKE) --build $(BUILD)/$(1) -j $(JOBS) --target $(2)
+
+# These reach their programs through the environment, so the shell never parses them.
+unexport FILE FILTER
+export SATOM_FILE := $(or $(value FILE),LICENSE)
+export SATOM_FILTER := $(value FILTER)
+
+MAKEFLAGS += --no-print-directory
+.PHONY: all demo test test-full test-programs gpu-tests bench lint format install tools clean
+
+all: $(CMAKE)
+	@$(call build,release,all)
+
+demo: $(CMAKE)
+	@$(call build,release,count-bytes)
+	@$(BUILD)/release/bin/count-bytes "$$SATOM_FILE"
+
+test: test-programs
+	$(PYTEST)
+
+test-full: test-programs gpu-tests
+	$(PYTEST) --full
+
+# Programs that only a GPU can run are built where there is one.
+test-programs: tools $(CMAKE)
+	@$(call build,release,all tests $(if $(shell nvidia-smi -L 2>/dev/null),gpu-tests))
+	@$(call build,address,all tests,-DSATOM_SANITIZE=address)
+	@$(call build,thread,thread-tests,-DSATOM_SANITIZE=thread)
+
+gpu-tests: tools $(CMAKE)
+	@$(call build,release,all tests gpu-tests)
+
+bench: tools $(CMAKE)
+	@$(call build,release,benchmarks)
+	@$(VENV)/python bench/run.py $(BUILD)/release/bin "$$SATOM_FILTER"
+
+lint: tools $(CMAKE)
+	@$(call build,release,all)
+	$(PYTEST) tests/test_lint.py
+
+format: tools
+	git ls-files -zco --exclude-standard '*.[ch]' '*.cu' '*.cuh' '*.cpp' | xargs -0 $(VENV)/clang-format -i
+	$(VENV)/ruff format
+
+install: all
+	$(CMAKE) --install $(BUILD)/release --prefix "$(PREFIX)"
+
+clean:
+	rm -rf $(BUILD)
+
+tools: $(TOOLS)/python.stamp $(TOOLS)/cuda.stamp
+
+$(TOOLS)/python.stamp: scripts/requirements.txt
+	$(PYTHON) -m venv $(TOOLS)/venv
+	$(VENV)/pip install --quiet --requirement $<
+	$(VENV)/pip install --quiet --upgrade --target $(TOOLS)/cccl nvidia-cuda-cccl==13.3.5.0.6
+	@touch $@
+
+$(TOOLS)/cuda.stamp: scripts/fetch_cuda.py | $(TOOLS)/python.stamp
+	$(VENV)/python $< $(TOOLS)
+	@touch $@
+
+$(TOOLS)/cmake/bin/cmake:
+	$(PYTHON) -m venv $(TOOLS)/cmake
+	$(TOOLS)/cmake/bin/pip install --quiet cmake==3.31.6

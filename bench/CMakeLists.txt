@@ -1,0 +1,3 @@
+add_subdirectory(atomic)
+add_subdirectory(lower)
+add_subdirectory(bulk)

@@ -1,0 +1,2 @@
+add_subdirectory(count-bytes)
+add_subdirectory(bulk)

@@ -1,0 +1,4 @@
+add_subdirectory(lower)
+add_subdirectory(legalize)
+add_subdirectory(runtime)
+add_subdirectory(cli)

@@ -1,0 +1,4 @@
+add_subdirectory(atomic)
+add_subdirectory(lower)
+add_subdirectory(model)
+add_subdirectory(bulk)

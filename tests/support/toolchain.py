@@ -1,0 +1,66 @@
+"""Finds and runs the programs that tests need. A test whose program is missing skips."""
+
+import ctypes
+import functools
+import os
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).resolve().parents[2]
+INCLUDE = ROOT / "include"
+TOOLS = ROOT / ".tools"
+BUILD = Path(os.environ.get("SATOM_BUILD", ROOT / "build"))
+
+
+@functools.cache
+def has_gpu():
+    try:
+        return ctypes.CDLL("libcuda.so.1").cuInit(0) == 0
+    except OSError:
+        return False
+
+
+def system_tool(name, package):
+    return shutil.which(name) or pytest.skip(f"{name} is missing: install the package {package}")
+
+
+def fetched(path):
+    if not (TOOLS / path).exists():
+        pytest.skip(f".tools/{path} is missing: run `make tools`")
+    return TOOLS / path
+
+
+def cuda_tool(name, version):
+    """A program of the pinned CUDA 12 or 13."""
+    return fetched(f"cuda-{version}/bin/{name}")
+
+
+def cuda_for(sm):
+    """The newest pinned CUDA that knows the target."""
+    return 13 if sm >= 75 else 12
+
+
+def built(path, flavour="release"):
+    """A file of the release, address or thread build. Only a build without nvcc may lack it."""
+    file = BUILD / flavour / path
+    if not file.exists() and not shutil.which("nvcc"):
+        pytest.skip(f"{path} was not built: install the CUDA toolkit")
+    assert file.exists(), f"{file} was not built"
+    return file
+
+
+def attempt(*command, **options):
+    """Runs a command that may fail."""
+    options.setdefault("timeout", 3600)
+    return subprocess.run([str(w) for w in command], capture_output=True, text=True, **options)
+
+
+def run(*command, **options):
+    """Runs a command that must succeed, and gives its standard output."""
+    result = attempt(*command, **options)
+    shown = " ".join(map(str, command))
+    assert result.returncode == 0, f"{shown}\n{result.stdout[-4000:]}{result.stderr[-4000:]}"
+    return result.stdout
