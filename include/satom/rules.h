@@ -37,7 +37,7 @@ typedef struct satom_target {
 #define SATOM_FEATURES(X)                                                                         \
     X(SATOM_FEATURE_SCOPED_ATOM,        60, 50) /* before, every atom is at device scope */       \
     X(SATOM_FEATURE_MEMORY_MODEL,       70, 60) /* orders on instructions; fence */               \
-    X(SATOM_FEATURE_WARP_MATCH,         70, 60) /* match.sync */                                  \
+    X(SATOM_FEATURE_WARP_MATCH,         70, 62) /* match.sync and activemask */                   \
     X(SATOM_FEATURE_BF16_CONVERT,       80, 70) /* cvt.rn.bf16.f32 */                             \
     X(SATOM_FEATURE_CLUSTERS,           90, 78)                                                   \
     X(SATOM_FEATURE_SYSTEM_B128,        70, 84) /* .sys on a 16-byte access */                    \
@@ -214,7 +214,7 @@ SATOM_RULE int satom_effective_scope(satom_target target, int scope) {
 /* What surrounds one access, or all the accesses of one emulation. */
 typedef struct satom_ordering {
     int fence_before; /* a seq_cst fence: fence.sc, or membar before sm_70 */
-    int qualifier;    /* the order on the instruction; 0 before sm_70, where ld and st are volatile */
+    int qualifier; /* the order on the instruction; 0 before sm_70, where ld and st are volatile */
     int fence_after;
 } satom_ordering;
 

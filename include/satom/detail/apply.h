@@ -1,0 +1,160 @@
+/* What each operation does to a cell's bits. Every back end computes with these functions. */
+#ifndef SATOM_DETAIL_APPLY_H
+#define SATOM_DETAIL_APPLY_H
+
+#include "../names.h"
+#include "../types.h"
+
+/* A value of any cell type, zero-extended. */
+typedef satom_u128 satom_bits;
+
+SATOM_INLINE satom_bits satom_make_bits(satom_u64 lo, satom_u64 hi) {
+    const satom_bits bits = {lo, hi};
+    return bits;
+}
+
+SATOM_INLINE int satom_same_bits(satom_bits a, satom_bits b) {
+    return a.lo == b.lo && a.hi == b.hi;
+}
+
+/* The next five take a scalar type of up to 8 bytes. */
+SATOM_INLINE satom_u64 satom_sign_bit(int type) {
+    return 1ULL << ((8 * SATOM_BYTES(type) - 1) & 63);
+}
+
+SATOM_INLINE satom_u64 satom_all_bits(int type) {
+    return satom_sign_bit(type) * 2 - 1;
+}
+
+SATOM_INLINE int satom_is_nan(int type, satom_u64 bits) {
+    const satom_u64 infinity = type == SATOM_F16    ? 0x7c00
+                               : type == SATOM_BF16 ? SATOM_F32_INFINITY >> 16
+                               : type == SATOM_F32  ? SATOM_F32_INFINITY
+                                                    : 0x7ff0000000000000ULL;
+    return (bits & (satom_sign_bit(type) - 1)) > infinity;
+}
+
+/* Keys compare as unsigned integers the way their values do, with -0 below +0. */
+SATOM_INLINE satom_u64 satom_order_key(int type, satom_u64 bits) {
+    if (SATOM_KIND(type) == SATOM_KIND_UNSIGNED)
+        return bits;
+    const int reversed = SATOM_IS_FLOAT(type) && (bits & satom_sign_bit(type)) != 0;
+    return bits ^ (reversed ? satom_all_bits(type) : satom_sign_bit(type));
+}
+
+/* min, max, minimum and maximum. */
+SATOM_INLINE satom_u64 satom_extreme(int op, int type, satom_u64 cell, satom_u64 operand) {
+    if (SATOM_IS_FLOAT(type)) {
+        const int nan_wins = op == SATOM_OP_MINIMUM || op == SATOM_OP_MAXIMUM;
+        if (satom_is_nan(type, operand))
+            return nan_wins ? operand : cell;
+        if (satom_is_nan(type, cell))
+            return nan_wins ? cell : operand;
+    }
+    const int below = satom_order_key(type, operand) < satom_order_key(type, cell);
+    return below == (op == SATOM_OP_MIN || op == SATOM_OP_MINIMUM) ? operand : cell;
+}
+
+/* The sum or product. A float has enough digits that rounding it again to 16 bits does no harm. */
+SATOM_INLINE satom_u64 satom_float_arithmetic(int multiply, int type, satom_u64 a, satom_u64 b) {
+    if (type == SATOM_F64) {
+        const double x = satom_f64_value(a), y = satom_f64_value(b);
+        return satom_f64_bits(multiply ? x * y : x + y);
+    }
+    const int shift = type == SATOM_BF16 ? 16 : 0;
+    const float x =
+        type == SATOM_F16 ? satom_widen_f16((satom_u16)a) : satom_f32_value((satom_u32)a << shift);
+    const float y =
+        type == SATOM_F16 ? satom_widen_f16((satom_u16)b) : satom_f32_value((satom_u32)b << shift);
+    const float result = multiply ? satom_f32_mul(x, y) : satom_f32_add(x, y);
+    return type == SATOM_F16    ? satom_round_to_f16(result)
+           : type == SATOM_BF16 ? satom_round_to_bf16(result)
+                                : satom_f32_bits(result);
+}
+
+SATOM_INLINE satom_u64 satom_apply_scalar(int op, int type, satom_u64 cell, satom_u64 operand) {
+    if (op == SATOM_OP_MIN || op == SATOM_OP_MAX || op == SATOM_OP_MINIMUM ||
+        op == SATOM_OP_MAXIMUM)
+        return satom_extreme(op, type, cell, operand);
+    if (SATOM_IS_FLOAT(type)) {
+        const satom_u64 flip = op == SATOM_OP_SUB ? satom_sign_bit(type) : 0;
+        return satom_float_arithmetic(op == SATOM_OP_MUL, type, cell, operand ^ flip);
+    }
+    const satom_u64 result = op == SATOM_OP_ADD    ? cell + operand
+                             : op == SATOM_OP_SUB  ? cell - operand
+                             : op == SATOM_OP_MUL  ? cell * operand
+                             : op == SATOM_OP_AND  ? cell & operand
+                             : op == SATOM_OP_OR   ? cell | operand
+                             : op == SATOM_OP_XOR  ? cell ^ operand
+                             : op == SATOM_OP_NAND ? ~(cell & operand)
+                             : op == SATOM_OP_INC  ? (cell >= operand ? 0 : cell + 1)
+                                                   : (cell - 1 >= operand ? operand : cell - 1);
+    return result & satom_all_bits(type);
+}
+
+/* Both components of a pair that fits in 8 bytes. */
+SATOM_INLINE satom_u64 satom_apply_pair(int op, int component, satom_u64 cell, satom_u64 operand) {
+    const int width = 8 * SATOM_BYTES(component) & 63;
+    const satom_u64 low = satom_all_bits(component);
+    return satom_apply_scalar(op, component, cell & low, operand & low) |
+           satom_apply_scalar(op, component, cell >> width, operand >> width) << width;
+}
+
+/* The type of each 8-byte half of a 16-byte vector. */
+SATOM_INLINE int satom_half_of(int vector) {
+    return vector == SATOM_F32X4 ? SATOM_F32X2 : SATOM_F64;
+}
+
+/* Any type of up to 8 bytes. */
+SATOM_INLINE satom_u64 satom_apply_word(int op, int type, satom_u64 cell, satom_u64 operand) {
+    return SATOM_COMPONENTS(type) == 2
+               ? satom_apply_pair(op, SATOM_COMPONENT_TYPE(type), cell, operand)
+               : satom_apply_scalar(op, type, cell, operand);
+}
+
+/* The upper half of a product. NVRTC has a 128-bit integer only on request. */
+SATOM_INLINE satom_u64 satom_multiply_high(satom_u64 a, satom_u64 b) {
+    const satom_u64 a0 = (satom_u32)a, a1 = a >> 32, b0 = (satom_u32)b, b1 = b >> 32;
+    const satom_u64 middle = a1 * b0 + (a0 * b0 >> 32);
+    return a1 * b1 + (middle >> 32) + ((a0 * b1 + (satom_u32)middle) >> 32);
+}
+
+SATOM_INLINE satom_bits satom_apply_u128(int op, satom_bits cell, satom_bits operand) {
+    const satom_u64 lo = cell.lo, hi = cell.hi;
+    const int below = hi != operand.hi ? hi < operand.hi : lo < operand.lo;
+    const int above = !below && !satom_same_bits(cell, operand);
+    switch (op) {
+    case SATOM_OP_ADD:
+        return satom_make_bits(lo + operand.lo, hi + operand.hi + (lo + operand.lo < lo));
+    case SATOM_OP_SUB:
+        return satom_make_bits(lo - operand.lo, hi - operand.hi - (lo < operand.lo));
+    case SATOM_OP_MUL:
+        return satom_make_bits(lo * operand.lo, satom_multiply_high(lo, operand.lo) +
+                                                    lo * operand.hi + hi * operand.lo);
+    case SATOM_OP_MIN:
+        return below ? cell : operand;
+    case SATOM_OP_MAX:
+        return below ? operand : cell;
+    case SATOM_OP_INC:
+        return below ? satom_make_bits(lo + 1, hi + (lo + 1 == 0)) : satom_make_bits(0, 0);
+    case SATOM_OP_DEC:
+        return above || (lo | hi) == 0 ? operand : satom_make_bits(lo - 1, hi - (lo == 0));
+    default:
+        return satom_make_bits(satom_apply_scalar(op, SATOM_U64, lo, operand.lo),
+                               satom_apply_scalar(op, SATOM_U64, hi, operand.hi));
+    }
+}
+
+/* The cell's next value, for a store, an exchange or any arithmetic. */
+SATOM_INLINE satom_bits satom_apply(int op, int type, satom_bits cell, satom_bits operand) {
+    if (!SATOM_IS_ARITHMETIC(op))
+        return operand;
+    if (SATOM_BYTES(type) <= 8)
+        return satom_make_bits(satom_apply_word(op, type, cell.lo, operand.lo), 0);
+    if (type == SATOM_U128)
+        return satom_apply_u128(op, cell, operand);
+    return satom_make_bits(satom_apply_word(op, satom_half_of(type), cell.lo, operand.lo),
+                           satom_apply_word(op, satom_half_of(type), cell.hi, operand.hi));
+}
+
+#endif

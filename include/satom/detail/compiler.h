@@ -1,0 +1,47 @@
+/* What differs between the compilers that read satom's headers. */
+#ifndef SATOM_DETAIL_COMPILER_H
+#define SATOM_DETAIL_COMPILER_H
+
+#if defined(__cplusplus) && __cplusplus < 201703L
+#error "satom: C++ and CUDA code needs C++17 or later; compile with -std=c++17"
+#endif
+#if defined(__BYTE_ORDER__) && __BYTE_ORDER__ != __ORDER_LITTLE_ENDIAN__
+#error "satom: only little-endian processors are supported"
+#endif
+
+/* Operations, types and orders reach shared code as arguments, and inlining folds them away. A
+ * debug build folds nothing, so there it would only multiply the code. */
+#if defined(__OPTIMIZE__) || (defined(__CUDA_ARCH__) && !defined(__CUDACC_DEBUG__))
+#define SATOM_FOLDED inline __attribute__((always_inline))
+#else
+#define SATOM_FOLDED inline
+#endif
+
+#ifdef __cplusplus
+#define SATOM_HOST_INLINE SATOM_FOLDED
+#define SATOM_ALIGNED(bytes) alignas(bytes)
+#else
+#define SATOM_HOST_INLINE static SATOM_FOLDED
+#define SATOM_ALIGNED(bytes) _Alignas(bytes)
+#endif
+
+/* Spelt as attributes, which clang knows even without CUDA's headers. */
+#if defined(__CUDACC__) || defined(__CUDA__)
+#define SATOM_INLINE __attribute__((host, device)) SATOM_FOLDED
+#define SATOM_DEVICE_INLINE __attribute__((device)) SATOM_FOLDED
+#else
+#define SATOM_INLINE SATOM_HOST_INLINE
+#endif
+
+#ifdef __CUDACC_RTC__
+#define SATOM_MEMCPY memcpy
+#else
+#define SATOM_MEMCPY __builtin_memcpy
+#endif
+
+typedef unsigned char satom_u8;
+typedef unsigned short satom_u16;
+typedef unsigned satom_u32;
+typedef unsigned long long satom_u64;
+
+#endif

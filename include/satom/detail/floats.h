@@ -1,0 +1,114 @@
+/* Floating-point values as bits: conversions, and arithmetic that keeps subnormals. */
+#ifndef SATOM_DETAIL_FLOATS_H
+#define SATOM_DETAIL_FLOATS_H
+
+#include "compiler.h"
+#ifdef __CUDA_ARCH__
+#include "ptx_target.h"
+#endif
+
+#define SATOM_BIT_CAST(name, To, From)                                                             \
+    SATOM_INLINE To name(From from) {                                                              \
+        To to;                                                                                     \
+        SATOM_MEMCPY(&to, &from, sizeof to);                                                       \
+        return to;                                                                                 \
+    }
+SATOM_BIT_CAST(satom_f32_bits, satom_u32, float)
+SATOM_BIT_CAST(satom_f64_bits, satom_u64, double)
+SATOM_BIT_CAST(satom_f32_value, float, satom_u32)
+SATOM_BIT_CAST(satom_f64_value, double, satom_u64)
+#undef SATOM_BIT_CAST
+
+#define SATOM_F32_MAGNITUDE 0x7fffffffU
+#define SATOM_F32_INFINITY 0x7f800000U
+#define SATOM_HALF_NAN 0x7fffU
+/* The difference between the exponent biases, in a float's exponent field. */
+#define SATOM_F16_REBIAS ((127U - 15U) << 23)
+
+/* Drops the low bits, rounding to nearest even. */
+SATOM_INLINE satom_u32 satom_round_off(satom_u32 bits, satom_u32 dropped) {
+    return (bits + (1U << (dropped - 1)) - 1 + (bits >> dropped & 1)) >> dropped;
+}
+
+/* A float from which a second rounding, to 16 bits, gives what a single rounding would. */
+SATOM_INLINE float satom_round_to_odd(double value) {
+    const float nearest = (float)value;
+    const int above = (double)nearest > value;
+    if (!above && !((double)nearest < value))
+        return nearest;
+    const satom_u32 grew = above == (value > 0);
+    return satom_f32_value((satom_f32_bits(nearest) - grew) | 1);
+}
+
+SATOM_INLINE satom_u16 satom_round_to_f16(float value) {
+#ifdef __CUDA_ARCH__
+    satom_u16 half;
+    asm("cvt.rn.f16.f32 %0, %1;" : "=h"(half) : "f"(value));
+    return half;
+#else
+    const satom_u32 magnitude = satom_f32_bits(value) & SATOM_F32_MAGNITUDE;
+    const satom_u32 sign = satom_f32_bits(value) >> 31 << 15;
+    const satom_u32 exponent = magnitude >> 23;
+    if (magnitude > SATOM_F32_INFINITY)
+        return SATOM_HALF_NAN;
+    if (exponent > 127 + 15)
+        return (satom_u16)(sign | 0x7c00);
+    if (exponent > 127 - 15)
+        return (satom_u16)(sign | satom_round_off(magnitude - SATOM_F16_REBIAS, 13));
+    if (exponent < 127 - 25)
+        return (satom_u16)sign;
+    return (satom_u16)(sign | satom_round_off((magnitude & 0x7fffff) | 0x800000, 126 - exponent));
+#endif
+}
+
+SATOM_INLINE float satom_widen_f16(satom_u16 half) {
+#ifdef __CUDA_ARCH__
+    float value;
+    asm("cvt.f32.f16 %0, %1;" : "=f"(value) : "h"(half));
+    return value;
+#else
+    const satom_u32 magnitude = half & 0x7fffU;
+    const satom_u32 widened = magnitude >= 0x7c00  ? magnitude << 13 | SATOM_F32_INFINITY
+                              : magnitude >= 0x400 ? (magnitude << 13) + SATOM_F16_REBIAS
+                                                   : satom_f32_bits((float)magnitude * 0x1p-24F);
+    return satom_f32_value((satom_u32)half >> 15 << 31 | widened);
+#endif
+}
+
+SATOM_INLINE satom_u16 satom_round_to_bf16(float value) {
+#ifdef __CUDA_ARCH__
+    if constexpr (satom::ptx::has<SATOM_FEATURE_BF16_CONVERT>) {
+        satom_u16 half;
+        asm("cvt.rn.bf16.f32 %0, %1;" : "=h"(half) : "f"(value));
+        return half;
+    }
+#endif
+    const satom_u32 bits = satom_f32_bits(value);
+    const int nan = (bits & SATOM_F32_MAGNITUDE) > SATOM_F32_INFINITY;
+    return (satom_u16)(nan ? SATOM_HALF_NAN : satom_round_off(bits, 16));
+}
+
+SATOM_INLINE float satom_widen_bf16(satom_u16 half) {
+    return satom_f32_value((satom_u32)half << 16);
+}
+
+/* On the GPU these are spelt out, because -ftz=true and --use_fast_math would flush subnormals. */
+SATOM_INLINE float satom_f32_add(float a, float b) {
+#ifdef __CUDA_ARCH__
+    asm("add.rn.f32 %0, %0, %1;" : "+f"(a) : "f"(b));
+    return a;
+#else
+    return a + b;
+#endif
+}
+
+SATOM_INLINE float satom_f32_mul(float a, float b) {
+#ifdef __CUDA_ARCH__
+    asm("mul.rn.f32 %0, %0, %1;" : "+f"(a) : "f"(b));
+    return a;
+#else
+    return a * b;
+#endif
+}
+
+#endif

@@ -1,0 +1,189 @@
+/* The NVIDIA back end: carries out the method that rules.h chooses for a request. */
+#ifndef SATOM_DETAIL_PTX_H
+#define SATOM_DETAIL_PTX_H
+
+#include "ptx_intrinsics.h"
+#include "ptx_loops.h"
+
+namespace satom::ptx {
+
+template <int Type>
+SATOM_DEVICE_INLINE satom_bits negated(satom_bits value) {
+    constexpr int component_bits = 8 * SATOM_BYTES(SATOM_COMPONENT_TYPE(Type));
+    constexpr satom_u64 signs = component_bits == 16   ? 0x8000800080008000
+                                : component_bits == 32 ? 0x8000000080000000
+                                                       : 0x8000000000000000;
+    if constexpr (SATOM_IS_INTEGER(Type))
+        return satom_apply(SATOM_OP_SUB, Type, {}, value);
+    else
+        return detail::to_bits(to_word<SATOM_BYTES(Type)>({value.lo ^ signs, value.hi ^ signs}));
+}
+
+template <int Op, int Type>
+SATOM_DEVICE_INLINE satom_bits private_access(void *p, satom_bits operand, satom_bits expected) {
+    void *cell = __builtin_assume_aligned(p, SATOM_BYTES(Type));
+    word_of<SATOM_BYTES(Type)> word{};
+    if constexpr (Op != SATOM_OP_STORE)
+        SATOM_MEMCPY(&word, cell, sizeof word);
+    const satom_bits old = detail::to_bits(word);
+    if (Op != SATOM_OP_LOAD && (Op != SATOM_OP_CAS || satom_same_bits(old, expected))) {
+        word = to_word<SATOM_BYTES(Type)>(satom_apply(Op, Type, old, operand));
+        SATOM_MEMCPY(cell, &word, sizeof word);
+    }
+    return old;
+}
+
+template <int Op, int Type, class Q, bool HasResult>
+SATOM_DEVICE_INLINE satom_bits word_bits(satom_u64 at, satom_bits operand) {
+    const window<Type, Q> word(at);
+    const satom_bits neutral = {Op == SATOM_OP_AND ? ~0U : 0U, 0};
+    return word.cell(
+        instruction<Op, SATOM_U32, Q, HasResult>(word.word_at, word.with_cell(neutral, operand)));
+}
+
+/* Floats of one sign are ordered as their bits: upwards as signed integers when positive, and
+ * downwards as unsigned ones when negative. Either instruction also settles mixed signs. */
+template <int Op, int Type, class Q>
+SATOM_DEVICE_INLINE satom_bits integer_minmax(satom_u64 at, satom_bits operand) {
+    constexpr int opposite = Op == SATOM_OP_MAX ? SATOM_OP_MIN : SATOM_OP_MAX;
+    constexpr int as_signed = Type == SATOM_F32 ? SATOM_I32 : SATOM_I64;
+    constexpr int as_unsigned = SATOM_UNSIGNED_TYPE(SATOM_BYTES(Type));
+    const satom_u64 sign = satom_sign_bit(Type);
+
+    /* A NaN operand becomes the one integer that changes nothing. */
+    const bool is_number = !satom_is_nan(Type, operand.lo);
+    const satom_bits neutral = {Op == SATOM_OP_MAX ? satom_all_bits(Type) : sign - 1, 0};
+    const satom_bits key = is_number ? operand : neutral;
+    const satom_bits old = key.lo & sign ? instruction<opposite, as_unsigned, Q>(at, key)
+                                         : instruction<Op, as_signed, Q>(at, key);
+
+    /* A positive NaN outlasts max, and a negative one min. */
+    const bool outlasts = (old.lo & sign) == (Op == SATOM_OP_MAX ? 0 : sign);
+    if (!is_number || !outlasts || !satom_is_nan(Type, old.lo))
+        return old;
+    const window<Type, Q> cell(at);
+    satom_bits seen = old;
+    while (!cell.replace(seen, cell.applied(Op, seen, operand))) {
+    }
+    return seen;
+}
+
+template <int Op, int Type, class Q, bool HasResult, class Failing = Q>
+SATOM_DEVICE_INLINE satom_bits by_method(satom_u64 at, satom_bits operand,
+                                         satom_bits expected = {});
+
+template <int Type, class Q, bool HasResult>
+SATOM_DEVICE_INLINE satom_bits add_components(satom_u64 at, satom_bits operand) {
+    constexpr int half = SATOM_BYTES(Type) / 2;
+    constexpr int part = Type == SATOM_F32X4 ? SATOM_F32X2 : SATOM_COMPONENT_TYPE(Type);
+    const satom_u64 lower = half == 8 ? operand.lo : satom_u32(operand.lo);
+    const satom_u64 upper = half == 8 ? operand.hi : operand.lo >> 32;
+    const satom_u64 x = by_method<SATOM_OP_ADD, part, Q, HasResult>(at, {lower, 0}).lo;
+    const satom_u64 y = by_method<SATOM_OP_ADD, part, Q, HasResult>(at + half, {upper, 0}).lo;
+    return half == 8 ? satom_bits{x, y} : satom_bits{x | y << 32, 0};
+}
+
+/* The instruction is a loop of single threads, so a warp that is all on one cell combines. */
+template <int Type, class Q, bool HasResult>
+SATOM_DEVICE_INLINE satom_bits add_half(satom_u64 at, satom_bits operand) {
+    const satom_u32 crowd = warp::unanimous(warp::active_lanes(), satom_u32(at));
+    if ((crowd & (crowd - 1)) == 0)
+        return instruction<SATOM_OP_ADD, Type, Q, HasResult>(at, operand);
+    const window<Type, Q> word(at);
+    return combined_loop<SATOM_OP_ADD>(word, operand, word.load());
+}
+
+template <int Op, int Type, class Q, bool HasResult, class Failing>
+SATOM_DEVICE_INLINE satom_bits by_method(satom_u64 at, satom_bits operand,
+                                         [[maybe_unused]] satom_bits expected) {
+    constexpr satom_method method = satom_method_for({sm, version}, Op, Type, Q::scope, Q::space);
+    constexpr bool hidden_loop = method == SATOM_METHOD_NATIVE && satom_instruction_loops(Op, Type);
+
+    /* Our own loop beats the one behind cas.b16, which never ends at the load. */
+    if constexpr (method == SATOM_METHOD_WORD_CAS || (hidden_loop && Op == SATOM_OP_CAS)) {
+        return narrow_cas<Type, Q, Failing>(at, operand, expected);
+    } else if constexpr (hidden_loop && combines) {
+        return add_half<Type, Q, HasResult>(at, operand);
+    } else if constexpr (method == SATOM_METHOD_NATIVE) {
+        return instruction<Op, Type, Q, HasResult>(at, operand, expected);
+    } else if constexpr (method == SATOM_METHOD_WORD_BITS) {
+        return word_bits<Op, Type, Q, HasResult>(at, operand);
+    } else if constexpr (method == SATOM_METHOD_INTEGER_MINMAX) {
+        return integer_minmax<Op, Type, Q>(at, operand);
+    } else if constexpr (method == SATOM_METHOD_GUARDED_ADD) {
+        return (operand.lo & SATOM_F32_MAGNITUDE) >= SATOM_F32_ADD_EXACT_FROM
+                   ? instruction<Op, Type, Q, HasResult>(at, operand)
+                   : cas_loop<Op, Type, Q>(at, operand);
+    } else if constexpr (method == SATOM_METHOD_COMPONENTS) {
+        return add_components<Type, Q, HasResult>(at, operand);
+    } else if constexpr (method == SATOM_METHOD_EXCHANGE) {
+        return by_method<SATOM_OP_EXCHANGE, Type, Q, true>(at, operand);
+    } else {
+        static_assert(method == SATOM_METHOD_CAS_LOOP);
+        return cas_loop<Op, Type, Q>(at, operand);
+    }
+}
+
+/* One request, between its fences. */
+template <int Op, int Type, bool HasResult, int Order, int Failure, int Scope>
+struct unfenced {
+    static constexpr int order = SATOM_JOIN(Order, Failure);
+    static constexpr int scope = satom_effective_scope({sm, version}, Scope);
+    static constexpr satom_ordering ordering =
+        satom_ordering_for({sm, version}, SATOM_ACCESS(Op, HasResult), order);
+    static constexpr int failing = satom_ordering_for({sm, version}, SATOM_READ, Failure).qualifier;
+
+    template <int Space>
+    static SATOM_DEVICE_INLINE satom_bits in(void *p, satom_bits operand, satom_bits expected) {
+        using Q = qualifiers<ordering.qualifier, scope, Space, order == SATOM_SEQ_CST>;
+        if constexpr (satom_method_for({sm, version}, Op, Type, Scope, Space) ==
+                      SATOM_METHOD_BY_SPACE)
+            return points_to<SATOM_SHARED>(p) ? in<SATOM_SHARED>(p, operand, expected)
+                                              : in<SATOM_GLOBAL>(p, operand, expected);
+        else
+            return by_method<Op, Type, Q, HasResult, qualifiers<failing, scope, Space>>(
+                address_in<Space>(p), operand, expected);
+    }
+
+    static SATOM_DEVICE_INLINE satom_bits anywhere(void *p, satom_bits operand,
+                                                   satom_bits expected) {
+        constexpr bool relaxed_fetch = order == SATOM_RELAXED && HasResult;
+        if constexpr (relaxed_fetch && has_intrinsic<Op, Type> && scope != SATOM_CLUSTER)
+            return intrinsic<Op, Type, scope>(p, operand, expected);
+        else /* The generic arm serves another block's shared memory. */
+            return points_to<SATOM_GLOBAL>(p)   ? in<SATOM_GLOBAL>(p, operand, expected)
+                   : points_to<SATOM_SHARED>(p) ? in<SATOM_SHARED>(p, operand, expected)
+                                                : in<SATOM_GENERIC>(p, operand, expected);
+    }
+};
+
+/* Any operation but a fence; gives the old value. */
+template <class Call, int Op, int Type, bool HasResult, int Order, int Failure, int ScopeAndSpace>
+SATOM_DEVICE_INLINE satom_bits access(void *p, satom_bits operand, satom_bits expected) {
+    constexpr int scope = SATOM_SCOPE_PART(ScopeAndSpace), space = SATOM_SPACE_PART(ScopeAndSpace);
+    constexpr satom_method method = satom_method_for({sm, version}, Op, Type, scope, SATOM_GLOBAL);
+    satom_bits old = {};
+    if constexpr (SATOM_IS_REFUSAL(method)) {
+        Call::template refuse<method>();
+    } else if constexpr (method == SATOM_METHOD_PRIVATE) {
+        old = private_access<Op, Type>(p, operand, expected);
+    } else if constexpr (Op == SATOM_OP_SUB) {
+        old = access<Call, SATOM_OP_ADD, Type, HasResult, Order, Failure, ScopeAndSpace>(
+            p, negated<Type>(operand), expected);
+    } else {
+        using request = unfenced<Op, Type, HasResult, Order, Failure, scope>;
+        if constexpr (request::ordering.fence_before != 0)
+            fence<SATOM_SEQ_CST, scope>();
+        if constexpr (space == 0)
+            old = request::anywhere(p, operand, expected);
+        else
+            old = request::template in<space>(p, operand, expected);
+        if constexpr (request::ordering.fence_after != 0)
+            fence<SATOM_SEQ_CST, scope>();
+    }
+    return old;
+}
+
+} // namespace satom::ptx
+
+#endif
