@@ -14,3 +14,7 @@ function(satom_add_program name)
     add_dependencies(${group} ${name})
   endforeach()
 endfunction()
+
+# Runs a module of the tests, with the tools that `make tools` fetches.
+set(SATOM_TEST_PYTHON ${CMAKE_COMMAND} -E env PYTHONPATH=${PROJECT_SOURCE_DIR}/tests
+  ${PROJECT_SOURCE_DIR}/.tools/venv/bin/python)

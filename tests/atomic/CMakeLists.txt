@@ -1,0 +1,32 @@
+add_library(harness STATIC EXCLUDE_FROM_ALL
+  harness/case.c harness/model.c harness/operands.c harness/scenarios.c harness/verify.c)
+target_link_libraries(harness PUBLIC satom::headers m)
+
+add_library(harness-cpu STATIC EXCLUDE_FROM_ALL harness/cpu.c)
+target_link_libraries(harness-cpu PUBLIC harness)
+
+file(GLOB_RECURSE headers ${PROJECT_SOURCE_DIR}/include/satom/*.h)
+set(generators sources.py ../support/matrix.py)
+
+# Every order in the release build, and one for each operation and type under a sanitizer.
+if(SATOM_SANITIZE)
+  set(orders 1)
+else()
+  set(orders 15)
+endif()
+add_custom_command(OUTPUT cpu_subjects.c
+  COMMAND ${SATOM_TEST_PYTHON} -m atomic.sources cpu_subjects.c ${orders}
+  DEPENDS ${generators})
+satom_add_program(cpu-values GROUPS tests thread-tests SOURCES cpu_subjects.c LIBRARIES harness-cpu)
+
+if(SATOM_HAS_CUDA)
+  find_package(CUDAToolkit REQUIRED)
+  satom_add_program(gpu-values GROUPS tests SOURCES harness/gpu.c LIBRARIES harness CUDA::cuda_driver)
+
+  add_custom_command(OUTPUT modules.stamp
+    COMMAND ${SATOM_TEST_PYTHON} -m atomic.build_modules ${PROJECT_BINARY_DIR}/modules/atomic
+    COMMAND ${CMAKE_COMMAND} -E touch modules.stamp
+    DEPENDS ${headers} ${generators} build_modules.py subjects.h harness/job.h harness/kernel.cuh)
+  add_custom_target(atomic-modules DEPENDS modules.stamp)
+  add_dependencies(gpu-tests atomic-modules)
+endif()

@@ -13,8 +13,14 @@ SATOM_INLINE satom_bits satom_make_bits(satom_u64 lo, satom_u64 hi) {
     return bits;
 }
 
-SATOM_INLINE int satom_same_bits(satom_bits a, satom_bits b) {
-    return a.lo == b.lo && a.hi == b.hi;
+/* nvcc does not narrow a 64-bit comparison by itself, so these two do. */
+SATOM_INLINE int satom_same_bits(int type, satom_bits a, satom_bits b) {
+    return SATOM_BYTES(type) <= 4 ? (satom_u32)a.lo == (satom_u32)b.lo
+                                  : a.lo == b.lo && a.hi == b.hi;
+}
+
+SATOM_INLINE int satom_below(int type, satom_u64 a, satom_u64 b) {
+    return SATOM_BYTES(type) <= 4 ? (satom_u32)a < (satom_u32)b : a < b;
 }
 
 /* The next five take a scalar type of up to 8 bytes. */
@@ -31,7 +37,7 @@ SATOM_INLINE int satom_is_nan(int type, satom_u64 bits) {
                                : type == SATOM_BF16 ? SATOM_F32_INFINITY >> 16
                                : type == SATOM_F32  ? SATOM_F32_INFINITY
                                                     : 0x7ff0000000000000ULL;
-    return (bits & (satom_sign_bit(type) - 1)) > infinity;
+    return satom_below(type, infinity, bits & (satom_sign_bit(type) - 1));
 }
 
 /* Keys compare as unsigned integers the way their values do, with -0 below +0. */
@@ -51,7 +57,8 @@ SATOM_INLINE satom_u64 satom_extreme(int op, int type, satom_u64 cell, satom_u64
         if (satom_is_nan(type, cell))
             return nan_wins ? cell : operand;
     }
-    const int below = satom_order_key(type, operand) < satom_order_key(type, cell);
+    const int below =
+        satom_below(type, satom_order_key(type, operand), satom_order_key(type, cell));
     return below == (op == SATOM_OP_MIN || op == SATOM_OP_MINIMUM) ? operand : cell;
 }
 
@@ -122,7 +129,7 @@ SATOM_INLINE satom_u64 satom_multiply_high(satom_u64 a, satom_u64 b) {
 SATOM_INLINE satom_bits satom_apply_u128(int op, satom_bits cell, satom_bits operand) {
     const satom_u64 lo = cell.lo, hi = cell.hi;
     const int below = hi != operand.hi ? hi < operand.hi : lo < operand.lo;
-    const int above = !below && !satom_same_bits(cell, operand);
+    const int above = !below && !satom_same_bits(SATOM_U128, cell, operand);
     switch (op) {
     case SATOM_OP_ADD:
         return satom_make_bits(lo + operand.lo, hi + operand.hi + (lo + operand.lo < lo));

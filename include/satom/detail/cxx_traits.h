@@ -151,9 +151,9 @@ template <int Bytes>
 using word_of = typename sized<Bytes>::word;
 
 template <class T>
-SATOM_INLINE satom_bits to_bits(const T &value) {
+SATOM_INLINE satom_bits to_bits(T value) {
     word_of<sizeof(T)> word;
-    SATOM_MEMCPY(&word, (const void *)&reinterpret_cast<const volatile char &>(value), sizeof word);
+    SATOM_MEMCPY(&word, (const void *)&value, sizeof word);
     if constexpr (sizeof word == 16)
         return word;
     else
@@ -178,6 +178,20 @@ SATOM_INLINE T from_bits(satom_bits bits) {
     const auto word = to_word<sizeof(T)>(bits);
     SATOM_MEMCPY((void *)&storage, &word, sizeof word);
     return storage.value;
+}
+
+/* Ordinary accesses to an aligned object of any type, padding included. */
+template <int Bytes>
+SATOM_INLINE satom_bits read_bits(const void *object) {
+    word_of<Bytes> word;
+    SATOM_MEMCPY(&word, __builtin_assume_aligned(object, Bytes), Bytes);
+    return to_bits(word);
+}
+
+template <int Bytes>
+SATOM_INLINE void write_bits(void *object, satom_bits bits) {
+    const auto word = to_word<Bytes>(bits);
+    SATOM_MEMCPY(__builtin_assume_aligned(object, Bytes), &word, Bytes);
 }
 
 } // namespace satom::detail

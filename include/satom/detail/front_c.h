@@ -113,7 +113,7 @@ SATOM_HOST_INLINE int satom_c_compare_exchange(int type, void *cell, void *expec
     const satom_bits wanted = satom_bits_at(expected, (__SIZE_TYPE__)SATOM_BYTES(type));
     const satom_bits found =
         satom_host_access(SATOM_OP_CAS, type, cell, desired, wanted, order, failure);
-    if (satom_same_bits(found, wanted))
+    if (satom_same_bits(type, found, wanted))
         return 1;
     SATOM_MEMCPY(expected, &found, (__SIZE_TYPE__)SATOM_BYTES(type));
     return 0;

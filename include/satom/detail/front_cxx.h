@@ -34,10 +34,7 @@ struct operand {
         if constexpr (type == SATOM_NO_TYPE) {
             return {};
         } else if constexpr (same<Given, T> || (!opaque && described<Given>::type == type)) {
-            if constexpr (__is_class(V))
-                return to_bits(value);
-            else
-                return to_bits<Given>(Given(value));
+            return to_bits<Given>(value);
         } else if constexpr (!converts) {
             static_assert(sizeof(typename Call::template report<SATOM_FAULT_OPERAND>) > 0);
             return {};
@@ -115,12 +112,11 @@ template <
 SATOM_INLINE bool compare_exchange([[maybe_unused]] Pointer p, [[maybe_unused]] Expected expected,
                                    [[maybe_unused]] typename Request::given desired) {
     if constexpr (Request::fault == SATOM_NO_FAULT) {
-        const satom_bits wanted = to_bits(*expected);
+        const satom_bits wanted = read_bits<sizeof *expected>(expected);
         const satom_bits found = Request::run(p, desired.bits, wanted);
-        if (satom_same_bits(found, wanted))
+        if (satom_same_bits(Request::type, found, wanted))
             return true;
-        const auto word = to_word<sizeof *expected>(found);
-        SATOM_MEMCPY((void *)expected, &word, sizeof word);
+        write_bits<sizeof *expected>(expected, found);
     }
     return false;
 }

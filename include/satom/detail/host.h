@@ -88,7 +88,7 @@ SATOM_HOST_INLINE satom_bits satom_host_cas_loop(int op, int type, void *cell, s
         seen = found;
         found = satom_host_native(SATOM_OP_CAS, type, cell, satom_apply(op, type, seen, operand),
                                   seen, order, SATOM_RELAXED);
-    } while (!satom_same_bits(found, seen));
+    } while (!satom_same_bits(type, found, seen));
     return found;
 }
 

@@ -37,12 +37,22 @@ SATOM_HOST_INLINE satom_bits satom_host_wide_cas(void *cell, satom_bits expected
     return found;
 }
 
-#elif defined(__x86_64__) || defined(__GCC_HAVE_SYNC_COMPARE_AND_SWAP_16)
+#elif defined(__x86_64__) && !defined(SATOM_THREAD_SANITIZER)
 
-#ifdef __x86_64__
-__attribute__((target("cx16")))
-#endif
-static inline satom_bits satom_host_wide_cas(void *cell, satom_bits expected, satom_bits desired) {
+SATOM_HOST_INLINE satom_bits satom_host_wide_cas(void *cell, satom_bits expected,
+                                                 satom_bits desired) {
+    __asm__ volatile("lock cmpxchg16b %2"
+                     : "+a"(expected.lo), "+d"(expected.hi), "+m"(*(satom_bits *)cell)
+                     : "b"(desired.lo), "c"(desired.hi)
+                     : "cc", "memory");
+    return expected;
+}
+
+#elif defined(SATOM_THREAD_SANITIZER) || defined(__GCC_HAVE_SYNC_COMPARE_AND_SWAP_16)
+
+/* ThreadSanitizer cannot see into assembly, but it knows this builtin. */
+SATOM_HOST_INLINE satom_bits satom_host_wide_cas(void *cell, satom_bits expected,
+                                                 satom_bits desired) {
     const __uint128_t found = __sync_val_compare_and_swap(
         (__uint128_t *)cell, (__uint128_t)expected.hi << 64 | expected.lo,
         (__uint128_t)desired.hi << 64 | desired.lo);

@@ -21,15 +21,9 @@ SATOM_DEVICE_INLINE satom_bits negated(satom_bits value) {
 
 template <int Op, int Type>
 SATOM_DEVICE_INLINE satom_bits private_access(void *p, satom_bits operand, satom_bits expected) {
-    void *cell = __builtin_assume_aligned(p, SATOM_BYTES(Type));
-    word_of<SATOM_BYTES(Type)> word{};
-    if constexpr (Op != SATOM_OP_STORE)
-        SATOM_MEMCPY(&word, cell, sizeof word);
-    const satom_bits old = detail::to_bits(word);
-    if (Op != SATOM_OP_LOAD && (Op != SATOM_OP_CAS || satom_same_bits(old, expected))) {
-        word = to_word<SATOM_BYTES(Type)>(satom_apply(Op, Type, old, operand));
-        SATOM_MEMCPY(cell, &word, sizeof word);
-    }
+    const satom_bits old = Op == SATOM_OP_STORE ? operand : detail::read_bits<SATOM_BYTES(Type)>(p);
+    if (Op != SATOM_OP_LOAD && (Op != SATOM_OP_CAS || satom_same_bits(Type, old, expected)))
+        detail::write_bits<SATOM_BYTES(Type)>(p, satom_apply(Op, Type, old, operand));
     return old;
 }
 

@@ -50,7 +50,7 @@ struct window {
     SATOM_DEVICE_INLINE bool replace(satom_bits &seen, satom_bits next) const {
         const satom_bits expected = seen;
         seen = instruction<SATOM_OP_CAS, word_type, Q>(word_at, next, expected);
-        return satom_same_bits(seen, expected);
+        return satom_same_bits(word_type, seen, expected);
     }
 };
 
@@ -119,7 +119,7 @@ template <int Type, class Q, class Failing>
 SATOM_DEVICE_INLINE satom_bits narrow_cas(satom_u64 at, satom_bits desired, satom_bits expected) {
     const window<Type, Q> word(at);
     satom_bits seen = word.template load<Failing>();
-    while (satom_same_bits(word.cell(seen), expected))
+    while (satom_same_bits(Type, word.cell(seen), expected))
         if (word.replace(seen, word.with_cell(seen, desired)))
             break;
     return word.cell(seen);

@@ -1,0 +1,44 @@
+/* What the harness asks of the code under test, on the CPU and on the GPU alike. */
+#ifndef HARNESS_JOB_H
+#define HARNESS_JOB_H
+
+#include <satom/types.h>
+
+enum { ARENA_BYTES = 16384, BLOCK_THREADS = 256 };
+
+enum step_kind {
+    STEP_IDLE,     /* leaves a hole in the warp */
+    STEP_SUBJECT,  /* one call of the operation under test */
+    STEP_NEIGHBOUR /* an ordinary read, then write, of a byte that only this thread uses */
+};
+
+/* Values stand in the low bytes of their fields. */
+struct step {
+    satom_u128 operand;
+    satom_u128 expected;
+    satom_u128 old; /* out, if the operation has a result */
+    unsigned offset;
+    unsigned kind;
+    unsigned swapped; /* out, from a compare-exchange */
+};
+
+/* All threads run at once. Thread t takes steps[t], steps[t + threads] and so on. */
+struct job {
+    unsigned char *arena;
+    struct step *steps;
+    unsigned threads, rounds;
+    unsigned in_shared; /* the one block works on a copy of the arena in shared memory */
+};
+
+#if defined(__CUDACC__) || defined(__CUDA__)
+#define HARNESS_FUNCTION static __device__ __forceinline__
+#else
+#define HARNESS_FUNCTION static inline
+#endif
+
+HARNESS_FUNCTION void touch_neighbour(volatile unsigned char *byte, struct step *step) {
+    step->old.lo = *byte;
+    *byte = (unsigned char)step->operand.lo;
+}
+
+#endif

@@ -1,0 +1,115 @@
+#include "scenarios.h"
+
+#include "operands.h"
+#include "verify.h"
+
+#include <stdio.h>
+#include <string.h>
+
+enum { VALUE_STEPS = ARENA_BYTES / sizeof(satom_u128), CONTENDED_STEPS = 4096 };
+
+struct plan {
+    const struct test_case *test;
+    struct job job;
+    uint64_t seed;
+};
+
+static void set_cell(struct plan *plan, unsigned offset, bits value) {
+    memcpy(plan->job.arena + offset, &value, SATOM_BYTES(plan->test->type));
+}
+
+static struct step call(unsigned offset, bits operand, bits expected) {
+    struct step step = {.offset = offset, .kind = STEP_SUBJECT, .swapped = 2};
+    memcpy(&step.operand, &operand, sizeof operand);
+    memcpy(&step.expected, &expected, sizeof expected);
+    return step;
+}
+
+/* Every pair of edge values, then random ones. Each has its own cell, and the cells are packed. */
+static void plan_values(struct plan *plan) {
+    const int type = plan->test->type;
+    plan->job.threads = plan->job.threads < VALUE_STEPS ? plan->job.threads : VALUE_STEPS;
+    plan->job.rounds = VALUE_STEPS / plan->job.threads;
+    for (unsigned i = 0; i < VALUE_STEPS; ++i) {
+        const bool edge = i < EDGE_VALUES * EDGE_VALUES;
+        const bits cell = edge ? edge_value(type, i) : random_value(type, &plan->seed);
+        bits operand = edge ? edge_value(type, i / EDGE_VALUES) : random_value(type, &plan->seed);
+        /* Floats that are close in size are the ones that round and cancel. */
+        if (!edge && i % 2)
+            operand = cell ^ (operand & all_ones(type) >> 5);
+        const bits one_bit = (bits)1 << i % (8 * SATOM_BYTES(type));
+        set_cell(plan, i * SATOM_BYTES(type), cell);
+        plan->job.steps[i] = call(i * SATOM_BYTES(type), operand, i % 3 ? cell : cell ^ one_bit);
+    }
+}
+
+/* Random steps on `cells` cells, `stride` bytes apart. One step in `idle` is left out. */
+static void plan_crowd(struct plan *plan, unsigned cells, unsigned stride, unsigned idle) {
+    plan->job.rounds = CONTENDED_STEPS / plan->job.threads;
+    for (unsigned cell = 0; cell < cells; ++cell)
+        set_cell(plan, cell * stride, contended_start(plan->test, &plan->seed));
+    for (unsigned i = 0; i < CONTENDED_STEPS; ++i) {
+        const unsigned offset = (unsigned)(next_random(&plan->seed) % cells) * stride;
+        const bits operand = contended_operand(plan->test, CONTENDED_STEPS / cells, &plan->seed);
+        const bits expected = contended_operand(plan->test, CONTENDED_STEPS / cells, &plan->seed);
+        plan->job.steps[i] = call(offset, operand, expected);
+        if (next_random(&plan->seed) % idle == 0)
+            plan->job.steps[i].kind = STEP_IDLE;
+    }
+}
+
+static void plan_one_cell(struct plan *plan) {
+    plan_crowd(plan, 1, 0, 64);
+}
+
+/* Lanes of a divergent warp meet on several words, and on every cell of a word. */
+static void plan_packed_cells(struct plan *plan) {
+    plan_crowd(plan, 11, SATOM_BYTES(plan->test->type), 3);
+}
+
+/* Word k has its cell at the k-th position. The first thread of each warp, or of four CPU threads,
+ * keeps writing its share of the other bytes. */
+static void plan_neighbours(struct plan *plan) {
+    const unsigned bytes = SATOM_BYTES(plan->test->type), words = 4 / bytes;
+    const unsigned threads = plan->job.threads, spacing = threads < 32 ? 4 : 32;
+    const unsigned writers = threads / spacing < words ? threads / spacing : words;
+    plan_crowd(plan, words, 4 + bytes, 5);
+    for (unsigned round = 0; round < plan->job.rounds; ++round) {
+        for (unsigned writer = 0; writer < writers; ++writer) {
+            const unsigned word = writers == words ? writer : round % words;
+            const unsigned byte = (word * bytes + bytes + round / words % (4 - bytes)) % 4;
+            struct step *step = &plan->job.steps[round * threads + writer * spacing];
+            *step = call(4 * word + byte, next_random(&plan->seed), 0);
+            step->kind = STEP_NEIGHBOUR;
+        }
+    }
+}
+
+static bool passes(const struct test_case *test, const struct runner *runner, const char *scenario,
+                   void (*lay_out)(struct plan *)) {
+    static _Alignas(16) unsigned char arena[ARENA_BYTES], before[ARENA_BYTES];
+    static struct step steps[CONTENDED_STEPS];
+    struct plan plan = {test, {arena, steps, runner->threads, 0, runner->in_shared}, 0};
+    for (const char *letter = test->name; *letter; ++letter)
+        plan.seed = plan.seed * 131 + (unsigned char)*letter;
+    for (size_t i = 0; i < ARENA_BYTES; i += sizeof plan.seed)
+        memcpy(arena + i, &(uint64_t){next_random(&plan.seed)}, sizeof plan.seed);
+
+    lay_out(&plan);
+    memcpy(before, arena, ARENA_BYTES);
+    runner->run(&plan.job, runner->subject);
+    const bool flushes = runner->flushes_f32_add && SATOM_COMPONENT_TYPE(test->type) == SATOM_F32;
+    if (verify(test, &plan.job, before, flushes))
+        return true;
+    printf("  in the scenario '%s'%s\n", scenario, runner->in_shared ? ", in shared memory" : "");
+    return false;
+}
+
+bool passes_scenarios(const struct test_case *test, const struct runner *runner) {
+    if (!passes(test, runner, "values", plan_values))
+        return false;
+    return test->one_thread ||
+           (passes(test, runner, "one cell", plan_one_cell) &&
+            passes(test, runner, "packed cells", plan_packed_cells) &&
+            (SATOM_BYTES(test->type) >= 4 || passes(test, runner, "neighbours", plan_neighbours)));
+}

@@ -1,0 +1,19 @@
+/* Puts one case through every scenario on one device. */
+#ifndef HARNESS_SCENARIOS_H
+#define HARNESS_SCENARIOS_H
+
+#include "case.h"
+#include "job.h"
+
+struct runner {
+    /* Runs the job to its end, and leaves the arena and the steps' outputs in place. */
+    void (*run)(const struct job *job, void *subject);
+    void *subject;
+    unsigned threads; /* a power of two, at least 4 */
+    bool in_shared;
+    bool flushes_f32_add;
+};
+
+bool passes_scenarios(const struct test_case *test, const struct runner *runner);
+
+#endif

@@ -1,0 +1,49 @@
+"""Writes the source files that put cases of the matrix through the header."""
+
+import sys
+from pathlib import Path
+
+from support import matrix
+
+HERE = Path(__file__).resolve().parent
+
+
+def subjects(cases):
+    """Kernels for gpu-values."""
+    lines = [f'#include "{HERE}/subjects.h"']
+    for case in cases:
+        result = "step->swapped = " if case.op == "cas" else "old.value = " * (case.form == "fetch")
+        call = case.call("cell", "operand.value", "&old.value")
+        lines.append(f"SUBJECT({case.name}, {matrix.c_type(case.type)}, {result}{call})")
+    return "\n".join(lines) + "\n"
+
+
+def cpu_subjects(cases):
+    """The same subjects, with the table that the CPU runner reads."""
+    rows = "".join(f'{{"{case.name}", call_{case.name}}},\n' for case in cases)
+    return f"{subjects(cases)}const struct subject subjects[] = {{\n{rows}{{0, 0}}}};\n"
+
+
+def bare_kernels(cases):
+    """A kernel for each case that holds the call alone. Its operands are no memory accesses, and
+    its result is the one ordinary store."""
+    lines = ["#include <satom/atomic.h>"]
+    for case in cases:
+        type_ = matrix.c_type(case.type)
+        call = case.call("cell", "operand", "&old")
+        body = f"*out = {call};" if case.form == "fetch" else f"{call};"
+        if case.op == "cas":
+            body = f"{call}; *out = old;"
+        unused = "[[maybe_unused]] " + type_
+        parameters = f"{type_} *cell, {unused} operand, {unused} old, {unused} *out"
+        lines.append(f'extern "C" __global__ void {case.name}({parameters}) {{ {body} }}')
+    return "\n".join(lines) + "\n"
+
+
+def cpu_cases(each, seed=0):
+    """The CPU ignores scopes and spaces, so `each` orders are what there is to vary."""
+    return matrix.sample(90, each, seed, scopes=["system"], spaces=["unnamed"])
+
+
+if __name__ == "__main__":
+    Path(sys.argv[1]).write_text(cpu_subjects(cpu_cases(each=int(sys.argv[2]))))
