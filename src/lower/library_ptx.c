@@ -1,0 +1,263 @@
+/* The device library as a PTX module for one target. Its pointers are generic, and so are its
+ * accesses: beside a call, naming the space would gain little and triple the module. */
+#include "formats.h"
+#include "library.h"
+
+#include <string.h>
+
+#define ASKED_PARAMETERS ".reg .b64 %name, .reg .b32 %order, .reg .b32 %failure, .reg .b32 %scope"
+#define ASKED "%name, %order, %failure, %scope"
+
+/* Pads with zeros up to `size` bytes. */
+static void put_bytes(text *out, const char *string, size_t size) {
+    for (size_t i = 0; i < size; i++)
+        put(out, i ? ", ~d" : "~d", i < strlen(string) ? string[i] : 0);
+}
+
+static void put_constant_string(text *out, const char *name, const char *string) {
+    put(out, ".global .b8 ^library_~s[~d] = {", name, (int)strlen(string) + 1);
+    put_bytes(out, string, strlen(string) + 1);
+    put(out, "};\n");
+}
+
+static void put_constants(text *out) {
+    put(out,
+        ".extern .func (.param .b32 count) vprintf(.param .b64 format, .param .b64 list);\n\n");
+    put_constant_string(out, "message", REFUSAL_MESSAGE "\n");
+    put_constant_string(out, "message_of_cas", REFUSAL_MESSAGE_OF_CAS "\n");
+    put(out, ".global .b8 ^library_words[~d] = {", WORD_TABLE_ROWS * WORD_TABLE_WIDTH);
+    for (int row = 0; row < WORD_TABLE_ROWS; row++) {
+        put(out, row ? ",\n    " : "\n    ");
+        put_bytes(out, word_table_row(row), WORD_TABLE_WIDTH);
+    }
+    put(out, "};\n\n");
+}
+
+static void emit_word_argument(emitter *ptx, int offset, const char *bare, const char *whole) {
+    emit(ptx, "sub.u32 %row, ~s, ~d;", bare, SATOM_RELAXED);
+    emit(ptx, "min.u32 %row, %row, ~d;", WORD_TABLE_ROWS - 1);
+    emit(ptx, "mad.wide.u32 %pointer, %row, ~d, %words;", WORD_TABLE_WIDTH);
+    emit(ptx, "st.local.b64 [arguments+~d], %pointer;", offset);
+    emit(ptx, "st.local.b32 [arguments+~d], ~s;", offset + 8, whole);
+}
+
+static void put_refusal(text *out, int sm) {
+    emitter ptx = plain_emitter(out, 1);
+    put(out, "// Only a compare-exchange has a failure order other than 0.\n"
+             ".func ^library_refuse(" ASKED_PARAMETERS ")\n{\n");
+    emit(&ptx, ".local .align 8 .b8 arguments[64];");
+    emit(&ptx, ".reg .pred %is_cas;");
+    emit(&ptx, ".reg .b32 %row;");
+    emit(&ptx, ".reg .b64 %words, %pointer;");
+    emit(&ptx, "st.local.b64 [arguments], %name;");
+    emit(&ptx, "st.local.b32 [arguments+8], ~d;", sm);
+    emit(&ptx, "cvta.global.u64 %words, ^library_words;");
+    emit(&ptx, "and.b32 %row, %scope, ~x;", KEY_SCOPE_MASK);
+    emit_word_argument(&ptx, 16, "%row", "%scope");
+    emit_word_argument(&ptx, 32, "%order", "%order");
+    emit_word_argument(&ptx, 48, "%failure", "%failure");
+    emit(&ptx, "setp.ne.b32 %is_cas, %failure, 0;");
+    emit(&ptx, "cvta.global.u64 %words, ^library_message;");
+    emit(&ptx, "@%is_cas cvta.global.u64 %words, ^library_message_of_cas;");
+    emit(&ptx, "cvta.local.u64 %pointer, arguments;");
+    open_block(&ptx);
+    emit(&ptx, ".param .b32 count;");
+    emit(&ptx, ".param .b64 format;");
+    emit(&ptx, ".param .b64 list;");
+    emit(&ptx, "st.param.b64 [format], %words;");
+    emit(&ptx, "st.param.b64 [list], %pointer;");
+    emit(&ptx, "call (count), vprintf, (format, list);");
+    close_block(&ptx);
+    emit(&ptx, "trap;");
+    put(out, "}\n\n");
+}
+
+static void put_key_function(text *out, satom_target target) {
+    order_case cases[MAX_ORDER_CASES];
+    const int count = list_order_cases(target, cases);
+    emitter ptx = plain_emitter(out, 1);
+    put(out, ".func (.reg .b32 %key) ^library_key(.reg .b32 %access, .reg .b32 %order, "
+             ".reg .b32 %failure, .reg .b32 %scope)\n{\n");
+    emit(&ptx, ".reg .pred %p;");
+    emit(&ptx, ".reg .b32 %code, %part;");
+    emit(&ptx, "mad.lo.u32 %code, %access, 256, %order;");
+    emit(&ptx, "mad.lo.u32 %code, %code, 256, %failure;");
+    emit(&ptx, "mov.b32 %key, ~x;", KEY_INVALID);
+    for (int i = 0; i < count; i++) {
+        emit(&ptx, "setp.eq.b32 %p, %code, ~x;", cases[i].code);
+        emit(&ptx, "selp.b32 %key, ~x, %key, %p;", cases[i].key | SATOM_GENERIC);
+    }
+    emit(&ptx, "and.b32 %part, %scope, ~x;", KEY_SCOPE_MASK);
+    emit(&ptx, "or.b32 %key, %key, %part;");
+    /* The orders must each fit their byte, and the scope may name one space at most. */
+    emit(&ptx, "or.b32 %part, %order, %failure;");
+    emit(&ptx, "setp.gt.u32 %p, %part, 0xff;");
+    emit(&ptx, "setp.ge.or.u32 %p, %scope, ~x, %p;", KEY_SCOPE_AND_SPACE_LIMIT);
+    emit(&ptx, "and.b32 %part, %scope, ~x;", ~KEY_SCOPE_MASK);
+    emit(&ptx, "popc.b32 %part, %part;");
+    emit(&ptx, "setp.gt.or.u32 %p, %part, 1, %p;");
+    emit(&ptx, "selp.b32 %key, ~x, %key, %p;", KEY_INVALID);
+    emit(&ptx, "ret;");
+    put(out, "}\n\n");
+}
+
+/* Runs the sequence for %key, or refuses. */
+static void emit_dispatch(emitter *ptx, function f, satom_target target) {
+    static const operands names = {
+        "%cell", {"%value0", "%value1"}, {"%expected0", "%expected1"}, {"%old0", "%old1"}};
+    variants known = {0};
+    dispatch table = {0};
+    make_dispatch(f, target, SATOM_GENERIC, &known, &table);
+    for (int i = 0; i < table.count; i++) {
+        emit(ptx, "setp.eq.b32 %p, %key, ~x;", table.cases[i].key);
+        emit(ptx, "@%p bra variant~d;", table.cases[i].variant);
+    }
+    emit(ptx, "call ^library_refuse, (" ASKED ");");
+    emit(ptx, "bra served;");
+    for (int i = 0; i < known.count; i++) {
+        put(ptx->out, "variant~d:\n", i);
+        emit_sequence(ptx, &known.sequences[i], &names);
+        emit(ptx, "bra served;");
+    }
+    put(ptx->out, "served:\n");
+}
+
+static void put_fence_function(text *out, satom_target target) {
+    emitter ptx = plain_emitter(out, 1);
+    put(out, ".func ^library_fence(.reg .b32 %key, " ASKED_PARAMETERS ")\n{\n");
+    emit(&ptx, ".reg .pred %p;");
+    emit_dispatch(&ptx, (function){.op = SATOM_OP_FENCE}, target);
+    emit(&ptx, "ret;");
+    put(out, "}\n\n");
+}
+
+/* The calling convention widens a value to 32 bits. */
+static int parameter_bits(function f) {
+    return SATOM_BYTES(f.type) <= 4 ? 32 : 64;
+}
+
+static void put_signature(text *out, function f) {
+    put(out, ".visible .func ");
+    if (f.op == SATOM_OP_CAS || (has_result(f) && !by_pointer(f)))
+        put(out, "(.param .b~d result) ", f.op == SATOM_OP_CAS ? 32 : parameter_bits(f));
+    put_function_name(out, f);
+    put(out, f.op == SATOM_OP_FENCE ? "(" : "(.param .b64 cell, ");
+    if (f.op == SATOM_OP_CAS)
+        put(out, ".param .b64 expected, ");
+    if (takes_value(f.op))
+        put(out, ".param .b~d value, ", parameter_bits(f));
+    if (by_pointer(f) && has_result(f) && f.op != SATOM_OP_CAS)
+        put(out, ".param .b64 old, ");
+    put(out, ".param .b32 order, ~s.param .b32 scope)\n{\n",
+        f.op == SATOM_OP_CAS ? ".param .b32 failure, " : "");
+}
+
+static void emit_read_through(emitter *ptx, int type, const char *name) {
+    emit(ptx, "ld.param.b64 %pointer, [~s];", name);
+    for (int i = 0; i < register_count(type); i++)
+        emit(ptx, "ld.b~d %~s~d, [%pointer+~d];", memory_bits(type), name, i, 8 * i);
+}
+
+static void emit_write_old(emitter *ptx, const char *guard, int type, const char *name) {
+    emit(ptx, "ld.param.b64 %pointer, [~s];", name);
+    for (int i = 0; i < register_count(type); i++)
+        emit(ptx, "~sst.b~d [%pointer+~d], %old~d;", guard, memory_bits(type), 8 * i, i);
+}
+
+static void emit_result(emitter *ptx, function f) {
+    const int bits = register_bits(f.type);
+    if (f.op == SATOM_OP_CAS) {
+        emit(ptx, "setp.eq.b~d %p, %old0, %expected0;", bits);
+        if (by_pointer(f))
+            emit(ptx, "setp.eq.and.b64 %p, %old1, %expected1, %p;");
+        emit_write_old(ptx, "@!%p ", f.type, "expected");
+        emit(ptx, "selp.b32 %word, 1, 0, %p;");
+        emit(ptx, "st.param.b32 [result], %word;");
+    } else if (by_pointer(f)) {
+        emit_write_old(ptx, "", f.type, "old");
+    } else if (bits == 16) {
+        const char *sign = SATOM_KIND(f.type) == SATOM_KIND_SIGNED ? "s" : "u";
+        emit(ptx, "cvt.~s32.~s~d %word, %old0;", sign, sign, memory_bits(f.type));
+        emit(ptx, "st.param.b32 [result], %word;");
+    } else {
+        emit(ptx, "st.param.b~d [result], %old0;", bits);
+    }
+}
+
+static void emit_fence_if(emitter *ptx, int flag) {
+    emit(ptx, "and.b32 %word, %orders, ~x;", flag);
+    emit(ptx, "setp.ne.b32 %p, %word, 0;");
+    emit(ptx, "@%p call ^library_fence, (%fence_key, " ASKED ");");
+}
+
+static void emit_access_body(emitter *ptx, function f, satom_target target) {
+    emit(ptx, ".reg .b64 %cell, %pointer;");
+    emit(ptx, ".reg .b~d %expected<2>, %value<2>, %old<2>;", register_bits(f.type));
+    emit(ptx, "ld.param.b64 %cell, [cell];");
+    if (f.op == SATOM_OP_CAS)
+        emit_read_through(ptx, f.type, "expected");
+    if (takes_value(f.op) && by_pointer(f))
+        emit_read_through(ptx, f.type, "value");
+    else if (takes_value(f.op))
+        emit(ptx, "ld.param.b~d %value0, [value];", memory_bits(f.type));
+
+    emit(ptx, "call (%orders), ^library_key, (~d, %order, %word, %scope);",
+         SATOM_ACCESS(f.op, !f.no_result));
+    emit(ptx, "and.b32 %key, %orders, ~x;", ~(KEY_FENCE_BEFORE | KEY_FENCE_AFTER));
+    emit(ptx, "and.b32 %fence_key, %scope, ~x;", KEY_SCOPE_MASK);
+    emit(ptx, "or.b32 %fence_key, %fence_key, ~x;", SATOM_SEQ_CST << KEY_QUALIFIER_SHIFT);
+    emit_fence_if(ptx, KEY_FENCE_BEFORE);
+    emit_dispatch(ptx, f, target);
+    if (!satom_has(target, SATOM_FEATURE_MEMORY_MODEL))
+        emit_fence_if(ptx, KEY_FENCE_AFTER);
+    if (has_result(f))
+        emit_result(ptx, f);
+}
+
+static void emit_fence_body(emitter *ptx) {
+    emit(ptx, "and.b32 %key, %scope, ~x;", KEY_SCOPE_MASK);
+    emit(ptx, "mad.lo.u32 %key, %order, ~x, %key;", 1 << KEY_QUALIFIER_SHIFT);
+    emit(ptx, "setp.gt.u32 %p, %order, 0xff;");
+    emit(ptx, "setp.ge.or.u32 %p, %scope, ~x, %p;", KEY_SCOPE_AND_SPACE_LIMIT);
+    emit(ptx, "selp.b32 %key, ~x, %key, %p;", KEY_INVALID);
+    emit(ptx, "call ^library_fence, (%key, " ASKED ");");
+}
+
+static void put_public_function(text *out, function f, satom_target target) {
+    char name[64] = "";
+    put_function_name(&(text){name, sizeof name - 1, 0}, f);
+    put_constant_string(out, name, name);
+    put_signature(out, f);
+
+    emitter ptx = plain_emitter(out, 1);
+    emit(&ptx, ".reg .pred %p;");
+    emit(&ptx, ".reg .b32 %order, %failure, %scope, %orders, %key, %fence_key, %word;");
+    emit(&ptx, ".reg .b64 %name;");
+    emit(&ptx, "cvta.global.u64 %name, ^library_~s;", name);
+    emit(&ptx, "ld.param.b32 %order, [order];");
+    emit(&ptx, "ld.param.b32 %scope, [scope];");
+    if (f.op == SATOM_OP_CAS) {
+        emit(&ptx, "ld.param.b32 %failure, [failure];");
+        emit(&ptx, "mov.b32 %word, %failure;");
+    } else {
+        emit(&ptx, "mov.b32 %failure, 0;");
+        emit(&ptx, "mov.b32 %word, ~x;", SATOM_RELAXED);
+    }
+    if (f.op == SATOM_OP_FENCE)
+        emit_fence_body(&ptx);
+    else
+        emit_access_body(&ptx, f, target);
+    emit(&ptx, "ret;");
+    put(out, "}\n\n");
+}
+
+void put_ptx_library(text *out, satom_target target) {
+    put(out, "// satom's device library. Written by `satom library --emit ptx`.\n");
+    put_ptx_preamble(out, target);
+    put_constants(out);
+    put_refusal(out, target.sm);
+    put_key_function(out, target);
+    put_fence_function(out, target);
+    for (function f = {.op = -1}; next_function(&f);)
+        put_public_function(out, f, target);
+}

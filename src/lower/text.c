@@ -1,0 +1,123 @@
+#include "text.h"
+
+#include <string.h>
+
+static inline void put_digits(text *out, unsigned number, unsigned base) {
+    char digits[sizeof "4294967295"];
+    char *first = digits + sizeof digits;
+    *--first = '\0';
+    do {
+        *--first = "0123456789abcdef"[number % base];
+        number /= base;
+    } while (number);
+    put_string(out, first);
+}
+
+static inline void put_number(text *out, char directive, int number) {
+    if (directive == 'x') {
+        put_string(out, "0x");
+        put_digits(out, (unsigned)number, 16);
+        return;
+    }
+    unsigned magnitude = number < 0 ? 0U - (unsigned)number : (unsigned)number;
+    if (number < 0)
+        put_char(out, '-');
+    if (directive == 'v') {
+        put_digits(out, magnitude / 10, 10);
+        put_char(out, '.');
+        magnitude %= 10;
+    }
+    put_digits(out, magnitude, 10);
+}
+
+void put_list(text *out, const char *template, va_list arguments) {
+    text local = *out; /* a store through the buffer could alias *out, and force it to be reread */
+    for (const char *next = template; *next; next++) {
+        if (*next == '^')
+            put_string(&local, LOCAL_PREFIX);
+        else if (*next != '~')
+            put_char(&local, *next);
+        else if (*++next == 's')
+            put_string(&local, va_arg(arguments, const char *));
+        else
+            put_number(&local, *next, va_arg(arguments, int));
+    }
+    out->length = local.length;
+}
+
+void put(text *out, const char *template, ...) {
+    va_list arguments;
+    va_start(arguments, template);
+    put_list(out, template, arguments);
+    va_end(arguments);
+}
+
+void put_quoted(text *out, const char *word) {
+    enum { SHOWN = 40 };
+    int count = 0;
+    put_char(out, '\'');
+    for (; word[count] && count < SHOWN; count++)
+        put_char(out, (char)(word[count] >= ' ' && word[count] <= '~' ? word[count] : '?'));
+    put_string(out, word[count] ? "...'" : "'");
+}
+
+satom_lower_status open_output(text *out, char *buffer, size_t capacity, size_t *length,
+                               satom_lower_error *error) {
+    *out = (text){buffer, capacity, 0};
+    clear_message(error);
+    if (length)
+        *length = 0;
+    if (!buffer && capacity)
+        return invalid(error, "the buffer is null but its capacity is not 0");
+    if (capacity)
+        buffer[0] = '\0';
+    return SATOM_LOWER_OK;
+}
+
+satom_lower_status close_output(text *out, size_t *length, satom_lower_error *error) {
+    if (length)
+        *length = out->length;
+    if (out->length < out->capacity) {
+        out->buffer[out->length] = '\0';
+        return SATOM_LOWER_OK;
+    }
+    if (out->capacity)
+        out->buffer[0] = '\0';
+    text message = open_message(error);
+    put(&message, "the text needs a buffer of ~d bytes, and this one has ~d", (int)out->length + 1,
+        (int)out->capacity);
+    return SATOM_LOWER_SHORT_BUFFER;
+}
+
+text open_message(satom_lower_error *error) {
+    if (!error)
+        return (text){NULL, 0, 0};
+    memset(error->message, 0, sizeof error->message);
+    return (text){error->message, sizeof error->message - 1, 0};
+}
+
+void clear_message(satom_lower_error *error) {
+    if (error)
+        error->message[0] = '\0';
+}
+
+satom_lower_status invalid(satom_lower_error *error, const char *template, ...) {
+    text message = open_message(error);
+    va_list arguments;
+    va_start(arguments, template);
+    put_list(&message, template, arguments);
+    va_end(arguments);
+    return SATOM_LOWER_INVALID;
+}
+
+satom_lower_status check_struct(const void *object, size_t size, const char *name,
+                                satom_lower_error *error) {
+    if (!object)
+        return invalid(error, "the pointer to the ~s is null", name);
+    if (*(const size_t *)object != size)
+        return invalid(error,
+                       "the size of the ~s is not the ~d that this library knows: set it to "
+                       "sizeof(satom_lower_~s), and use a library as new as the header",
+                       name, (int)size, name);
+    return SATOM_LOWER_OK;
+}
