@@ -1,0 +1,3 @@
+if(SATOM_HAS_CUDA)
+  satom_add_program(litmus GROUPS gpu-tests SOURCES litmus/main.c litmus/litmus.cu)
+endif()
