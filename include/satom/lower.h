@@ -123,6 +123,12 @@ typedef struct satom_lower_options {
     const char *result[2];
 } satom_lower_options;
 
+/* Checks a target alone, and gives the one that stands for it: a known sm, and the PTX version,
+ * which is the sm's lowest if none was set. */
+SATOM_LOWER_API satom_lower_status satom_lower_check_target(satom_target target,
+                                                            satom_target *known,
+                                                            satom_lower_error *error);
+
 /* Says how a request would be served. On failure the plan is left as it was. */
 SATOM_LOWER_API satom_lower_status satom_lower_make_plan(const satom_lower_request *request,
                                                          satom_lower_plan *plan,

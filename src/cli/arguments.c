@@ -156,19 +156,12 @@ int read_arguments(const command_syntax *syntax, int argc, char **argv, argument
 }
 
 int check_target(satom_target target) {
-    const satom_lower_request fence = {.size = sizeof fence,
-                                       .target = target,
-                                       .op = SATOM_OP_FENCE,
-                                       .order = SATOM_RELAXED,
-                                       .scope = SATOM_DEVICE};
-    satom_lower_plan plan = {.size = sizeof plan};
     satom_lower_error error;
-    if (satom_lower_make_plan(&fence, &plan, &error))
+    satom_target known;
+    if (satom_lower_check_target(target, &known, &error))
         return refusal(&error);
-    if (plan.notes & SATOM_LOWER_NOTE_UNKNOWN_TARGET)
-        fprintf(stderr,
-                "satom: note: sm_%d is not known, and is treated as sm_%d, the newest known "
-                "target below it\n",
-                target.sm, plan.target.sm);
+    if (known.sm != target.sm)
+        fprintf(stderr, "satom: note: sm_%d is not known, and is treated as sm_%d\n", target.sm,
+                known.sm);
     return KEEP_GOING;
 }

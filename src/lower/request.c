@@ -38,6 +38,18 @@ satom_lower_status check_target(satom_target *target, satom_lower_error *error) 
     return check_ptx_version(target->ptx, error);
 }
 
+satom_lower_status satom_lower_check_target(satom_target target, satom_target *known,
+                                            satom_lower_error *error) {
+    clear_message(error);
+    if (!known)
+        return invalid(error, "the pointer to the known target is null");
+    const int ptx = target.ptx ? target.ptx : satom_lowest_ptx(target.sm);
+    if (check_target(&target, error))
+        return SATOM_LOWER_INVALID;
+    *known = satom_make_target(target.sm, ptx);
+    return SATOM_LOWER_OK;
+}
+
 void put_request(text *out, const satom_lower_request *request) {
     const int is_fence = request->op == SATOM_OP_FENCE;
     put(out, "~s", op_word(request->op));

@@ -1,0 +1,256 @@
+/* Puts an LLVM instruction into satom's words. */
+#include "legalize.h"
+
+#include <llvm/Config/llvm-config.h>
+#include <string.h>
+
+static int order_of(LLVMAtomicOrdering ordering) {
+    switch (ordering) {
+    case LLVMAtomicOrderingAcquire:
+        return SATOM_ACQUIRE;
+    case LLVMAtomicOrderingRelease:
+        return SATOM_RELEASE;
+    case LLVMAtomicOrderingAcquireRelease:
+        return SATOM_ACQ_REL;
+    case LLVMAtomicOrderingSequentiallyConsistent:
+        return SATOM_SEQ_CST;
+    default: /* monotonic, and unordered, which is weaker */
+        return SATOM_RELAXED;
+    }
+}
+
+/* Gives 0 for a syncscope that NVPTX does not have. */
+static int scope_of(LLVMContextRef context, LLVMValueRef instruction) {
+    static const struct {
+        const char *name;
+        int scope;
+    } scopes[] = {{"singlethread", SATOM_THREAD},
+                  {"block", SATOM_BLOCK},
+                  {"cluster", SATOM_CLUSTER},
+                  {"device", SATOM_DEVICE},
+                  {"", SATOM_SYSTEM}};
+    for (size_t i = 0; i < sizeof scopes / sizeof *scopes; i++)
+        if (LLVMGetSyncScopeID(context, scopes[i].name, strlen(scopes[i].name)) ==
+            LLVMGetAtomicSyncScopeID(instruction))
+            return scopes[i].scope;
+    return 0;
+}
+
+/* A walk from a generic pointer back to its origins. */
+enum { NO_ORIGIN = -1, MAX_WALK = 64 };
+typedef struct walk {
+    LLVMValueRef visited[MAX_WALK];
+    int count;
+    bool is_cuda;
+} walk;
+
+static int space_of_argument(const walk *state, LLVMValueRef argument) {
+    LLVMValueRef function = LLVMGetParamParent(argument);
+    unsigned index = 0;
+    while (LLVMGetParam(function, index) != argument)
+        index++;
+    const unsigned byval = LLVMGetEnumAttributeKindForName("byval", strlen("byval"));
+    if (LLVMGetEnumAttributeAtIndex(function, index + 1, byval))
+        return NVPTX_LOCAL;
+    return state->is_cuda && LLVMGetFunctionCallConv(function) == LLVMPTXKernelCallConv
+               ? NVPTX_GLOBAL
+               : NVPTX_GENERIC;
+}
+
+static LLVMOpcode opcode_of(LLVMValueRef value) {
+    return LLVMIsAConstantExpr(value) ? LLVMGetConstOpcode(value) : LLVMGetInstructionOpcode(value);
+}
+
+/* The space that a pointer lies in, by the rules that llc would have applied to the instruction.
+ * It does not apply them to inline assembly, where a generic access is slower. */
+static int space_of(walk *state, LLVMValueRef pointer) {
+    const int declared = (int)LLVMGetPointerAddressSpace(LLVMTypeOf(pointer));
+    if (declared != NVPTX_GENERIC)
+        return declared;
+    for (int i = 0; i < state->count; i++)
+        if (state->visited[i] == pointer)
+            return NO_ORIGIN;
+    if (state->count == MAX_WALK)
+        return NVPTX_GENERIC;
+    state->visited[state->count++] = pointer;
+
+    if (LLVMIsAArgument(pointer))
+        return space_of_argument(state, pointer);
+    const LLVMOpcode opcode = opcode_of(pointer);
+    if (opcode == LLVMAlloca)
+        return NVPTX_LOCAL;
+    if (opcode == LLVMGetElementPtr || opcode == LLVMAddrSpaceCast)
+        return space_of(state, LLVMGetOperand(pointer, 0));
+    if (opcode != LLVMPHI && opcode != LLVMSelect)
+        return NVPTX_GENERIC;
+    int common = NO_ORIGIN;
+    for (int i = opcode == LLVMSelect; i < LLVMGetNumOperands(pointer); i++) {
+        const int space = space_of(state, LLVMGetOperand(pointer, (unsigned)i));
+        if (space != NO_ORIGIN)
+            common = common == NO_ORIGIN || common == space ? space : NVPTX_GENERIC;
+    }
+    return common;
+}
+
+static const char *translate_place(const legalizer *state, LLVMValueRef instruction,
+                                   translation *result) {
+    satom_lower_request *request = &result->request;
+    walk origins = {.is_cuda = strstr(LLVMGetTarget(state->module), "-cuda") != NULL};
+    const int space = space_of(&origins, result->pointer);
+    request->space = space == NVPTX_GLOBAL   ? SATOM_GLOBAL
+                     : space == NVPTX_SHARED ? SATOM_SHARED
+                                             : SATOM_GENERIC;
+    /* ptxas may merge or drop the ordinary accesses that thread scope gets. */
+    if (request->scope == SATOM_THREAD && LLVMGetVolatile(instruction))
+        request->scope = SATOM_BLOCK;
+
+    switch (space) {
+    case NO_ORIGIN:
+    case NVPTX_GENERIC:
+    case NVPTX_GLOBAL:
+    case NVPTX_SHARED:
+        return NULL;
+    case NVPTX_SHARED_CLUSTER:
+        return satom_has(satom_make_target(state->target.sm, satom_lowest_ptx(state->target.sm)),
+                         SATOM_FEATURE_CLUSTERS)
+                   ? NULL
+                   : "the target has no clusters, and so no address space 7; use sm_90 or later";
+    case NVPTX_CONSTANT:
+    case NVPTX_LOCAL: /* no other thread can write these, and atom is not defined on them */
+        request->scope = SATOM_THREAD;
+        return space == NVPTX_CONSTANT && request->op != SATOM_OP_LOAD
+                   ? "constant memory (address space 4) cannot be written"
+                   : NULL;
+    default:
+        return "this address space has no atomics; use 0, 1, 3, 5 or 7";
+    }
+}
+
+/* Gives SATOM_OP_CAS for an operation that satom does not have, and -1 for one that is newer than
+ * this program. */
+static int op_of(LLVMAtomicRMWBinOp operation) {
+    switch (operation) {
+    case LLVMAtomicRMWBinOpXchg:
+        return SATOM_OP_EXCHANGE;
+    case LLVMAtomicRMWBinOpAdd:
+    case LLVMAtomicRMWBinOpFAdd:
+        return SATOM_OP_ADD;
+    case LLVMAtomicRMWBinOpSub:
+    case LLVMAtomicRMWBinOpFSub:
+        return SATOM_OP_SUB;
+    case LLVMAtomicRMWBinOpAnd:
+        return SATOM_OP_AND;
+    case LLVMAtomicRMWBinOpNand:
+        return SATOM_OP_NAND;
+    case LLVMAtomicRMWBinOpOr:
+        return SATOM_OP_OR;
+    case LLVMAtomicRMWBinOpXor:
+        return SATOM_OP_XOR;
+    case LLVMAtomicRMWBinOpMax:
+    case LLVMAtomicRMWBinOpUMax:
+    case LLVMAtomicRMWBinOpFMax:
+        return SATOM_OP_MAX;
+    case LLVMAtomicRMWBinOpMin:
+    case LLVMAtomicRMWBinOpUMin:
+    case LLVMAtomicRMWBinOpFMin:
+        return SATOM_OP_MIN;
+    case LLVMAtomicRMWBinOpUIncWrap:
+        return SATOM_OP_INC;
+    case LLVMAtomicRMWBinOpUDecWrap:
+        return SATOM_OP_DEC;
+#if LLVM_VERSION_MAJOR >= 21
+    case LLVMAtomicRMWBinOpFMaximum:
+        return SATOM_OP_MAXIMUM;
+    case LLVMAtomicRMWBinOpFMinimum:
+        return SATOM_OP_MINIMUM;
+#endif
+    case LLVMAtomicRMWBinOpUSubCond:
+    case LLVMAtomicRMWBinOpUSubSat:
+        return SATOM_OP_CAS;
+    default:
+        return -1;
+    }
+}
+
+static const char *translate_update(LLVMValueRef instruction, translation *result) {
+    satom_lower_request *request = &result->request;
+    const LLVMAtomicRMWBinOp operation = LLVMGetAtomicRMWBinOp(instruction);
+    const int op = op_of(operation);
+    if (op < 0)
+        return "this atomicrmw operation is newer than satom-legalize";
+    request->op = op;
+    if (op == SATOM_OP_EXCHANGE)
+        return NULL;
+
+    const bool is_vector = LLVMGetTypeKind(result->type) == LLVMVectorTypeKind;
+    int kind = SATOM_KIND_FLOAT;
+    switch (LLVMGetTypeKind(is_vector ? LLVMGetElementType(result->type) : result->type)) {
+    case LLVMIntegerTypeKind:
+        kind = operation == LLVMAtomicRMWBinOpMin || operation == LLVMAtomicRMWBinOpMax
+                   ? SATOM_KIND_SIGNED
+                   : SATOM_KIND_UNSIGNED;
+        break;
+    case LLVMBFloatTypeKind:
+        kind = SATOM_KIND_BFLOAT;
+        break;
+    case LLVMHalfTypeKind:
+    case LLVMFloatTypeKind:
+    case LLVMDoubleTypeKind:
+        break;
+    default:
+        return "NVPTX has no arithmetic on this floating-point type";
+    }
+
+    /* LLVM updates a vector as a whole, where satom's vectors go component by component. */
+    const int type = SATOM_TYPE(kind, SATOM_BYTES(request->type), 1);
+    result->needs_loop =
+        op == SATOM_OP_CAS || is_vector || !satom_lower_word(SATOM_LOWER_TYPES, type);
+    if (result->needs_loop) {
+        request->op = SATOM_OP_CAS;
+        request->failure_order = SATOM_RELAXED;
+    } else {
+        request->type = type;
+    }
+    return NULL;
+}
+
+static const char *translate_access(const legalizer *state, LLVMValueRef instruction,
+                                    translation *result) {
+    satom_lower_request *request = &result->request;
+    const LLVMOpcode opcode = LLVMGetInstructionOpcode(instruction);
+    const bool is_store = opcode == LLVMStore;
+    result->pointer = LLVMGetOperand(instruction, is_store);
+    result->type =
+        LLVMTypeOf(opcode == LLVMLoad ? instruction : LLVMGetOperand(instruction, !is_store));
+
+    if (LLVMGetTypeKind(result->type) == LLVMScalableVectorTypeKind)
+        return "NVPTX has no scalable vectors";
+    const unsigned long long bits = LLVMSizeOfTypeInBits(state->layout, result->type);
+    if (bits < 8 || bits > 128 || (bits & (bits - 1)))
+        return "an atomic has 1, 2, 4, 8 or 16 bytes";
+    if (LLVMGetAlignment(instruction) < bits / 8)
+        return "it is aligned to less than its size, and no atomic can serve that without a lock";
+    request->type = SATOM_UNSIGNED_TYPE((int)bits / 8);
+
+    request->op = opcode == LLVMLoad ? SATOM_OP_LOAD : is_store ? SATOM_OP_STORE : SATOM_OP_CAS;
+    const char *problem = opcode == LLVMAtomicRMW ? translate_update(instruction, result) : NULL;
+    return problem ? problem : translate_place(state, instruction, result);
+}
+
+const char *translate(const legalizer *state, LLVMValueRef instruction, translation *result) {
+    *result = (translation){.request = {.size = sizeof result->request,
+                                        .target = state->target,
+                                        .op = SATOM_OP_FENCE,
+                                        .scope = scope_of(state->context, instruction)}};
+    satom_lower_request *request = &result->request;
+    if (!request->scope)
+        return "unknown syncscope; NVPTX has \"singlethread\", \"block\", \"cluster\", \"device\", "
+               "and system scope, which has no name";
+    if (LLVMIsAAtomicCmpXchgInst(instruction)) {
+        request->order = order_of(LLVMGetCmpXchgSuccessOrdering(instruction));
+        request->failure_order = order_of(LLVMGetCmpXchgFailureOrdering(instruction));
+    } else {
+        request->order = order_of(LLVMGetOrdering(instruction));
+    }
+    return LLVMIsAFenceInst(instruction) ? NULL : translate_access(state, instruction, result);
+}

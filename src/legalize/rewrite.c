@@ -1,0 +1,126 @@
+/* Walks the module, and replaces each atomic instruction. */
+#include "legalize.h"
+
+#include <llvm-c/Transforms/PassBuilder.h>
+#include <stdio.h>
+
+/* Settles the request's PTX version, and says whether it is served. */
+static bool plan_request(legalizer *state, satom_lower_request *request, satom_lower_error *error) {
+    satom_lower_plan plan = {.size = sizeof plan};
+    if (!state->target.ptx) {
+        request->target.ptx = satom_lowest_ptx(request->target.sm);
+        if (satom_lower_make_plan(request, &plan, NULL) != SATOM_LOWER_OK)
+            request->target.ptx = 0;
+    }
+    if (satom_lower_make_plan(request, &plan, error) != SATOM_LOWER_OK)
+        return false;
+    request->target = plan.target;
+    if (plan.target.ptx > state->needed_ptx)
+        state->needed_ptx = plan.target.ptx;
+    return true;
+}
+
+static LLVMValueRef build_cmpxchg(const legalizer *state, LLVMBuilderRef builder,
+                                  LLVMValueRef instruction, const translation *access) {
+    LLVMValueRef expected = build_to_bits(state, builder, LLVMGetOperand(instruction, 1));
+    LLVMValueRef desired = build_to_bits(state, builder, LLVMGetOperand(instruction, 2));
+    LLVMValueRef old =
+        build_sequence(state, builder, &access->request, access->pointer, expected, desired);
+    LLVMValueRef pair =
+        LLVMBuildInsertValue(builder, LLVMGetPoison(LLVMTypeOf(instruction)),
+                             build_from_bits(state, builder, old, access->type), 0, "");
+    return LLVMBuildInsertValue(builder, pair, LLVMBuildICmp(builder, LLVMIntEQ, old, expected, ""),
+                                1, "");
+}
+
+/* Gives the instruction's result, if it has one. */
+static LLVMValueRef build_replacement(legalizer *state, LLVMBuilderRef builder,
+                                      LLVMValueRef instruction, const translation *access) {
+    if (access->needs_loop) {
+        LLVMValueRef update =
+            make_update_function(state, access, LLVMGetAtomicRMWBinOp(instruction));
+        state->has_loops = true;
+        return LLVMBuildCall2(builder, LLVMGlobalGetValueType(update), update,
+                              (LLVMValueRef[]){access->pointer, LLVMGetOperand(instruction, 1)}, 2,
+                              "");
+    }
+    const int op = access->request.op;
+    if (op == SATOM_OP_CAS)
+        return build_cmpxchg(state, builder, instruction, access);
+    LLVMValueRef value =
+        op == SATOM_OP_LOAD || op == SATOM_OP_FENCE
+            ? NULL
+            : build_to_bits(state, builder, LLVMGetOperand(instruction, op != SATOM_OP_STORE));
+    LLVMValueRef old =
+        build_sequence(state, builder, &access->request, access->pointer, NULL, value);
+    return old ? build_from_bits(state, builder, old, access->type) : NULL;
+}
+
+/* Gives why the instruction cannot be lowered, or null. */
+static const char *prepare(legalizer *state, LLVMValueRef instruction, translation *access,
+                           satom_lower_error *error) {
+    const char *problem = translate(state, instruction, access);
+    return problem ? problem : plan_request(state, &access->request, error) ? NULL : error->message;
+}
+
+static bool check(legalizer *state, LLVMValueRef instruction) {
+    translation access;
+    satom_lower_error error;
+    const char *problem = prepare(state, instruction, &access, &error);
+    if (!problem)
+        return true;
+    size_t length;
+    const char *name =
+        LLVMGetValueName2(LLVMGetBasicBlockParent(LLVMGetInstructionParent(instruction)), &length);
+    char *text = LLVMPrintValueToString(instruction);
+    fprintf(stderr, "satom-legalize: in function @%.*s:\n%s\n  %s\n", (int)length, name, text,
+            problem);
+    LLVMDisposeMessage(text);
+    return false;
+}
+
+static bool replace(legalizer *state, LLVMValueRef instruction) {
+    translation access;
+    satom_lower_error error;
+    if (prepare(state, instruction, &access, &error))
+        return false;
+    LLVMBuilderRef builder = LLVMCreateBuilderInContext(state->context);
+    LLVMPositionBuilderBefore(builder, instruction); /* also takes its debug location */
+    LLVMValueRef result = build_replacement(state, builder, instruction, &access);
+    LLVMDisposeBuilder(builder);
+    if (result)
+        LLVMReplaceAllUsesWith(instruction, result);
+    LLVMInstructionEraseFromParent(instruction);
+    return true;
+}
+
+/* Whether the visit, which may erase the instruction, succeeds on all of them. */
+static bool for_each_atomic(legalizer *state, bool (*visit)(legalizer *, LLVMValueRef)) {
+    bool all_succeed = true;
+    for (LLVMValueRef function = LLVMGetFirstFunction(state->module); function;
+         function = LLVMGetNextFunction(function))
+        for (LLVMBasicBlockRef block = LLVMGetFirstBasicBlock(function); block;
+             block = LLVMGetNextBasicBlock(block))
+            for (LLVMValueRef next = LLVMGetFirstInstruction(block); next;) {
+                LLVMValueRef instruction = next;
+                next = LLVMGetNextInstruction(instruction);
+                if (LLVMIsAtomic(instruction) && !visit(state, instruction))
+                    all_succeed = false;
+            }
+    return all_succeed;
+}
+
+static void inline_loops(LLVMModuleRef module) {
+    LLVMPassBuilderOptionsRef options = LLVMCreatePassBuilderOptions();
+    LLVMCantFail(LLVMRunPasses(module, "always-inline", NULL, options));
+    LLVMDisposePassBuilderOptions(options);
+}
+
+bool legalize(legalizer *state) {
+    /* Checking comes first, so that messages show the numbered values as the input has them. */
+    if (!for_each_atomic(state, check) || !for_each_atomic(state, replace))
+        return false;
+    if (state->has_loops)
+        inline_loops(state->module);
+    return true;
+}
