@@ -1,4 +1,4 @@
-"""Small programs whose verdicts the PTX ISA's chapter 8 gives, with the section that gives each."""
+"""Small programs whose verdicts follow from the PTX ISA's chapter 8, by the section named."""
 
 import pytest
 from model.checker.axioms import Operation, Place, Thread
@@ -30,9 +30,10 @@ FORBIDDEN = {
         "atom.relaxed.gpu x 0 1",
         "st.relaxed.gpu x 2; ld.relaxed.gpu x 1",
     ],
-    "8.10.5, a read of a write that its thread's next write precedes": [
-        "ld.relaxed.gpu x 1; st.relaxed.gpu x 2",
-        "ld.relaxed.gpu x 2; st.relaxed.gpu x 1",
+    "8.10.5, an update before the write that it reads": [
+        "st.relaxed.gpu x 1",
+        "atom.relaxed.gpu x 1 2",
+        "ld.relaxed.gpu x 2; ld.relaxed.gpu x 1",
     ],
     "8.10.6, message passing": [
         "st.weak x 1; fence.release.sys; st.relaxed.sys y 1",

@@ -23,6 +23,12 @@ def cases(*quick, among):
 EVERY_SCOPE = [(sm, s) for sm in TARGETS for s in SCOPES if (sm, s) != (50, "system")]
 
 
+def kernels(route, requests, sm, folder):
+    if route == "header":
+        return sources.from_header(requests, sm, folder)
+    return sources.from_lowering(requests, sm)
+
+
 def assert_sound(kernels, sm, scope, space=None, **options):
     spaces = [space] if space else ["global", "shared", *["remote"] * (sm >= 90)]
     violation = first_violation(kernels, scope, spaces, **options)
@@ -67,6 +73,7 @@ def test_device_library(form, sm, scope, tmp_path):
     assert_sound(library, sm, scope, "global")
 
 
+@pytest.mark.skipif(not sources.LEGALIZER.exists(), reason="satom-legalize needs llvm-22-dev")
 @pytest.mark.parametrize(("sm", "scope"), [(60, "block"), (70, "system"), (90, "device")])
 def test_legalized_llvm(sm, scope, tmp_path):
     kinds = (*BASIC_KINDS, Kind("cas", "u32"), Kind("cas", "u8"), Kind("nand", "u16"))
@@ -91,11 +98,11 @@ def test_header_under_other_compilers(compiler, tmp_path):
 
 @pytest.mark.full
 def test_every_pair_of_roles(tmp_path):
-    header = sources.from_header(requests_for(KINDS, "device"), 90, tmp_path)
+    kinds = (
+        *BASIC_KINDS,
+        Kind("cas", "u32"),
+        Kind("add", "u32", has_result=False),
+        Kind("mul", "u32"),
+    )
+    header = sources.from_header(requests_for(kinds, "device"), 90, tmp_path)
     assert_sound(header, 90, "device", "global", varied=2)
-
-
-def kernels(route, requests, sm, folder):
-    if route == "header":
-        return sources.from_header(requests, sm, folder)
-    return sources.from_lowering(requests, sm)

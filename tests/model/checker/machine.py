@@ -56,6 +56,7 @@ class Machine:
     def __init__(self, memory, space, interfere):
         self.memory, self.space, self.interfere = memory, space, interfere
         self.registers = {}
+        self.carry = 0
         self.accesses = []
 
     def call(self, function, arguments):
@@ -117,10 +118,18 @@ class Machine:
             self.registers[operands[0]] = len(self.memory) - VARIABLE_BYTES
         elif name in ("ld", "st", "atom", "red"):
             self.access(name, modifiers, operands)
+        elif "cc" in modifiers or name in ("addc", "subc"):
+            self.add_with_carry(name, types_in(modifiers)[0].bits, *operands)
         else:
             bits = types_in(modifiers)[-1].bits
             inputs = [self.get(operand, bits) for operand in operands[1:]]
             self.set(operands[0], compute(name, modifiers, inputs), bits)
+
+    def add_with_carry(self, name, bits, result, *operands):
+        a, b = (self.get(operand) % (1 << bits) for operand in operands)
+        b += self.carry if name in ("addc", "subc") else 0
+        total = a + b if name.startswith("add") else a - b
+        self.registers[result], self.carry = total % (1 << bits), total >> bits & 1
 
     def access(self, name, modifiers, operands):
         (type,) = types_in(modifiers)

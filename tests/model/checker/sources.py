@@ -6,6 +6,8 @@ from .arithmetic import types_in
 from .paths import EXPECTED, POINTER, RESULT, VALUE
 from .ptx import Module
 
+LEGALIZER = toolchain.BUILD / "release/bin/satom-legalize"
+
 C_TYPES = {
     "u8": "unsigned char",
     "u16": "unsigned short",
@@ -155,7 +157,7 @@ def from_llvm(requests, sm, folder, legalize):
     kernels = "".join(llvm_kernel(number, request) for number, request in enumerate(requests))
     source.write_text(f'target triple = "nvptx64-nvidia-cuda"\n{kernels}\n')
     if legalize:
-        toolchain.run(toolchain.built("bin/satom-legalize"), source, "--arch", sm, "-o", legal)
+        toolchain.run(LEGALIZER, source, "--arch", sm, "-o", legal)
     llc = toolchain.system_tool("llc-22", "llvm-22")
     ptx = toolchain.run(
         llc, f"-mcpu=sm_{sm}", "-mattr=+ptx87", legal if legalize else source, "-o=-"

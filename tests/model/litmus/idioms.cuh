@@ -19,7 +19,7 @@ template <class Access, bool Ordered>
 __global__ void flag(round now) {
     using order = orders<Ordered>;
     auto *ready = now.array<typename Access::cell>(0) + now.instance();
-    unsigned *data = now.array(1) + 2 * now.instance();
+    unsigned *data = now.array(1) + size_t{2} * now.instance();
     const unsigned message = data[1] + 1;
     now.start_together(2);
 

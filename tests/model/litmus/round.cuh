@@ -22,7 +22,7 @@ struct round {
     tally *totals;
 
     template <class T = unsigned>
-    __host__ __device__ T *array(unsigned which) const {
+    __host__ __device__ T *array(size_t which) const {
         return reinterpret_cast<T *>(memory + which * instances);
     }
 
@@ -48,7 +48,7 @@ struct round {
 
     __device__ void start_together(unsigned roles) const {
         if (threadIdx.x == 0) {
-            unsigned *arrived = array(WORDS_PER_INSTANCE) + group() * LANES;
+            unsigned *arrived = array(WORDS_PER_INSTANCE) + size_t{LANES} * group();
             satom_store_add(arrived, 1U, SATOM_RELAXED, SATOM_DEVICE);
             for (int polls = 0; polls < 1000; ++polls)
                 if (satom_load(arrived, SATOM_RELAXED, SATOM_DEVICE) == roles)

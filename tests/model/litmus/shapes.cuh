@@ -19,7 +19,7 @@ struct stage {
           y(now.array<cell>(1) + (now.number % 2 ? instance : now.scattered(instance))),
           results(now.array(2) + instance), stride(now.instances) {}
 
-    __device__ unsigned &seen(unsigned which) const { return results[which * stride]; }
+    __device__ unsigned &seen(size_t which) const { return results[which * stride]; }
 
     template <int FirstOrder, int SecondOrder>
     __device__ void read_both(cell *first, cell *second, unsigned into) const {
