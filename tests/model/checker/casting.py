@@ -67,7 +67,7 @@ class Repertoire:
         return self.simplest[kind, role.order]
 
     def players(self, role, leads):
-        """Every path that can play the role, alone or with a fence."""
+        """Every path that can play the role, alone or with a fence. A role `leads` its thread."""
         reads, writes = role.read is not None, role.written is not None
         able = [
             path
