@@ -50,7 +50,8 @@ def to_ptx(name, sm, source, output, flags=()):
     if family == "clang":
         return [*clang_cuda(sm), *flags, "--cuda-device-only", "-S", source, "-o", output]
     library = toolchain.fetched(f"cuda-{version}/lib/libnvrtc.so")
-    options = [f"-arch=compute_{sm}", "-Wno-deprecated-gpu-targets", f"-I{toolchain.INCLUDE}"]
+    options = [f"-arch=compute_{sm}", f"-I{toolchain.INCLUDE}"]
+    options += ["-w"] * (sm < 75)  # it warns of the target, and cannot be told not to
     script = toolchain.ROOT / "scripts/nvrtc.py"
     return [sys.executable, script, library, source, output, *options, *flags]
 
@@ -66,7 +67,7 @@ def compile_ptx(name, sm, text, stem, flags=()):
 def assemble(ptx, sm, version=None, flags=()):
     cubin = ptx.with_suffix(".cubin")
     ptxas = toolchain.cuda_tool("ptxas", version or toolchain.cuda_for(sm))
-    toolchain.run(ptxas, f"-arch=sm_{sm}", "-Wno-deprecated-gpu-targets", *flags, ptx, "-o", cubin)
+    toolchain.run(ptxas, f"-arch=sm_{sm}", *flags, ptx, "-o", cubin)
     return cubin
 
 

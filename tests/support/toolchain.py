@@ -23,6 +23,15 @@ def has_gpu():
         return False
 
 
+def gpu_sm():
+    """The first GPU's compute capability, as in 90."""
+    major, minor = ctypes.c_int(), ctypes.c_int()
+    ctypes.CDLL("libcuda.so.1").cuDeviceComputeCapability(
+        ctypes.byref(major), ctypes.byref(minor), 0
+    )
+    return 10 * major.value + minor.value
+
+
 def system_tool(name, package):
     return shutil.which(name) or pytest.skip(f"{name} is missing: install the package {package}")
 

@@ -11,7 +11,8 @@
 
 /* Operations, types and orders reach shared code as arguments, and inlining folds them away. A
  * debug build folds nothing, so there it would only multiply the code. */
-#if defined(__OPTIMIZE__) || (defined(__CUDA_ARCH__) && !defined(__CUDACC_DEBUG__))
+#if defined(__CUDACC_VER_MAJOR__) && defined(__CUDA_ARCH__) ? !defined(__CUDACC_DEBUG__)           \
+                                                            : defined(__OPTIMIZE__)
 #define SATOM_FOLDED inline __attribute__((always_inline))
 #else
 #define SATOM_FOLDED inline

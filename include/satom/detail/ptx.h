@@ -90,7 +90,9 @@ SATOM_DEVICE_INLINE satom_bits add_half(satom_u64 at, satom_bits operand) {
 template <int Op, int Type, class Q, bool HasResult, class Failing>
 SATOM_DEVICE_INLINE satom_bits by_method(satom_u64 at, satom_bits operand,
                                          [[maybe_unused]] satom_bits expected) {
-    constexpr satom_method method = satom_method_for({sm, version}, Op, Type, Q::scope, Q::space);
+    /* Past the refusals, the scope does not decide the method. */
+    constexpr satom_method method =
+        satom_method_for({sm, version}, Op, Type, SATOM_DEVICE, Q::space);
     constexpr bool hidden_loop = method == SATOM_METHOD_NATIVE && satom_instruction_loops(Op, Type);
 
     /* Our own loop beats the one behind cas.b16, which never ends at the load. */
