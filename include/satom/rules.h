@@ -107,6 +107,9 @@ typedef struct satom_target {
     X(READ_WRITE, ACQ_REL, 0, ACQ_REL,      1, 1) \
     X(READ_WRITE, SEQ_CST, 1, ACQUIRE,      1, 1)
 
+/* The shared memory of the whole cluster. Callers do not name it; see satom_instruction_space(). */
+#define SATOM_SHARED_CLUSTER 0x800
+
 /* How PTX spells each word. */
 #define SATOM_ORDER_QUALIFIERS(X) \
     X(SATOM_RELAXED, ".relaxed")  \
@@ -124,7 +127,8 @@ typedef struct satom_target {
 #define SATOM_SPACE_QUALIFIERS(X) \
     X(SATOM_GLOBAL,  ".global")   \
     X(SATOM_SHARED,  ".shared")   \
-    X(SATOM_GENERIC, "")
+    X(SATOM_GENERIC, "")          \
+    X(SATOM_SHARED_CLUSTER, ".shared::cluster")
 
 #define SATOM_MEMBARS(X)          \
     X(SATOM_BLOCK,  "membar.cta") \
@@ -203,6 +207,16 @@ SATOM_RULE int satom_has_instruction(satom_target target, int op, int type) {
 /* ptxas turns these instructions into a CAS loop on the aligned word (seen on sm_90 to sm_120). */
 SATOM_RULE int satom_instruction_loops(int op, int type) {
     return SATOM_BYTES(type) == 2 && op != SATOM_OP_LOAD && op != SATOM_OP_STORE;
+}
+
+/* The space that a native instruction names. ptxas makes a CAS loop of a 64-bit .shared add, but
+ * one instruction of the same add, at the same address, in .shared::cluster (sm_90 and sm_120). */
+SATOM_RULE int satom_instruction_space(satom_target target, int op, int type, int space) {
+    const int wide_add =
+        satom_instruction_key(op, type) == SATOM_INSTRUCTION_KEY(SATOM_OP_ADD, SATOM_U64);
+    return space == SATOM_SHARED && wide_add && satom_has(target, SATOM_FEATURE_CLUSTERS)
+               ? SATOM_SHARED_CLUSTER
+               : space;
 }
 
 /* The scope that instructions and fences carry. */
