@@ -15,6 +15,7 @@ static const struct command {
     {"lower", command_lower, "print the PTX, CUDA or LLVM IR of one atomic operation"},
     {"table", command_table, "show what a target has natively, emulates or refuses"},
     {"library", command_library, "print the device library, for any language to call"},
+    {"devices", command_devices, "list what can run here, and why not if no GPU can"},
 };
 enum { COMMAND_COUNT = sizeof commands / sizeof *commands };
 

@@ -1,0 +1,33 @@
+# libsatom: the runtime, and the bulk calls in the folders beside it.
+
+add_library(satom SHARED
+  arguments.c device.c driver.c launch.c memory.c status.c stream.c threads.c)
+add_library(satom::satom ALIAS satom)
+set_target_properties(satom PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0)
+target_include_directories(satom PRIVATE ${PROJECT_SOURCE_DIR}/src)
+target_compile_definitions(satom PRIVATE _POSIX_C_SOURCE=200809L)
+# Bin edges must round as NumPy's do, on processors with a fused multiply-add too.
+target_compile_options(satom PRIVATE -ffp-contract=off)
+target_link_libraries(satom PUBLIC satom::headers PRIVATE Threads::Threads m ${CMAKE_DL_LIBS})
+install(TARGETS satom)
+
+find_package(OpenMP QUIET COMPONENTS C)
+if(OpenMP_C_FOUND)
+  target_link_libraries(satom PRIVATE OpenMP::OpenMP_C)
+  # Unloading the library must not take libgomp from under its threads.
+  target_link_options(satom PRIVATE LINKER:-z,nodelete)
+else()
+  message(NOTICE "satom: this compiler has no OpenMP, so each CPU call uses one thread.")
+endif()
+
+include(Kernels.cmake)
+
+function(satom_add_bulk_calls name)
+  list(TRANSFORM ARGN PREPEND ${PROJECT_SOURCE_DIR}/src/${name}/)
+  target_sources(satom PRIVATE ${ARGN})
+  satom_embed_kernels(${name} ${PROJECT_SOURCE_DIR}/src/${name}/kernels.cu)
+endfunction()
+
+satom_add_bulk_calls(histogram api.c bins.c cpu.c gpu.c guess.c)
+satom_add_bulk_calls(scatter api.c cpu.c gpu.c)
+satom_add_bulk_calls(hll api.c cpu.c datasketches.c estimate.c gpu.c spark.c)

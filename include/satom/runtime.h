@@ -1,0 +1,123 @@
+/* Statuses, devices, buffers and streams for libsatom's bulk calls. Link with -lsatom.
+ * docs/runtime.md is the reference.
+ *
+ * Any host thread may make any call at any time, on the same objects too, unless a declaration says
+ * otherwise. An object must not be destroyed while another call is using it.
+ *
+ * On a GPU, a call that takes a stream queues its work there and returns, unless its declaration
+ * says that it waits. Its arrays must stay alive until that work has run. The first call of each
+ * kind on a GPU loads its kernels, which may wait. On the CPU, a call's work is done when it
+ * returns. No call changes the thread's current CUDA context. */
+#ifndef SATOM_RUNTIME_H
+#define SATOM_RUNTIME_H
+
+#include "names.h"
+
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#define SATOM_API __attribute__((visibility("default")))
+
+/* New values go last. */
+typedef enum satom_status {
+    SATOM_OK,
+    /* The call was refused, and changed nothing. */
+    SATOM_INVALID_ARGUMENT,
+    /* Memory, or the stream's scratch limit, ran out. The call changed nothing. */
+    SATOM_OUT_OF_MEMORY,
+    /* The device, its driver or the code for it is missing. */
+    SATOM_UNAVAILABLE,
+    /* The driver reported a failure. */
+    SATOM_DEVICE_ERROR,
+    /* An index or offset was out of range. Its item was left out, and the others were applied. */
+    SATOM_BAD_INDEX,
+    /* Stored bytes are truncated or damaged. */
+    SATOM_CORRUPT_DATA
+} satom_status;
+
+/* Why this thread's last failed call failed. It lasts until the thread's next failure. */
+SATOM_API const char *satom_error_message(void);
+
+/* Devices */
+
+/* The library owns every device, and keeps it until the process ends. */
+typedef struct satom_device satom_device;
+
+typedef struct satom_device_info {
+    size_t size;       /* set to sizeof(satom_device_info) before the call */
+    const char *name;  /* "cpu" or "cuda:N" */
+    const char *model; /* such as "NVIDIA H100 80GB HBM3" */
+    int cuda_ordinal;  /* N, or -1 for the CPU */
+    int sm;            /* 90 for compute capability 9.0; 0 for the CPU */
+    int processors;    /* a GPU's multiprocessors, or the CPU threads that a call uses by default */
+    uint64_t memory_bytes;
+    uint64_t shared_bytes; /* the most shared memory that one block can have */
+} satom_device_info;
+
+/* `name` is "cpu", "cuda:N", or "cuda" for "cuda:0". The same device gives the same pointer. */
+SATOM_API satom_status satom_device_open(const char *name, satom_device **device);
+
+SATOM_API satom_status satom_device_describe(const satom_device *device, satom_device_info *info);
+
+/* With no GPU the count is 0, and the status and its message say why. */
+SATOM_API satom_status satom_cuda_device_count(int *count);
+
+/* Hands back the scratch memory that a GPU keeps for later calls. */
+SATOM_API satom_status satom_device_trim(satom_device *device);
+
+/* Buffers. Bulk calls take plain pointers, so memory from any other allocator serves as well. */
+
+/* Gives uninitialised memory on the device, or null for 0 bytes. It may wait for the device. */
+SATOM_API satom_status satom_buffer_alloc(satom_device *device, uint64_t bytes, void **buffer);
+
+/* Waits for the device. `buffer` may be null. */
+SATOM_API satom_status satom_buffer_free(satom_device *device, void *buffer);
+
+/* Streams */
+
+typedef struct satom_stream satom_stream;
+
+/* A new queue of work. On a GPU it is not ordered with CUDA's default stream. */
+SATOM_API satom_status satom_stream_create(satom_device *device, satom_stream **stream);
+
+/* Queues work on the caller's cudaStream_t or CUstream, which must belong to the device's primary
+ * context and outlive the wrapper. Null is the default stream, and the only value for the CPU. */
+SATOM_API satom_status satom_stream_wrap(satom_device *device, void *cuda_stream,
+                                         satom_stream **stream);
+
+/* Waits for the stream's work. This is where SATOM_BAD_INDEX arrives from a GPU: the first one
+ * since the last wait is reported, once. On the CPU, the call that meets it returns it. */
+SATOM_API satom_status satom_stream_wait(satom_stream *stream);
+
+/* Queued work still runs, but its errors are not reported. `stream` may be null. */
+SATOM_API void satom_stream_destroy(satom_stream *stream);
+
+SATOM_API satom_device *satom_stream_device(const satom_stream *stream);
+
+/* The cudaStream_t, for the caller's own launches. Null for the CPU. */
+SATOM_API void *satom_stream_native(const satom_stream *stream);
+
+/* The most CPU threads that one call uses, up to 1024. 0 restores OpenMP's default.
+ * No other call may be using the stream. */
+SATOM_API satom_status satom_stream_set_threads(satom_stream *stream, int threads);
+
+/* The most scratch memory that one call may take; UINT64_MAX at first. A call that can do without
+ * does so, and any other fails. No other call may be using the stream. */
+SATOM_API satom_status satom_stream_set_scratch_limit(satom_stream *stream, uint64_t bytes);
+
+/* Each side is host memory or the device's, and they do not overlap. With host memory that is not
+ * pinned, the call may wait, and that memory can be reused or read as soon as it returns. */
+SATOM_API satom_status satom_copy(satom_stream *stream, void *to, const void *from, uint64_t bytes);
+
+/* Sets each byte of the device's memory to `byte`. */
+SATOM_API satom_status satom_fill(satom_stream *stream, void *to, uint8_t byte, uint64_t bytes);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

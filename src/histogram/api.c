@@ -1,0 +1,45 @@
+#include "histogram.h"
+
+satom_status satom_histogram(satom_stream *stream, const satom_bins *bins, const void *samples,
+                             uint64_t sample_count, uint64_t *counts, unsigned flags) {
+    REQUIRE(stream);
+    REQUIRE(bins);
+    if (flags & ~SATOM_HISTOGRAM_ACCUMULATE)
+        return INVALID("`flags` is 0x%x, which this version of satom_histogram lacks", flags);
+    TRY(satom_check_home(stream, "bins", bins->device));
+    TRY(satom_check_array(stream, "samples", samples, sample_count, SATOM_BYTES(bins->type)));
+    TRY(satom_check_array(stream, "counts", counts, bins->binning.bins, sizeof *counts));
+
+    if (!(flags & SATOM_HISTOGRAM_ACCUMULATE))
+        TRY(satom_fill(stream, counts, 0, bins->binning.bins * sizeof *counts));
+    if (sample_count == 0 || bins->unreachable)
+        return SATOM_OK;
+    if (on_gpu(stream))
+        return satom_histogram_gpu(stream, bins, samples, sample_count, counts);
+    satom_histogram_cpu(stream, bins, samples, sample_count, counts);
+    return SATOM_OK;
+}
+
+satom_status satom_sample_range(satom_stream *stream, satom_type sample_type, const void *samples,
+                                uint64_t sample_count, satom_number *low, satom_number *high) {
+    REQUIRE(stream);
+    REQUIRE(low);
+    REQUIRE(high);
+    TRY(satom_check_number_type("sample_type", sample_type));
+    TRY(satom_check_array(stream, "samples", samples, sample_count, SATOM_BYTES(sample_type)));
+
+    extremes found = {0, 0};
+    if (on_gpu(stream))
+        TRY(satom_extremes_gpu(stream, sample_type, samples, sample_count, &found));
+    else
+        satom_extremes_cpu(stream, sample_type, samples, sample_count, &found);
+
+    if (found.greatest == 0 && found.least_inverted == 0) {
+        *low = satom_signed(0);
+        *high = satom_signed(1);
+    } else {
+        *low = number_from(sample_type, bits_of_order_key(sample_type, ~found.least_inverted));
+        *high = number_from(sample_type, bits_of_order_key(sample_type, found.greatest));
+    }
+    return SATOM_OK;
+}

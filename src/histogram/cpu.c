@@ -1,0 +1,161 @@
+/* Each thread counts its share in small counters of its own, and adds them to the output. */
+#include "histogram.h"
+#include "runtime/threads.h"
+
+#include <satom/atomic.h>
+
+#include <string.h>
+
+enum { BYTE_VALUES = 256, FREE_SCRATCH = 4 << 20, SCRATCH_PER_OUTPUT = 4 };
+
+/* Narrow, so that more of them fit in the cache. One that wraps carries into the output. */
+typedef uint16_t counter;
+#define COUNTER_WRAP (UINT64_C(1) << 16)
+
+typedef struct counting {
+    const satom_bins *bins;
+    const void *samples;
+    uint64_t count;
+    uint64_t *counts;
+    counter *counters; /* `stride` for each thread, or null */
+    uint64_t stride;
+} counting;
+
+static void add_count(const counting *job, uint32_t bin, uint64_t amount) {
+    satom_store_add(&job->counts[bin], amount, SATOM_RELAXED, SATOM_DEVICE);
+}
+
+/* Counts the values, and bins each of the 256 once. */
+static void count_bytes(void *shared, worker me) {
+    const counting *job = shared;
+    const interval mine = share_of(job->count, me);
+    const uint8_t *bytes = job->samples;
+
+    /* With several tables, a run of one value does not wait for its own stores. */
+    enum { WAYS = 4 };
+    uint64_t seen[WAYS][BYTE_VALUES + 8] = {{0}};
+    uint64_t i = mine.begin;
+    for (; i + WAYS <= mine.end; i += WAYS)
+        for (int way = 0; way < WAYS; ++way)
+            ++seen[way][bytes[i + way]];
+    for (; i < mine.end; ++i)
+        ++seen[0][bytes[i]];
+
+    const binning *b = &job->bins->binning;
+    for (int value = 0; value < BYTE_VALUES; ++value) {
+        const uint64_t total = seen[0][value] + seen[1][value] + seen[2][value] + seen[3][value];
+        const uint32_t bin = total ? bin_of(b, SATOM_U8, b->edges != NULL, value) : NO_BIN;
+        if (bin != NO_BIN)
+            add_count(job, bin, total);
+    }
+}
+
+/* Finding a batch's bins apart from counting them lets the processor overlap more cache misses. */
+enum { BATCH = 256 };
+
+SATOM_INLINE void find_bins_as(int type, int has_table, const binning *shared, const void *samples,
+                               uint32_t count, uint32_t *restrict found) {
+    const binning b = *shared;
+    for (uint32_t i = 0; i < count; ++i)
+        found[i] = bin_of(&b, type, has_table, read_element(type, samples, i));
+}
+
+static void find_bins(const satom_bins *bins, const void *samples, uint32_t count,
+                      uint32_t *found) {
+    const binning *b = &bins->binning;
+#define FIND_AS(name, type, has_table)                                                             \
+    if (binner_type(bins) == SATOM_##type && (b->edges != NULL) == (has_table))                    \
+        find_bins_as(SATOM_##type, has_table, b, samples, count, found);
+    BINNERS(FIND_AS)
+}
+
+static void count_samples(void *shared, worker me) {
+    const counting *job = shared;
+    const interval mine = share_of(job->count, me);
+    const uint64_t sample_bytes = SATOM_BYTES(job->bins->type);
+    counter *counters = job->counters ? job->counters + me.number * job->stride : NULL;
+    if (counters)
+        memset(counters, 0, job->stride * sizeof *counters);
+
+    uint32_t found[BATCH] = {0};
+    for (uint64_t done = mine.begin; done < mine.end; done += BATCH) {
+        const uint32_t count = (uint32_t)LESSER(mine.end - done, BATCH);
+        find_bins(job->bins, (const char *)job->samples + done * sample_bytes, count, found);
+        for (uint32_t i = 0; i < count; ++i) {
+            const uint32_t bin = found[i];
+            if (bin == NO_BIN)
+                continue;
+            if (!counters)
+                add_count(job, bin, 1);
+            else if (++counters[bin] == 0)
+                add_count(job, bin, COUNTER_WRAP);
+        }
+    }
+}
+
+static void add_counters(void *shared, worker me) {
+    const counting *job = shared;
+    const interval mine = share_of(job->bins->binning.bins, me);
+    for (uint64_t bin = mine.begin; bin < mine.end; ++bin) {
+        uint64_t total = 0;
+        for (int thread = 0; thread < me.team_size; ++thread)
+            total += job->counters[thread * job->stride + bin];
+        if (total)
+            add_count(job, (uint32_t)bin, total);
+    }
+}
+
+void satom_histogram_cpu(satom_stream *stream, const satom_bins *bins, const void *samples,
+                         uint64_t count, uint64_t *counts) {
+    const uint64_t bin_count = bins->binning.bins;
+    counting job = {.bins = bins, .samples = samples, .count = count, .counts = counts};
+    const int team_size = satom_team_size(stream, count);
+    if (SATOM_BYTES(bins->type) == 1) {
+        satom_run_team(team_size, count_bytes, &job);
+        return;
+    }
+
+    /* Without counters, each sample is an atomic add on the output. That is the faster way when
+     * samples are fewer than bins, and the only one when there is no memory. */
+    job.stride = DIVIDE_UP(bin_count, CACHE_LINE) * CACHE_LINE;
+    const uint64_t bytes_each = job.stride * sizeof(counter);
+    const uint64_t allowed = GREATER(FREE_SCRATCH, SCRATCH_PER_OUTPUT * bin_count * sizeof *counts);
+    const uint64_t copies =
+        LESSER((uint64_t)team_size, LESSER(allowed, stream->scratch_limit) / bytes_each);
+    void *counters;
+    if (count < bin_count || copies == 0 ||
+        satom_scratch_alloc(stream, copies * bytes_each, &counters) != SATOM_OK) {
+        satom_run_team(team_size, count_samples, &job);
+        return;
+    }
+    job.counters = counters;
+    satom_run_team((int)copies, count_samples, &job);
+    satom_run_team((int)copies, add_counters, &job);
+    satom_stream_free(stream, counters);
+}
+
+typedef struct ranging {
+    int type;
+    const void *samples;
+    uint64_t count;
+    extremes *found;
+} ranging;
+
+static void find_extremes(void *shared, worker me) {
+    const ranging *job = shared;
+    const interval mine = share_of(job->count, me);
+    extremes found = {0, 0};
+#define INCLUDE_AS(name)                                                                           \
+    if (job->type == SATOM_##name)                                                                 \
+        for (uint64_t i = mine.begin; i < mine.end; ++i)                                           \
+            include_sample(&found, SATOM_##name, read_element(SATOM_##name, job->samples, i));
+    NUMBER_TYPES(INCLUDE_AS)
+    satom_store_max(&job->found->greatest, found.greatest, SATOM_RELAXED, SATOM_DEVICE);
+    satom_store_max(&job->found->least_inverted, found.least_inverted, SATOM_RELAXED, SATOM_DEVICE);
+}
+
+void satom_extremes_cpu(satom_stream *stream, int type, const void *samples, uint64_t count,
+                        extremes *found) {
+    ranging job = {type, samples, count, found};
+    satom_run_team(satom_team_size(stream, count), find_extremes, &job);
+}

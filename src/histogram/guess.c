@@ -1,0 +1,74 @@
+/* Fits the guess that narrows a search of the edges.
+ *
+ * A guess never decreases as its sample grows. So a sample of bin b is guessed no lower than edge b
+ * and no higher than edge b + 1, and measuring the edges' guesses bounds every sample's. */
+#include "histogram.h"
+
+#include <float.h>
+#include <math.h>
+
+/* A place and a margin then add without overflow, and a place fits a signed integer. */
+enum { PLACE_BITS = 30 };
+
+static uint32_t guess_for_edge(const binning *b, int type, edge at) {
+    if (!SATOM_IS_FLOAT(type))
+        return guess_for_offset(&b->guess, type, at.offset);
+    return type == SATOM_F64 ? wide_guess(&b->guess, at.real)
+                             : narrow_guess(&b->guess, (float)at.real);
+}
+
+static double clamp(double value, double low, double high) {
+    return fmin(fmax(value, low), high);
+}
+
+/* The guess is `place` at `from`, and grows by `slope` for each unit. The bounds keep NaN out. */
+static void set_line(guess *g, double from, double place, double slope, double top) {
+    g->scale = clamp(slope, DBL_MIN, DBL_MAX);
+    g->origin = clamp(from - place / g->scale, -DBL_MAX, DBL_MAX);
+    g->top = top;
+    g->narrow_scale = (float)clamp(slope, FLT_MIN, FLT_MAX);
+    g->narrow_origin = (float)clamp(g->origin, -FLT_MAX, FLT_MAX);
+    g->narrow_top = (float)top;
+}
+
+static double value_of(int type, edge at) {
+    return SATOM_IS_FLOAT(type) ? at.real : (double)at.offset;
+}
+
+uint32_t satom_fit_guess(binning *b, int type, const edge *edges) {
+    /* The line goes through the outermost inner edges, since the outer ones may be infinite or cut
+     * off by the type's range. With one inner edge or none, any line serves. */
+    const uint32_t last = b->last_bin, first = LESSER(1, last);
+    const double from = value_of(type, edges[first]), to = value_of(type, edges[last]);
+    const uint32_t shift = PLACE_BITS - (uint32_t)ceil(log2(last + 1.0));
+    const double one_bin = ldexp(1, (int)shift);
+    b->guess.fraction_bits = shift;
+    set_line(&b->guess, from, first * one_bin, (last - first) * one_bin / (to - from),
+             (last + 1.0) * one_bin);
+
+    uint32_t furthest = 0;
+    for (uint32_t bin = 1; bin <= last; ++bin) {
+        const uint32_t place = guess_for_edge(b, type, edges[bin]), ideal = bin << shift;
+        furthest = GREATER(furthest, place < ideal ? ideal - place : place - ideal);
+    }
+    /* One more, since a sample just under an edge may share its guess. */
+    b->margin = furthest + 1;
+    if (furthest >> shift == 0)
+        return 0;
+
+    /* Two entries to a bin, where the fraction has a bit to spare. */
+    b->guess.fraction_bits = shift ? shift - 1 : 0;
+    const uint32_t top = (uint32_t)fmax(b->guess.top, b->guess.narrow_top);
+    return (top >> b->guess.fraction_bits) + 2;
+}
+
+void satom_fill_directory(const binning *b, int type, const edge *edges, uint32_t *directory,
+                          uint32_t entries) {
+    uint32_t bin = 0;
+    for (uint32_t entry = 0; entry < entries; ++entry) {
+        while (bin < b->last_bin &&
+               guess_for_edge(b, type, edges[bin + 1]) >> b->guess.fraction_bits < entry)
+            ++bin;
+        directory[entry] = bin;
+    }
+}

@@ -1,0 +1,48 @@
+/* What the histogram's files offer each other. */
+#ifndef SATOM_HISTOGRAM_INTERNAL_H
+#define SATOM_HISTOGRAM_INTERNAL_H
+
+#include "binning.h"
+#include "runtime/arguments.h"
+
+#include <satom/histogram.h>
+
+struct satom_bins {
+    satom_device *device;
+    satom_type type;
+    bool unreachable; /* no sample of the type is in range */
+    binning binning;
+    void *table; /* the edges and the directory, in the device's memory */
+};
+
+/* The type that BINNERS lists for the samples. */
+static inline int binner_type(const satom_bins *bins) {
+    const int type = (int)bins->type;
+    return SATOM_IS_FLOAT(type) ? type : SATOM_UNSIGNED_TYPE(SATOM_BYTES(type));
+}
+
+static inline satom_number number_from(satom_type type, uint64_t bits) {
+    satom_number number = {.type = type, .value.u = extended(type, bits)};
+    if (SATOM_IS_FLOAT(type))
+        number.value.f = double_value(type, bits);
+    return number;
+}
+
+/* Fits a guess to edges[0..last_bin] and the range. Gives how many directory entries it needs. */
+uint32_t satom_fit_guess(binning *b, int type, const edge *edges);
+void satom_fill_directory(const binning *b, int type, const edge *edges, uint32_t *directory,
+                          uint32_t entries);
+
+/* These add to the counts. */
+void satom_histogram_cpu(satom_stream *stream, const satom_bins *bins, const void *samples,
+                         uint64_t count, uint64_t *counts);
+satom_status satom_histogram_gpu(satom_stream *stream, const satom_bins *bins, const void *samples,
+                                 uint64_t count, uint64_t *counts);
+
+/* `found` is in host memory and starts as zeros. */
+void satom_extremes_cpu(satom_stream *stream, int type, const void *samples, uint64_t count,
+                        extremes *found);
+satom_status satom_extremes_gpu(satom_stream *stream, int type, const void *samples, uint64_t count,
+                                extremes *found);
+
+#endif

@@ -1,0 +1,36 @@
+/* Bad input that only the device can find, and how it reaches the caller. */
+#ifndef SATOM_RUNTIME_FAULT_H
+#define SATOM_RUNTIME_FAULT_H
+
+#include "status.h"
+
+#define NO_POSITION UINT64_MAX
+
+typedef enum fault_kind {
+    FAULT_NONE,
+    FAULT_SIGNED_INDEX,
+    FAULT_UNSIGNED_INDEX,
+    FAULT_OFFSETS
+} fault_kind;
+
+typedef struct fault {
+    fault_kind kind;
+    uint64_t position;
+    uint64_t value;
+    uint64_t next_value; /* of offsets only */
+    uint64_t limit;
+} fault;
+
+/* One for each GPU stream. All zeros is the clean state. */
+typedef struct fault_record {
+    fault first;
+    /* The running kernel's state: the complement of its lowest bad position so far, and how many of
+     * its blocks have ended. */
+    uint64_t lowest_inverted;
+    uint32_t blocks_done;
+} fault_record;
+
+/* Gives SATOM_BAD_INDEX with a message. */
+satom_status satom_report_fault(fault found);
+
+#endif

@@ -1,0 +1,29 @@
+/* How the library's code fails. */
+#ifndef SATOM_RUNTIME_STATUS_H
+#define SATOM_RUNTIME_STATUS_H
+
+#include <satom/runtime.h>
+
+__attribute__((format(printf, 1, 2))) void satom_set_message(const char *format, ...);
+
+/* Sets the thread's message and gives the status. As macros, these show an analyser that a failure
+ * is never SATOM_OK. */
+#define FAIL(status, ...) (satom_set_message(__VA_ARGS__), (status))
+#define INVALID(...) FAIL(SATOM_INVALID_ARGUMENT, __VA_ARGS__)
+
+/* Returns from the calling function unless the call succeeds. */
+#define TRY(call)                                                                                  \
+    do {                                                                                           \
+        const satom_status tried = (call);                                                         \
+        if (tried != SATOM_OK)                                                                     \
+            return tried;                                                                          \
+    } while (0)
+
+/* Returns from the calling function if the argument is null. */
+#define REQUIRE(pointer)                                                                           \
+    do {                                                                                           \
+        if (!(pointer))                                                                            \
+            return INVALID("%s: `%s` is null", __func__, #pointer);                                \
+    } while (0)
+
+#endif

@@ -1,0 +1,50 @@
+/* A pass as a GPU's kernels take it, with everything that the host can work out beforehand. */
+#ifndef SATOM_SCATTER_GPU_PASS_H
+#define SATOM_SCATTER_GPU_PASS_H
+
+#include "job.h"
+
+/* Min and max gather merits: order keys turned so that the greater is better, with 0 for a NaN. */
+typedef struct merit_rule {
+    uint64_t sign, flip, flip_if_negative;
+    uint64_t magnitude, greatest_number;
+} merit_rule;
+
+/* One launch serves a run of items and a run of cells, each of at most MAX_SPAN elements. Slots,
+ * items and values are numbered from the start of their run. */
+typedef struct gpu_pass {
+    scatter_job job;
+    fault_record *faults;
+
+    const void *index, *values;
+    int index_bytes, value_bytes;
+    uint64_t first_item;
+    uint32_t value_count;
+    /* A value's item is its number times the multiplier, over 2^(31 + shift). */
+    uint32_t row_multiplier, row_shift;
+
+    void *target;
+    int target_bytes;
+    uint64_t first_cell, first_slot;
+    uint32_t cells;
+    uint64_t lowest_bad_index; /* as the kernel reads it, without its sign */
+    merit_rule merit;
+
+    /* In shared memory, the first `window` slots have 2^window_shift accumulators each. Slots
+     * compete for `hot_entries`, which have 2^hot_shift. */
+    uint32_t window, window_shift;
+    uint32_t hot_entries, hot_shift;
+} gpu_pass;
+
+/* The values that each thread has in flight. */
+enum { VALUES_AT_ONCE = 4 };
+
+/* clang-format off */
+/* The kernels, as X(fold, accumulator). MAX serves for MIN too. */
+#define GPU_FOLDS(X)                                \
+    X(ADD, U32) X(ADD, U64) X(ADD, F32) X(ADD, F64) \
+    X(MUL, U32) X(MUL, U64) X(MUL, F32) X(MUL, F64) \
+    X(MAX, U32) X(MAX, U64)
+/* clang-format on */
+
+#endif

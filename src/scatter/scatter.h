@@ -1,0 +1,15 @@
+/* What each device offers: a pass and a step. */
+#ifndef SATOM_SCATTER_INTERNAL_H
+#define SATOM_SCATTER_INTERNAL_H
+
+#include "job.h"
+#include "runtime/arguments.h"
+
+/* Gives the first position with a bad index, or NO_POSITION. */
+uint64_t satom_pass_cpu(satom_stream *stream, const scatter_job *job, uint64_t spare_scratch);
+void satom_step_cpu(satom_stream *stream, const scatter_job *job);
+
+satom_status satom_pass_gpu(satom_stream *stream, const scatter_job *job);
+satom_status satom_step_gpu(satom_stream *stream, const scatter_job *job);
+
+#endif

@@ -1,0 +1,38 @@
+import numpy as np
+import pytest
+from bulk import arrays, libsatom
+from support import toolchain
+
+
+@pytest.fixture(scope="session")
+def library():
+    return libsatom.Library(toolchain.built("lib/libsatom.so"))
+
+
+def opened(library, name):
+    device = arrays.Device(library, name)
+    # Uneven shares, whatever the machine's number of cores.
+    device.call("stream_set_threads", 3)
+    yield device
+    device.release()
+    device.close()
+
+
+@pytest.fixture(params=["cpu", pytest.param("cuda:0", marks=pytest.mark.gpu)])
+def device(request, library):
+    yield from opened(library, request.param)
+
+
+@pytest.fixture
+def cpu(library):
+    yield from opened(library, "cpu")
+
+
+@pytest.fixture
+def gpu(library):
+    yield from opened(library, "cuda:0")
+
+
+@pytest.fixture
+def rng():
+    return np.random.default_rng(5)
