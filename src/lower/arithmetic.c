@@ -29,14 +29,14 @@ static void emit_select(emitter *ptx, int type, const char *a, const char *b) {
              b, halves[i]);
 }
 
-/* ^new = ^old + or - the given operand. */
-static void emit_sum(emitter *ptx, int type, const char *verb, const char *low, const char *high) {
-    if (register_count(type) == 1) {
-        emit(ptx, "~s.u~d ^new, ^old, ~s;", verb, working_bits(type), low);
-        return;
+/* ^new = ^old + or - the given operand. add.cc.u64 would need PTX 4.3, which sm_50 may lack. */
+static void emit_sum(emitter *ptx, int op, int type, const char *low, const char *high) {
+    emit(ptx, "~s.u~d ^new, ^old, ~s;", op_word(op), working_bits(type), low);
+    if (register_count(type) == 2) {
+        emit(ptx, "setp.~s.u64 ^p, ^new, ^old;", op == SATOM_OP_ADD ? "lt" : "gt");
+        emit(ptx, "~s.u64 ^new_hi, ^old_hi, ~s;", op_word(op), high);
+        emit(ptx, "@^p ~s.u64 ^new_hi, ^new_hi, 1;", op_word(op));
     }
-    emit(ptx, "~s.cc.u64 ^new, ^old, ~s;", verb, low);
-    emit(ptx, "~sc.u64 ^new_hi, ^old_hi, ~s;", verb, high);
 }
 
 static void emit_product(emitter *ptx, int type) {
@@ -80,7 +80,7 @@ static void emit_integer(emitter *ptx, int op, int type) {
     switch (op) {
     case SATOM_OP_ADD:
     case SATOM_OP_SUB:
-        emit_sum(ptx, type, op_word(op), LOCAL_PREFIX "value", LOCAL_PREFIX "value_hi");
+        emit_sum(ptx, op, type, LOCAL_PREFIX "value", LOCAL_PREFIX "value_hi");
         break;
     case SATOM_OP_MUL:
         emit_product(ptx, type);
@@ -90,13 +90,13 @@ static void emit_integer(emitter *ptx, int op, int type) {
         emit_integer_extreme(ptx, op, type);
         break;
     case SATOM_OP_INC:
-        emit_sum(ptx, type, "add", "1", "0");
+        emit_sum(ptx, SATOM_OP_ADD, type, "1", "0");
         emit_less(ptx, type, "old", "value");
         for (int i = 0; i < register_count(type); i++)
             emit(ptx, "selp.b~d ^new~s, ^new~s, 0, ^p;", working_bits(type), halves[i], halves[i]);
         break;
     case SATOM_OP_DEC: /* 0 wraps round to the top, so one comparison serves both bounds */
-        emit_sum(ptx, type, "sub", "1", "0");
+        emit_sum(ptx, SATOM_OP_SUB, type, "1", "0");
         emit_less(ptx, type, "new", "value");
         emit_select(ptx, type, "new", "value");
         break;

@@ -13,7 +13,7 @@ typedef struct emitter {
 } emitter;
 
 static inline emitter plain_emitter(text *out, int depth) {
-    return (emitter){out, "", "\n", "    ", depth};
+    return (emitter){out, "", "\n", "\t", depth};
 }
 
 /* One statement. start_line() leaves it open, for emit_rest(). */

@@ -72,7 +72,7 @@ static void put_operands(text *out, const access_spec *access, const operands *n
 
 void put_json(text *out, const lowering *lowered, const operands *names) {
     const satom_lower_plan *plan = &lowered->plan;
-    emitter ptx = {out, "", "\\n", "    ", 0};
+    emitter ptx = {out, "", "\\n", "\\t", 0};
     put(out, "{\n  \"format_version\": 1,\n");
     put_json_request(out, &lowered->request);
     put(out, "  \"sm\": ~d,\n  \"lowest_ptx\": \"~v\",\n", plan->target.sm, plan->target.ptx);

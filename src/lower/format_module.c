@@ -8,17 +8,17 @@ void put_ptx_preamble(text *out, satom_target target) {
 
 static void put_value_parameters(text *out, int type, const char *name) {
     for (int i = 0; i < register_count(type); i++)
-        put(out, ",\n    .param .b~d ~s~d", memory_bits(type), name, i);
+        put(out, ",\n\t.param .b~d ~s~d", memory_bits(type), name, i);
 }
 
 static void put_parameters(text *out, const access_spec *access) {
-    put(out, "\n    .param .u64 cell");
+    put(out, "\n\t.param .u64 cell");
     if (access->op == SATOM_OP_CAS)
         put_value_parameters(out, access->type, "expected");
     if (takes_value(access->op))
         put_value_parameters(out, access->type, "value");
     if (access->has_result)
-        put(out, ",\n    .param .u64 results");
+        put(out, ",\n\t.param .u64 results");
 }
 
 static void emit_read_parameters(emitter *ptx, const access_spec *access) {

@@ -62,7 +62,8 @@ static void emit_statement(emitter *ptx, const char *guard, const access_spec *a
     put(ptx->out, "~s~s~s~s~s~s ", guard,
         only_moves ? (has_result ? "ld" : "st") : (has_result ? "atom" : "red"),
         is_volatile ? ".volatile" : order_qualifier(access->qualifier),
-        is_volatile ? "" : scope_qualifier(access->scope), space_qualifier(access->space), suffix);
+        is_volatile ? "" : scope_qualifier(access->scope),
+        space_qualifier(access->instruction_space), suffix);
     if (op == SATOM_OP_LOAD)
         emit_rest(ptx, "~s, [~s];", result, address);
     else if (op == SATOM_OP_CAS)

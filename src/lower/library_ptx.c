@@ -9,14 +9,14 @@
 #define ASKED "%name, %order, %failure, %scope"
 
 /* Pads with zeros up to `size` bytes. */
-static void put_bytes(text *out, const char *string, size_t size) {
+static void put_initializer(text *out, const char *string, size_t size) {
     for (size_t i = 0; i < size; i++)
         put(out, i ? ", ~d" : "~d", i < strlen(string) ? string[i] : 0);
 }
 
 static void put_constant_string(text *out, const char *name, const char *string) {
     put(out, ".global .b8 ^library_~s[~d] = {", name, (int)strlen(string) + 1);
-    put_bytes(out, string, strlen(string) + 1);
+    put_initializer(out, string, strlen(string) + 1);
     put(out, "};\n");
 }
 
@@ -27,8 +27,8 @@ static void put_constants(text *out) {
     put_constant_string(out, "message_of_cas", REFUSAL_MESSAGE_OF_CAS "\n");
     put(out, ".global .b8 ^library_words[~d] = {", WORD_TABLE_ROWS * WORD_TABLE_WIDTH);
     for (int row = 0; row < WORD_TABLE_ROWS; row++) {
-        put(out, row ? ",\n    " : "\n    ");
-        put_bytes(out, word_table_row(row), WORD_TABLE_WIDTH);
+        put(out, row ? ",\n\t" : "\n\t");
+        put_initializer(out, word_table_row(row), WORD_TABLE_WIDTH);
     }
     put(out, "};\n\n");
 }

@@ -247,7 +247,7 @@ static void emit_store_by_exchange(emitter *ptx, const access_spec *store, const
                                    const char *value) {
     access_spec exchange = step(store, SATOM_OP_EXCHANGE, store->type);
     exchange.method = store->part_method;
-    exchange.space = SATOM_SHARED;
+    exchange.space = exchange.instruction_space = SATOM_SHARED;
     open_block(ptx);
     emit(ptx, ".reg .b~d ^unused;", register_bits(store->type));
     emit_access(ptx, &exchange, &(operands){address, {value}, .result = {LOCAL("unused")}});
@@ -256,7 +256,7 @@ static void emit_store_by_exchange(emitter *ptx, const access_spec *store, const
 
 static void emit_store_by_space(emitter *ptx, const access_spec *store, const operands *names) {
     access_spec global = *store;
-    global.space = SATOM_GLOBAL;
+    global.space = global.instruction_space = SATOM_GLOBAL;
     open_block(ptx);
     emit(ptx, ".reg .pred ^is_shared;");
     emit(ptx, ".reg .b64 ^cell_at;");

@@ -28,6 +28,7 @@ access_spec access_for(const satom_lower_request *request, int qualifier, int fa
         .op = request->op,
         .type = request->type,
         .space = request->space,
+        .instruction_space = request->space,
         .has_result = gives_result(request),
         .method = method,
         .part_method = part_method_for(request, method),
@@ -38,6 +39,9 @@ access_spec access_for(const satom_lower_request *request, int qualifier, int fa
     if (method == SATOM_METHOD_PRIVATE)
         return result;
 
+    if (method == SATOM_METHOD_NATIVE)
+        result.instruction_space =
+            satom_instruction_space(target, request->op, request->type, request->space);
     const int only_moves = method == SATOM_METHOD_NATIVE &&
                            (request->op == SATOM_OP_LOAD || request->op == SATOM_OP_STORE);
     if (satom_has(target, only_moves ? SATOM_FEATURE_MEMORY_MODEL : SATOM_FEATURE_SCOPED_ATOM))

@@ -16,6 +16,7 @@ typedef struct access_spec {
     int op;
     int type;
     int space;
+    int instruction_space; /* the same, or a wider one that is faster */
     int has_result;
     int method;
     int part_method;    /* of each component, or of the exchange that stands in for a store */

@@ -30,13 +30,22 @@ static inline void put_number(text *out, char directive, int number) {
     put_digits(out, magnitude, 10);
 }
 
+static inline void put_prefix(text *out) {
+    const size_t size = sizeof LOCAL_PREFIX - 1;
+    if (out->length + size <= out->capacity)
+        memcpy(out->buffer + out->length, LOCAL_PREFIX, size);
+    out->length += size;
+}
+
 void put_list(text *out, const char *template, va_list arguments) {
-    text local = *out; /* a store through the buffer could alias *out, and force it to be reread */
-    for (const char *next = template; *next; next++) {
+    text local = *out; /* as in put_string() */
+    for (const char *next = template;; next++) {
+        while (*next && *next != '^' && *next != '~')
+            put_char(&local, *next++);
+        if (!*next)
+            break;
         if (*next == '^')
-            put_string(&local, LOCAL_PREFIX);
-        else if (*next != '~')
-            put_char(&local, *next);
+            put_prefix(&local);
         else if (*++next == 's')
             put_string(&local, va_arg(arguments, const char *));
         else

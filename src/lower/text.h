@@ -25,9 +25,13 @@ static inline void put_char(text *out, char c) {
     out->length++;
 }
 
+/* The pieces are a few bytes long, so a loop beats strlen() and memcpy(). It works on a copy,
+ * because a store through the buffer could alias *out and force it to be read again. */
 static inline void put_string(text *out, const char *string) {
+    text local = *out;
     while (*string)
-        put_char(out, *string++);
+        put_char(&local, *string++);
+    out->length = local.length;
 }
 
 void put(text *out, const char *template, ...);

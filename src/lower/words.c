@@ -80,6 +80,10 @@ const char *satom_lower_word(int which, int value) {
     if (which < 0 || which >= COUNT_OF(vocabularies))
         return NULL;
     const vocabulary *words = &vocabularies[which];
+    /* Most vocabularies count upwards from their first value. */
+    const unsigned guess = (unsigned)value - (unsigned)words->entries[0].value;
+    if (guess < (unsigned)words->count && words->entries[guess].value == value)
+        return words->entries[guess].word;
     for (int i = 0; i < words->count; i++)
         if (words->entries[i].value == value)
             return words->entries[i].word;

@@ -1,0 +1,91 @@
+/* bench-lower-cpu: times varied lowerings on one core. Prints a line for each form: its name,
+ * lowerings a second, and bytes a lowering. */
+#define _POSIX_C_SOURCE 200809L
+#include <satom/lower.h>
+
+#include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <time.h>
+
+#define COUNT_OF(array) ((int)(sizeof(array) / sizeof *(array)))
+
+/* Too many requests for a branch predictor to learn. */
+enum { REQUESTS = 1 << 17, REPEATS = 7, PLAN_ONLY = -1 };
+static satom_lower_request requests[REQUESTS];
+
+static int below(int limit) {
+    static uint64_t state = 1;
+    state = state * 6364136223846793005ULL + 1442695040888963407ULL;
+    return (int)((state >> 33) % (uint64_t)limit);
+}
+
+/* Uniform over what is served, of which about half is emulated. */
+static satom_lower_request served_request(void) {
+#define FIRST_COLUMN(value, ...) value,
+    static const int types[] = {SATOM_TYPES(FIRST_COLUMN)};
+    static const int sms[] = {SATOM_TARGETS(FIRST_COLUMN)};
+    for (;;) {
+        satom_lower_request request = {.size = sizeof request};
+        request.target.sm = sms[below(COUNT_OF(sms))];
+        request.op = below(SATOM_OP_ADD_EXACT + 1);
+        request.type = request.op == SATOM_OP_FENCE ? 0 : types[below(COUNT_OF(types))];
+        request.order = SATOM_RELAXED + below(5);
+        request.scope = SATOM_THREAD + below(5);
+        request.space = SATOM_GLOBAL << below(3);
+        request.no_result = SATOM_IS_ARITHMETIC(request.op) && below(2);
+        satom_lower_plan plan = {.size = sizeof plan};
+        if (satom_lower_make_plan(&request, &plan, NULL) == SATOM_LOWER_OK)
+            return request;
+    }
+}
+
+/* Of this thread alone, so that a busy machine matters less. */
+static double seconds(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
+    return (double)now.tv_sec + (double)now.tv_nsec * 1e-9;
+}
+
+/* Gives the bytes written. */
+static size_t lower_all(int format) {
+    const satom_lower_options options = {.size = sizeof options, .format = format};
+    satom_lower_plan plan = {.size = sizeof plan};
+    satom_lower_error error;
+    char text[SATOM_LOWER_MAX_TEXT];
+    size_t total = 0;
+    for (int i = 0; i < REQUESTS; i++) {
+        size_t length = 0;
+        if (format == PLAN_ONLY
+                ? satom_lower_make_plan(&requests[i], &plan, &error)
+                : satom_lower_render(&requests[i], &options, text, sizeof text, &length, &error)) {
+            fprintf(stderr, "%s\n", error.message);
+            exit(1);
+        }
+        total += length;
+    }
+    return total;
+}
+
+static int compare(const void *a, const void *b) {
+    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
+}
+
+int main(void) {
+    for (int i = 0; i < REQUESTS; i++)
+        requests[i] = served_request();
+    for (int format = PLAN_ONLY; format <= SATOM_LOWER_JSON; format++) {
+        double times[REPEATS];
+        size_t bytes = 0;
+        for (int i = 0; i < REPEATS; i++) {
+            const double start = seconds();
+            bytes = lower_all(format);
+            times[i] = seconds() - start;
+        }
+        qsort(times, REPEATS, sizeof *times, compare);
+        printf("%s %.0f %zu\n",
+               format == PLAN_ONLY ? "plan" : satom_lower_word(SATOM_LOWER_FORMATS, format),
+               REQUESTS / times[REPEATS / 2], bytes / REQUESTS);
+    }
+    return 0;
+}

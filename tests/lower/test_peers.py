@@ -1,0 +1,96 @@
+"""The lowering's memory instructions, against the header's and libcu++'s."""
+
+import itertools
+
+import pytest
+from atomic import sources
+from support import compilers, matrix, toolchain
+
+from lower import api, reference, tools
+
+# What the pinned compilers write.
+PTX_VERSION = 88
+
+
+def canonical(opcode):
+    """Qualifiers may come in any order."""
+    verb, *words = opcode.split(".")
+    return ".".join([verb, *sorted(words)])
+
+
+def lowered(case, sm):
+    return reference.synchronizing_instructions(api.render(case, sm, ptx=PTX_VERSION))
+
+
+def check_against_header(cases, sm, folder):
+    # The header's own loop is faster than the one that ptxas puts behind cas.b16.
+    cases = [case for case in cases if "cas.b16" not in "".join(lowered(case, sm))]
+    ptx = compilers.compile_ptx(
+        f"nvcc-{toolchain.cuda_for(sm)}",
+        sm,
+        sources.bare_kernels(cases),
+        folder / "header",
+        ["-DSATOM_NO_WARP_COMBINING"],
+    )
+    kernels = tools.instructions_by_function(ptx)
+    for case in cases:
+        # nvcc may peel a loop, or lay out the branches in another order.
+        theirs, ours = kernels[case.name], lowered(case, sm)
+        assert set(map(canonical, theirs)) == set(map(canonical, ours)), case
+        reference.check_ordering(theirs, case, sm)
+
+
+def header_cases(sm, each):
+    """A kernel's parameter is known to be global, which would fold the test of a generic store."""
+    cases = matrix.sample(sm, each, seed=sm, scopes=matrix.SCOPES[1:], spaces=api.NAMED_SPACES)
+    folds = [c for c in cases if (c.op, c.space) == ("store", "generic") and sm < 70]
+    return [case for case in cases if case not in folds]
+
+
+@pytest.mark.parametrize("sm", [50, 60, 70, 90])
+def test_the_header_emits_the_same_memory_instructions(sm, tmp_path):
+    check_against_header(header_cases(sm, each=1)[sm // 10 % 5 :: 5], sm, tmp_path)
+
+
+@pytest.mark.full
+@pytest.mark.parametrize("sm", [50, 60, 70, 80, 90, 120])
+def test_the_header_emits_the_same_memory_instructions_in_many_variations(sm, tmp_path):
+    check_against_header(header_cases(sm, each=12), sm, tmp_path)
+
+
+def libcudacxx_kernel(case):
+    type_ = matrix.C_TYPES.get(case.type) or f"cuda::std::uint{case.type[1:]}_t"
+    member = case.op if case.op in ("load", "store", "exchange") else f"fetch_{case.op}"
+    arguments = "value, " * (case.op != "load") + f"cuda::std::memory_order_{case.order}"
+    cell = f"cuda::atomic_ref<{type_}, cuda::thread_scope_{case.scope}>(**cell)"
+    body = "*out = " * (case.form == "fetch") + f"{cell}.{member}({arguments});"
+    parameters = f"{type_} **cell, [[maybe_unused]] {type_} value, [[maybe_unused]] {type_} *out"
+    return f'extern "C" __global__ void {case.name}({parameters}) {{ {body} }}\n'
+
+
+def libcudacxx_cases():
+    rows = [("load", "u32"), ("load", "f64"), ("store", "f32"), ("store", "u64")]
+    rows += [("exchange", "u32"), ("exchange", "u64"), ("add", "u32"), ("add", "f32")]
+    rows += [("sub", "u64"), ("add", "f64"), ("min", "i32"), ("max", "u64"), ("min", "i64")]
+    rows += [("and", "u32"), ("or", "u64"), ("xor", "u32")]
+    scopes = itertools.cycle(["block", "device", "system"])
+    for op, type_ in rows:
+        form = "store" if op == "store" else "fetch"
+        for orders in matrix.orders_of(op, form):
+            yield matrix.Case(op, type_, form, *orders, next(scopes), "generic")
+
+
+@pytest.mark.parametrize("sm", [60, 90])
+def test_libcudacxx_emits_the_same_memory_instructions(sm, tmp_path):
+    cases = list(libcudacxx_cases())
+    source = "#include <cuda/atomic>\n" + "".join(map(libcudacxx_kernel, cases))
+    front_end = f"nvcc-{toolchain.cuda_for(sm)}"
+    kernels = tools.instructions_by_function(
+        compilers.compile_ptx(front_end, sm, source, tmp_path / "peer")
+    )
+    for case in cases:
+        # libcu++ has no special case for a store to shared memory before sm_70.
+        ours = [
+            opcode.replace(".global", "") for opcode in lowered(case._replace(space="global"), sm)
+        ]
+        assert list(map(canonical, kernels[case.name])) == list(map(canonical, ours)), case
