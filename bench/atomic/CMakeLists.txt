@@ -1,0 +1,17 @@
+satom_add_program(bench-atomic-host GROUPS benchmarks SOURCES host.c)
+
+if(SATOM_HAS_CUDA)
+  # The 16-byte rows need sm_90.
+  set(CMAKE_CUDA_ARCHITECTURES 90)
+  satom_add_program(bench-atomic-gpu GROUPS benchmarks
+    SOURCES gpu.cu with_satom.cu with_intrinsics.cu with_atomic_ref.cu)
+  target_compile_definitions(bench-atomic-gpu PRIVATE CONTENDER="atomic_ref")
+
+  # The newest packaged libcu++, which `make tools` fetches.
+  add_library(newest-atomic-ref OBJECT EXCLUDE_FROM_ALL with_atomic_ref.cu)
+  target_compile_definitions(newest-atomic-ref PRIVATE CONTENDER="newest_atomic_ref")
+  target_include_directories(newest-atomic-ref PRIVATE
+    ${PROJECT_SOURCE_DIR}/.tools/cccl/nvidia/cu13/include/cccl)
+  target_link_libraries(newest-atomic-ref PRIVATE satom::headers)
+  target_link_libraries(bench-atomic-gpu PRIVATE newest-atomic-ref)
+endif()

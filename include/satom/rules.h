@@ -246,6 +246,31 @@ SATOM_RULE satom_ordering satom_ordering_for(satom_target target, int access, in
     return ordering;
 }
 
+/* The orders of the fences that go around one atom or red to back up its qualifier; 0 for none. */
+typedef struct satom_repair {
+    int fence_before;
+    int fence_after;
+} satom_repair;
+
+/* In shared memory, float and 64-bit arithmetic is a loop in SASS. From sm_90 on, ptxas 12.9 and
+ * 13.0 leave the order out of that loop. Behind a generic address they keep the release, but
+ * acquire before the loop. Within a block, an acquire needs no instruction. */
+SATOM_RULE satom_repair satom_repair_for(satom_target target, int op, int type, int qualifier,
+                                         int scope, int space) {
+    const int loops = SATOM_IS_ARITHMETIC(op) && space != SATOM_GLOBAL &&
+                      (SATOM_BYTES(type) == 8 || (SATOM_BYTES(type) == 4 && SATOM_IS_FLOAT(type)));
+    const int both = qualifier == SATOM_ACQ_REL;
+    satom_repair repair = {0, 0};
+    if (!loops || !satom_has(target, SATOM_FEATURE_CLUSTERS))
+        return repair;
+    if ((both || qualifier == SATOM_RELEASE) &&
+        satom_instruction_space(target, op, type, space) == SATOM_SHARED)
+        repair.fence_before = SATOM_RELEASE;
+    if ((both || qualifier == SATOM_ACQUIRE) && scope != SATOM_BLOCK)
+        repair.fence_after = SATOM_ACQUIRE;
+    return repair;
+}
+
 /* The order on the fence instruction (ABI); 0 for none. Before sm_70 every fence is a membar. */
 SATOM_RULE int satom_fence_qualifier(satom_target target, int order) {
     const int one_way = order == SATOM_ACQUIRE || order == SATOM_RELEASE;

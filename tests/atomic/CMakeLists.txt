@@ -18,8 +18,13 @@ add_custom_command(OUTPUT cpu_subjects.c
   COMMAND ${SATOM_TEST_PYTHON} -m atomic.sources cpu_subjects.c ${orders}
   DEPENDS ${generators})
 satom_add_program(cpu-values GROUPS tests thread-tests SOURCES cpu_subjects.c LIBRARIES harness-cpu)
+satom_add_program(cpu-contract GROUPS tests thread-tests SOURCES contract/cpu.c)
 
 if(SATOM_HAS_CUDA)
+  satom_add_program(gpu-contract GROUPS gpu-tests SOURCES contract/gpu.cu)
+  satom_add_program(gpu-contract-debug GROUPS gpu-tests SOURCES contract/gpu.cu)
+  target_compile_options(gpu-contract-debug PRIVATE -G)
+
   find_package(CUDAToolkit REQUIRED)
   satom_add_program(gpu-values GROUPS tests SOURCES harness/gpu.c LIBRARIES harness CUDA::cuda_driver)
 

@@ -1,4 +1,4 @@
-"""build_modules.py FOLDER: compiles the value tests' kernels with every device front end."""
+"""build_modules.py FOLDER [NAME...]: compiles the value tests' kernels for the GPU."""
 
 import os
 import shutil
@@ -7,7 +7,7 @@ import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from support import compilers, matrix
+from support import compilers, matrix, toolchain
 
 from atomic import sources
 
@@ -34,14 +34,21 @@ def build(folder, name, shard, cases):
     with tempfile.TemporaryDirectory() as scratch:
         stem = Path(scratch, f"{name}.sm{sm}.{shard}")
         ptx = compilers.compile_ptx(front_end, sm, sources.subjects(cases), stem, flags)
-        shutil.copy(ptx, folder)
+        if "-rdc=true" in flags:
+            relocatable = compilers.assemble(ptx, sm, flags=["--compile-only"])
+            linker = toolchain.cuda_tool("nvlink", 13)
+            toolchain.run(linker, f"-arch=sm_{sm}", relocatable, "-o", folder / relocatable.name)
+        else:
+            shutil.copy(ptx, folder)
 
 
-def main(folder):
-    shutil.rmtree(folder, ignore_errors=True)
-    folder.mkdir(parents=True)
+def main(folder, names):
+    folder.mkdir(parents=True, exist_ok=True)
     jobs = []
-    for name, (front_end, sm, _, each) in MODULES.items():
+    for name in names:
+        front_end, sm, _, each = MODULES[name]
+        for stale in folder.glob(f"{name}.sm*"):
+            stale.unlink()
         if front_end == "clang-cuda" and not shutil.which("clang-22"):
             print(f"left out {name}: install the package clang-22")
             continue
@@ -53,4 +60,4 @@ def main(folder):
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]))
+    main(Path(sys.argv[1]), sys.argv[2:] or MODULES)

@@ -42,6 +42,7 @@
         template <int Fault>                                                                       \
         struct report {                                                                            \
             SATOM_FAULTS(SATOM_REPORT, call)                                                       \
+            static constexpr bool made = true;                                                     \
         };                                                                                         \
         SATOM_CALL_REFUSALS(call)                                                                  \
     };

@@ -21,11 +21,10 @@ struct operand {
     satom_bits bits;
 
     template <class V>
-    SATOM_INLINE operand(const V &value) : bits(convert(value)) {}
+    SATOM_INLINE operand(V value) : bits(convert(value)) {}
 
     template <class V>
-    static SATOM_INLINE satom_bits convert(const V &value) {
-        using Given = typename unqualified<V>::value;
+    static SATOM_INLINE satom_bits convert([[maybe_unused]] V value) {
         using Number = typename promoted<V>::type;
         constexpr bool opaque = SATOM_KIND(type) == SATOM_KIND_OPAQUE;
         constexpr bool converts =
@@ -33,10 +32,10 @@ struct operand {
                           : SATOM_NUMBER_CONVERTS(type, is_integer<Number>, is_float<Number>);
         if constexpr (type == SATOM_NO_TYPE) {
             return {};
-        } else if constexpr (same<Given, T> || (!opaque && described<Given>::type == type)) {
-            return to_bits<Given>(value);
+        } else if constexpr (same<V, T> || (!opaque && described<V>::type == type)) {
+            return to_bits(value);
         } else if constexpr (!converts) {
-            static_assert(sizeof(typename Call::template report<SATOM_FAULT_OPERAND>) > 0);
+            static_assert(Call::template report<SATOM_FAULT_OPERAND>::made);
             return {};
         } else if constexpr (type == SATOM_F16) {
             return to_bits(satom_to_f16(static_cast<double>(+value)));
@@ -72,7 +71,7 @@ struct request {
                                  : !same<Expected, value *>
                                      ? SATOM_FAULT_EXPECTED
                                      : SATOM_ORDER_FAULT(access, Order, Failure, Scope);
-    static_assert(sizeof(typename Call::template report<fault>) > 0);
+    static_assert(Call::template report<fault>::made);
 
     static SATOM_INLINE satom_bits run([[maybe_unused]] Pointer p, [[maybe_unused]] satom_bits bits,
                                        [[maybe_unused]] satom_bits expected) {
@@ -112,19 +111,28 @@ template <
 SATOM_INLINE bool compare_exchange([[maybe_unused]] Pointer p, [[maybe_unused]] Expected expected,
                                    [[maybe_unused]] typename Request::given desired) {
     if constexpr (Request::fault == SATOM_NO_FAULT) {
-        const satom_bits wanted = read_bits<sizeof *expected>(expected);
+        /* Assignment may skip padding, but it is what lets nvcc keep a number in a register. */
+        constexpr bool padded = SATOM_KIND(Request::type) == SATOM_KIND_OPAQUE;
+        const satom_bits wanted =
+            padded ? read_bits<sizeof *expected>(expected) : to_bits(*expected);
         const satom_bits found = Request::run(p, desired.bits, wanted);
-        if (satom_same_bits(Request::type, found, wanted))
-            return true;
-        write_bits<sizeof *expected>(expected, found);
+        const bool swapped = satom_same_bits(Request::type, found, wanted);
+        if (!swapped) {
+            if constexpr (padded)
+                write_bits<sizeof *expected>(expected, found);
+            else
+                *expected = from_bits<typename Request::value>(found);
+        }
+        return swapped;
+    } else {
+        return false;
     }
-    return false;
 }
 
 template <class Call, int Order, int Scope>
 SATOM_INLINE void fence() {
     constexpr int fault = SATOM_ORDER_FAULT(SATOM_READ_WRITE, Order, SATOM_RELAXED, Scope);
-    static_assert(sizeof(typename Call::template report<fault>) > 0);
+    static_assert(Call::template report<fault>::made);
     if constexpr (fault == SATOM_NO_FAULT)
 #ifdef __CUDA_ARCH__
         ptx::fence<Order, SATOM_SCOPE_PART(Scope)>();

@@ -31,6 +31,10 @@ template <int Op, int Type, class Q, bool HasResult>
 SATOM_DEVICE_INLINE satom_bits word_bits(satom_u64 at, satom_bits operand) {
     const window<Type, Q> word(at);
     const satom_bits neutral = {Op == SATOM_OP_AND ? ~0U : 0U, 0};
+    /* L2 serves one lane at a time on a word, and is slow enough to hide the test. */
+    if constexpr (combines && Q::space != SATOM_SHARED)
+        if (const satom_u32 crowd = whole_crowd(word))
+            return word.cell(combined_bits<Op, Type, Q, HasResult>(crowd, word, operand, neutral));
     return word.cell(
         instruction<Op, SATOM_U32, Q, HasResult>(word.word_at, word.with_cell(neutral, operand)));
 }
@@ -55,11 +59,7 @@ SATOM_DEVICE_INLINE satom_bits integer_minmax(satom_u64 at, satom_bits operand) 
     const bool outlasts = (old.lo & sign) == (Op == SATOM_OP_MAX ? 0 : sign);
     if (!is_number || !outlasts || !satom_is_nan(Type, old.lo))
         return old;
-    const window<Type, Q> cell(at);
-    satom_bits seen = old;
-    while (!cell.replace(seen, cell.applied(Op, seen, operand))) {
-    }
-    return seen;
+    return plain_loop<Op>(window<Type, Q>(at), operand, old);
 }
 
 template <int Op, int Type, class Q, bool HasResult, class Failing = Q>
@@ -77,31 +77,42 @@ SATOM_DEVICE_INLINE satom_bits add_components(satom_u64 at, satom_bits operand) 
     return half == 8 ? satom_bits{x, y} : satom_bits{x | y << 32, 0};
 }
 
-/* The instruction is a loop of single threads, so a warp that is all on one cell combines. */
-template <int Type, class Q, bool HasResult>
-SATOM_DEVICE_INLINE satom_bits add_half(satom_u64 at, satom_bits operand) {
-    const satom_u32 crowd = warp::unanimous(warp::active_lanes(), satom_u32(at));
-    if ((crowd & (crowd - 1)) == 0)
-        return instruction<SATOM_OP_ADD, Type, Q, HasResult>(at, operand);
+/* Behind the 16-bit instructions is a loop that neither combines nor ends at a mismatching load.
+ * Ours do both, but in shared memory that loop has a faster CAS than PTX can name. */
+template <int Op, int Type, class Q>
+SATOM_RULE satom_method method_for() {
+    /* Past the refusals, the scope does not decide the method. */
+    const satom_method method = satom_method_for({sm, version}, Op, Type, SATOM_DEVICE, Q::space);
+    const bool ours_is_faster = method == SATOM_METHOD_NATIVE &&
+                                satom_instruction_loops(Op, Type) && Q::space != SATOM_SHARED &&
+                                (combines || Op == SATOM_OP_CAS);
+    return ours_is_faster ? satom_emulation_for(Op, Type) : method;
+}
+
+template <int Op, int Type, class Q>
+SATOM_DEVICE_INLINE satom_bits by_cas_loop(satom_u64 at, satom_bits operand) {
     const window<Type, Q> word(at);
-    return combined_loop<SATOM_OP_ADD>(word, operand, word.load());
+    return word.cell(cas_loop<Op>(word, operand, word.load()));
+}
+
+template <int Op, int Type, class Q, bool HasResult>
+SATOM_DEVICE_INLINE satom_bits native(satom_u64 at, satom_bits operand, satom_bits expected) {
+    if constexpr (combines && Op == SATOM_OP_ADD && satom_instruction_loops(Op, Type)) {
+        const window<Type, Q> word(at);
+        if (const satom_u32 crowd = whole_crowd(word))
+            return word.cell(combined_loop<Op>(crowd, word, operand, word.load()));
+    }
+    return instruction<Op, Type, Q, HasResult>(at, operand, expected);
 }
 
 template <int Op, int Type, class Q, bool HasResult, class Failing>
 SATOM_DEVICE_INLINE satom_bits by_method(satom_u64 at, satom_bits operand,
                                          [[maybe_unused]] satom_bits expected) {
-    /* Past the refusals, the scope does not decide the method. */
-    constexpr satom_method method =
-        satom_method_for({sm, version}, Op, Type, SATOM_DEVICE, Q::space);
-    constexpr bool hidden_loop = method == SATOM_METHOD_NATIVE && satom_instruction_loops(Op, Type);
-
-    /* Our own loop beats the one behind cas.b16, which never ends at the load. */
-    if constexpr (method == SATOM_METHOD_WORD_CAS || (hidden_loop && Op == SATOM_OP_CAS)) {
+    constexpr satom_method method = method_for<Op, Type, Q>();
+    if constexpr (method == SATOM_METHOD_WORD_CAS) {
         return narrow_cas<Type, Q, Failing>(at, operand, expected);
-    } else if constexpr (hidden_loop && combines) {
-        return add_half<Type, Q, HasResult>(at, operand);
     } else if constexpr (method == SATOM_METHOD_NATIVE) {
-        return instruction<Op, Type, Q, HasResult>(at, operand, expected);
+        return native<Op, Type, Q, HasResult>(at, operand, expected);
     } else if constexpr (method == SATOM_METHOD_WORD_BITS) {
         return word_bits<Op, Type, Q, HasResult>(at, operand);
     } else if constexpr (method == SATOM_METHOD_INTEGER_MINMAX) {
@@ -109,36 +120,50 @@ SATOM_DEVICE_INLINE satom_bits by_method(satom_u64 at, satom_bits operand,
     } else if constexpr (method == SATOM_METHOD_GUARDED_ADD) {
         return (operand.lo & SATOM_F32_MAGNITUDE) >= SATOM_F32_ADD_EXACT_FROM
                    ? instruction<Op, Type, Q, HasResult>(at, operand)
-                   : cas_loop<Op, Type, Q>(at, operand);
+                   : by_cas_loop<Op, Type, Q>(at, operand);
     } else if constexpr (method == SATOM_METHOD_COMPONENTS) {
         return add_components<Type, Q, HasResult>(at, operand);
     } else if constexpr (method == SATOM_METHOD_EXCHANGE) {
         return by_method<SATOM_OP_EXCHANGE, Type, Q, true>(at, operand);
     } else {
         static_assert(method == SATOM_METHOD_CAS_LOOP);
-        return cas_loop<Op, Type, Q>(at, operand);
+        return by_cas_loop<Op, Type, Q>(at, operand);
     }
 }
 
-/* One request, between its fences. */
+/* One request that the target can serve. */
 template <int Op, int Type, bool HasResult, int Order, int Failure, int Scope>
-struct unfenced {
+struct ordered {
     static constexpr int order = SATOM_JOIN(Order, Failure);
     static constexpr int scope = satom_effective_scope({sm, version}, Scope);
     static constexpr satom_ordering ordering =
         satom_ordering_for({sm, version}, SATOM_ACCESS(Op, HasResult), order);
     static constexpr int failing = satom_ordering_for({sm, version}, SATOM_READ, Failure).qualifier;
 
+    template <int Wanted>
+    static SATOM_DEVICE_INLINE void fence_if() {
+        if constexpr (Wanted != 0)
+            fence<SATOM_SEQ_CST, scope>();
+    }
+
     template <int Space>
     static SATOM_DEVICE_INLINE satom_bits in(void *p, satom_bits operand, satom_bits expected) {
         using Q = qualifiers<ordering.qualifier, scope, Space, order == SATOM_SEQ_CST>;
-        if constexpr (satom_method_for({sm, version}, Op, Type, Scope, Space) ==
-                      SATOM_METHOD_BY_SPACE)
+        constexpr satom_method method = method_for<Op, Type, Q>();
+        if constexpr (method == SATOM_METHOD_BY_SPACE) {
             return points_to<SATOM_SHARED>(p) ? in<SATOM_SHARED>(p, operand, expected)
                                               : in<SATOM_GLOBAL>(p, operand, expected);
-        else
+        } else if constexpr (method == SATOM_METHOD_CAS_LOOP && Space != SATOM_SHARED) {
+            /* The first load is only a guess, so it can be under way during the fence. */
+            const window<Type, Q> word(address_in<Space>(p));
+            const satom_bits guess = word.load();
+            fence_if<ordering.fence_before>();
+            return word.cell(cas_loop<Op>(word, operand, guess));
+        } else {
+            fence_if<ordering.fence_before>();
             return by_method<Op, Type, Q, HasResult, qualifiers<failing, scope, Space>>(
                 address_in<Space>(p), operand, expected);
+        }
     }
 
     static SATOM_DEVICE_INLINE satom_bits anywhere(void *p, satom_bits operand,
@@ -167,15 +192,12 @@ SATOM_DEVICE_INLINE satom_bits access(void *p, satom_bits operand, satom_bits ex
         old = access<Call, SATOM_OP_ADD, Type, HasResult, Order, Failure, ScopeAndSpace>(
             p, negated<Type>(operand), expected);
     } else {
-        using request = unfenced<Op, Type, HasResult, Order, Failure, scope>;
-        if constexpr (request::ordering.fence_before != 0)
-            fence<SATOM_SEQ_CST, scope>();
+        using request = ordered<Op, Type, HasResult, Order, Failure, scope>;
         if constexpr (space == 0)
             old = request::anywhere(p, operand, expected);
         else
             old = request::template in<space>(p, operand, expected);
-        if constexpr (request::ordering.fence_after != 0)
-            fence<SATOM_SEQ_CST, scope>();
+        request::template fence_if<request::ordering.fence_after>();
     }
     return old;
 }

@@ -52,6 +52,8 @@ SATOM_SPACE_QUALIFIERS(SATOM_ROW)
 #define SATOM_ASM_SPACES(head, ...)                                                                \
     if constexpr (space == SATOM_GLOBAL)      { SATOM_ASM_TEXT(head ".global" __VA_ARGS__) }       \
     else if constexpr (space == SATOM_SHARED) { SATOM_ASM_TEXT(head ".shared" __VA_ARGS__) }       \
+    else if constexpr (space == SATOM_SHARED_CLUSTER)                                              \
+                                      { SATOM_ASM_TEXT(head ".shared::cluster" __VA_ARGS__) }      \
     else                                      { SATOM_ASM_TEXT(head __VA_ARGS__) }
 #define SATOM_ASM_SCOPES(head, ...)                                                                \
     if constexpr (scope == SATOM_BLOCK)        { SATOM_ASM_SPACES(head ".cta", __VA_ARGS__) }      \
@@ -189,6 +191,24 @@ SATOM_DEVICE_INLINE satom_u64 address_in(const void *p) {
 }
 #endif
 
+template <int Order, int Scope>
+SATOM_DEVICE_INLINE void fence() {
+    constexpr int order = satom_fence_qualifier({sm, version}, Order);
+    [[maybe_unused]] constexpr int scope = satom_effective_scope({sm, version}, Scope);
+    [[maybe_unused]] constexpr int space = SATOM_GENERIC;
+    if constexpr (order == 0 || Scope == SATOM_THREAD) {
+        asm volatile("" ::: "memory");
+    } else if constexpr (has<SATOM_FEATURE_MEMORY_MODEL>) {
+        SATOM_ASM("fence", "%1%2%3", ";", (), "n"(0))
+    } else {
+#define SATOM_ROW(row_scope, text)                                                                 \
+    if constexpr (scope == (row_scope))                                                            \
+        asm volatile(text ";" ::: "memory");
+        SATOM_MEMBARS(SATOM_ROW)
+#undef SATOM_ROW
+    }
+}
+
 /* What qualifies the instructions of one operation. Order is 0 before sm_70. */
 template <int Order, int Scope, int Space, bool SeqCst = false>
 struct qualifiers {
@@ -206,38 +226,27 @@ SATOM_DEVICE_INLINE satom_bits instruction(satom_u64 at, satom_bits operand = {}
     constexpr int order = is_volatile ? volatile_order : Q::order;
     [[maybe_unused]] constexpr int scope =
         is_volatile || !has<SATOM_FEATURE_SCOPED_ATOM> ? 0 : Q::scope;
-    constexpr int space = Q::space;
+    constexpr int space = satom_instruction_space({sm, version}, Op, Type, Q::space);
 
     /* PTX has no 8-bit registers. */
     constexpr int register_bytes = SATOM_BYTES(Type) == 1 ? 2 : SATOM_BYTES(Type);
     [[maybe_unused]] const auto a = to_word<register_bytes>(operand);
     [[maybe_unused]] const auto b = to_word<register_bytes>(expected);
     word_of<register_bytes> old{};
+
+    constexpr satom_repair repair =
+        satom_repair_for({sm, version}, Op, Type, Q::order, Q::scope, Q::space);
+    if constexpr (repair.fence_before != 0)
+        fence<repair.fence_before, Q::scope>();
 #define SATOM_ROW(op, type, text, row_sm, row_ptx)                                                 \
     if constexpr (key == SATOM_INSTRUCTION_KEY(SATOM_OP_##op, SATOM_##type)) {                     \
         SATOM_SHAPE_##type(SATOM_FORM_##op, text)                                                  \
     }
     SATOM_INSTRUCTIONS(SATOM_ROW)
 #undef SATOM_ROW
+    if constexpr (repair.fence_after != 0)
+        fence<repair.fence_after, Q::scope>();
     return detail::to_bits(old);
-}
-
-template <int Order, int Scope>
-SATOM_DEVICE_INLINE void fence() {
-    constexpr int order = satom_fence_qualifier({sm, version}, Order);
-    [[maybe_unused]] constexpr int scope = satom_effective_scope({sm, version}, Scope);
-    [[maybe_unused]] constexpr int space = SATOM_GENERIC;
-    if constexpr (order == 0 || Scope == SATOM_THREAD) {
-        asm volatile("" ::: "memory");
-    } else if constexpr (has<SATOM_FEATURE_MEMORY_MODEL>) {
-        SATOM_ASM("fence", "%1%2%3", ";", (), "n"(0))
-    } else {
-#define SATOM_ROW(row_scope, text)                                                                 \
-    if constexpr (scope == (row_scope))                                                            \
-        asm volatile(text ";" ::: "memory");
-        SATOM_MEMBARS(SATOM_ROW)
-#undef SATOM_ROW
-    }
 }
 
 } // namespace satom::ptx

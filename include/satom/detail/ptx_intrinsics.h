@@ -15,7 +15,8 @@ constexpr bool has_intrinsic =
     Op != SATOM_OP_LOAD && Op != SATOM_OP_STORE && Op != SATOM_OP_ADD_EXACT &&
     (SATOM_BYTES(Type) == 4 || SATOM_BYTES(Type) == 8) &&
     SATOM_COMPONENTS(satom_instruction_type(Op, Type)) == 1 &&
-    satom_has_instruction({sm, version}, Op, Type);
+    satom_has_instruction({sm, version}, Op, Type) &&
+    satom_instruction_space({sm, version}, Op, Type, SATOM_SHARED) == SATOM_SHARED;
 #else
 template <int Op, int Type>
 constexpr bool has_intrinsic = false;

@@ -24,17 +24,20 @@ SATOM_DEVICE_INLINE satom_u32 highest(satom_u32 lanes) {
     return lane;
 }
 
-/* The lanes whose key equals this lane's. */
-SATOM_DEVICE_INLINE satom_u32 matching(satom_u32 lanes, satom_u64 key) {
-    satom_u32 peers;
-    asm volatile("match.any.sync.b64 %0, %1, %2;" : "=r"(peers) : "l"(key), "r"(lanes));
-    return peers;
+SATOM_DEVICE_INLINE int count(satom_u32 lanes) {
+    int total;
+    asm("popc.b32 %0, %1;" : "=r"(total) : "r"(lanes));
+    return total;
 }
 
 /* All the lanes if their keys are equal, else none. */
-SATOM_DEVICE_INLINE satom_u32 unanimous(satom_u32 lanes, satom_u32 key) {
+template <class Key>
+SATOM_DEVICE_INLINE satom_u32 unanimous(satom_u32 lanes, Key key) {
     satom_u32 peers;
-    asm volatile("match.all.sync.b32 %0, %1, %2;" : "=r"(peers) : "r"(key), "r"(lanes));
+    if constexpr (sizeof key == 4)
+        asm volatile("match.all.sync.b32 %0, %1, %2;" : "=r"(peers) : "r"(key), "r"(lanes));
+    else
+        asm volatile("match.all.sync.b64 %0, %1, %2;" : "=r"(peers) : "l"(key), "r"(lanes));
     return peers;
 }
 
@@ -48,7 +51,7 @@ SATOM_DEVICE_INLINE satom_u32 ballot(satom_u32 lanes, bool condition) {
     return ayes;
 }
 
-/* The value that lane `from` holds. */
+/* The value that lane `from` holds, or any value if it does not take part. */
 template <int Bytes>
 SATOM_DEVICE_INLINE satom_bits read(satom_u32 lanes, satom_u32 from, satom_bits value) {
     if constexpr (Bytes == 16) {

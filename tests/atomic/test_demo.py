@@ -1,0 +1,64 @@
+"""The example behind `make demo`."""
+
+import random
+import re
+from collections import Counter
+
+import pytest
+from support import toolchain
+
+
+def count(*arguments, flavour="release"):
+    return toolchain.attempt(toolchain.built("bin/count-bytes", flavour), *arguments)
+
+
+def drawn(output):
+    rows = re.findall(r"^0x(..).* (\d+) #+$", output, re.MULTILINE)
+    return {int(value, 16): int(total) for value, total in rows}
+
+
+@pytest.mark.parametrize("flavour", ["release", "address"])
+def test_draws_the_counts(flavour, tmp_path):
+    data = bytes(random.Random(1).choices(b"\0\n%'a\xff", weights=range(1, 7), k=200_003))
+    (tmp_path / "bytes").write_bytes(data)
+    result = count(tmp_path / "bytes", flavour=flavour)
+    assert result.returncode == 0, result.stderr
+    assert drawn(result.stdout) == Counter(data)
+    assert "GB/s" in result.stdout
+
+
+def test_a_file_of_several_pieces(tmp_path):
+    (tmp_path / "large").write_bytes(b"ab" * (35 << 20) + b"c")
+    assert drawn(count(tmp_path / "large").stdout) == {97: 35 << 20, 98: 35 << 20, 99: 1}
+
+
+def test_an_empty_file(tmp_path):
+    (tmp_path / "empty").touch()
+    result = count(tmp_path / "empty")
+    assert result.returncode == 0
+    assert "0 bytes" in result.stdout
+
+
+@pytest.mark.parametrize(("name", "cause"), [("missing", "No such file"), (".", "Is a directory")])
+def test_a_file_that_cannot_be_read(name, cause, tmp_path):
+    result = count(tmp_path / name)
+    assert result.returncode == 1
+    assert f"{tmp_path / name}: {cause}" in result.stderr
+
+
+def test_make_without_nvcc_keeps_the_file_name_as_text(tmp_path):
+    file = tmp_path / 'it\'s $(error a) `b` "c" $HOME; d'
+    file.write_bytes(b"zz")
+    options = [f"BUILD={tmp_path}/build", "CMAKE_ARGS=-DSATOM_CUDA=OFF", f"FILE={file}"]
+    result = toolchain.attempt("make", "-C", toolchain.ROOT, "demo", *options)
+    assert drawn(result.stdout) == {ord("z"): 2}, result.stderr
+    assert "without nvcc" in result.stdout
+    assert "Left out" in result.stderr
+
+
+@pytest.mark.gpu
+def test_counts_on_the_gpu():
+    file = toolchain.ROOT / "LICENSE"
+    output = count(file).stdout
+    assert "cuda:0" in output
+    assert drawn(output)[ord("e")] == file.read_bytes().count(b"e")

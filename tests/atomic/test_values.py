@@ -1,0 +1,134 @@
+"""Values and contention: the same subjects on CPU threads and on the GPU."""
+
+import os
+import re
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+from support import compilers, matrix, toolchain
+from support.matrix import Case
+
+from atomic import build_modules, sources
+
+HARNESS = sorted((sources.HERE / "harness").glob("*.c"))
+CONTRACT = sources.HERE / "contract/cpu.c"
+CONTRACT_HOLDS = "failing lines: serial.h 0, concurrent.h 0\n"
+
+
+def cases_right(output):
+    return int(re.search(r"(\d+) cases right, 0 wrong", output)[1])
+
+
+@pytest.mark.parametrize("flavour", ["release", "address", "thread"])
+def test_matrix_on_cpu_threads(flavour):
+    output = toolchain.run(toolchain.built("bin/cpu-values", flavour))
+    assert cases_right(output) >= len(list(matrix.operations()))
+
+
+@pytest.mark.parametrize("flavour", ["release", "address", "thread"])
+def test_contract_on_cpu_threads(flavour):
+    assert toolchain.run(toolchain.built("bin/cpu-contract", flavour)) == CONTRACT_HOLDS
+
+
+def build_subjects(front_end, level, text, folder):
+    """Links subjects from any host front end to the release build's harness."""
+    source, program = folder / "subjects.c", folder / "values"
+    source.write_text(text)
+    harness = [toolchain.built(f"lib/lib{name}.a") for name in ("harness-cpu", "harness")]
+    toolchain.run(
+        *compilers.host(front_end), level, source, "-xnone", *harness, "-lm", "-o", program
+    )
+    return program
+
+
+FRONT_ENDS = [("gcc", "-O0"), ("clang", "-O2"), ("g++", "-O2"), ("clang++", "-O0")]
+OTHER_LEVELS = [("clang", "-O0"), ("g++", "-O0"), ("clang++", "-O2"), ("gcc", "-O3")]
+
+
+@pytest.mark.parametrize(
+    ("front_end", "level"),
+    FRONT_ENDS + [pytest.param(*row, marks=pytest.mark.full) for row in OTHER_LEVELS],
+)
+def test_matrix_with_each_host_compiler(front_end, level, tmp_path):
+    cases = sources.cpu_cases(each=1, seed=front_end)
+    program = build_subjects(front_end, level, sources.cpu_subjects(cases), tmp_path)
+    assert cases_right(toolchain.run(program)) == len(cases)
+
+
+@pytest.mark.parametrize(("front_end", "level"), FRONT_ENDS + OTHER_LEVELS)
+def test_contract_with_each_host_compiler(front_end, level, tmp_path):
+    toolchain.run(*compilers.host(front_end), level, CONTRACT, "-lm", "-o", tmp_path / "contract")
+    assert toolchain.run(tmp_path / "contract") == CONTRACT_HOLDS
+
+
+def test_aarch64(tmp_path):
+    qemu = toolchain.system_tool("qemu-aarch64", "qemu-user")
+    compiler = [*compilers.host("aarch64-gcc"), "-O1", "-static", "-o", tmp_path / "program"]
+    toolchain.run(*compiler, CONTRACT, "-lm")
+    assert toolchain.run(qemu, tmp_path / "program") == CONTRACT_HOLDS
+
+    cases = sources.cpu_cases(each=1, seed="aarch64")
+    (tmp_path / "subjects.c").write_text(sources.cpu_subjects(cases))
+    harness = [file for file in HARNESS if file.name != "gpu.c"]
+    toolchain.run(*compiler, tmp_path / "subjects.c", *harness, "-lm")
+    assert cases_right(toolchain.run(qemu, tmp_path / "program")) == len(cases)
+
+
+RACE = "old.value = satom_load(cell, R, S); sched_yield(); "
+
+
+@pytest.mark.parametrize(
+    ("case", "statement", "complaint"),
+    [
+        (
+            Case("max", "f32", "fetch"),
+            "old.value = satom_fetch_maximum(cell, operand.value, R, S)",
+            "scenario 'values'",
+        ),
+        (
+            Case("add", "u32", "fetch"),
+            RACE + "satom_store(cell, old.value + operand.value, R, S)",
+            "scenario 'one cell'",
+        ),
+        (
+            Case("xor", "u64", "store"),
+            RACE + "satom_store(cell, old.value ^ operand.value, R, S)",
+            "scenario 'one cell'",
+        ),
+        (
+            Case("store", "u8", "store"),
+            "satom_store(cell, operand.value, R, S); satom_store(cell + 1024, 0, R, S)",
+            "a byte outside the cell changed",
+        ),
+    ],
+)
+def test_harness_catches_planted_faults(case, statement, complaint, tmp_path):
+    text = sources.cpu_subjects([case]).replace(
+        case.call("cell", "operand.value", "&old.value"), f"0; {statement}"
+    )
+    prelude = "#include <sched.h>\n#define R SATOM_RELAXED\n#define S SATOM_SYSTEM\n"
+    text = prelude + text.replace(", 0; ", ", ")
+    result = toolchain.attempt(build_subjects("gcc", "-O1", text, tmp_path))
+    assert result.returncode == 1
+    assert complaint in result.stdout
+
+
+@pytest.mark.gpu
+@pytest.mark.parametrize("name", build_modules.MODULES)
+def test_matrix_on_gpu(name):
+    _, sm, _, each = build_modules.MODULES[name]
+    if sm > toolchain.gpu_sm():
+        pytest.skip(f"this GPU is older than sm_{sm}")
+    modules = sorted(toolchain.built("modules/atomic").glob(f"{name}.sm*"))
+    if not modules and name == "clang":
+        pytest.skip("the modules were built without the package clang-22")
+    program = toolchain.built("bin/gpu-values")
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        outputs = pool.map(lambda module: toolchain.run(program, module), modules)
+    assert sum(map(cases_right, outputs)) == len(matrix.sample(sm, each, seed=name))
+
+
+@pytest.mark.gpu
+@pytest.mark.parametrize("program", ["gpu-contract", "gpu-contract-debug"])
+def test_contract_on_gpu(program):
+    assert "concurrent.h 0, gpu.cu 0" in toolchain.run(toolchain.built(f"bin/{program}"))
