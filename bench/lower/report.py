@@ -8,15 +8,19 @@ import re
 import statistics
 import subprocess
 import sys
+from collections.abc import Iterable, Sequence
 from pathlib import Path
-
-sys.path.append(str(Path(__file__).resolve().parents[1]))
-from atomic.report import parse, table  # noqa: E402
 
 # Among this many cells, threads rarely meet.
 UNCONTENDED = "global-4M"
 PAR = 0.95
 NO_GPU = 77
+ROW = re.compile(r"(.*) \d+x\d+ satom=(\S+) lowered=(\S+)")
+
+
+def table(title: str, head: Sequence[str], body: Iterable[Sequence[object]]) -> None:
+    rows = (" | ".join(map(str, row)) for row in [head, ["---"] * len(head), *body])
+    print(f"\n### {title}\n", *(f"| {row} |" for row in rows), sep="\n")
 
 
 def report_cpu(program: Path) -> None:
@@ -29,8 +33,8 @@ def report_cpu(program: Path) -> None:
 
 
 def report_gpu(text: str) -> None:
-    rows = parse(text)
-    ratios = {row.name: row.rates["lowered"] / row.rates["satom"] for row in rows}
+    rows = ROW.findall(text)
+    ratios = {name: float(lowered) / float(header) for name, header, lowered in rows}
     by_operation: dict[str, list[float]] = {}
     for name, ratio in ratios.items():
         by_operation.setdefault(name.split()[0], []).append(ratio)
@@ -60,7 +64,7 @@ def run_gpu(program: Path, pattern: str) -> None:
         print("\nLowered code on the GPU is left out: there is no GPU.")
     elif result.returncode != 0:
         sys.exit(result.returncode)
-    elif parse(result.stdout):
+    elif ROW.search(result.stdout):
         report_gpu(result.stdout)
 
 

@@ -78,7 +78,8 @@ typedef enum satom_lower_note {
     SATOM_LOWER_NOTE_TOUCHES_WORD = 1 << 5,
     SATOM_LOWER_NOTE_PER_COMPONENT = 1 << 6,
     SATOM_LOWER_NOTE_MAY_RETRY = 1 << 7,
-    SATOM_LOWER_NOTE_NEVER_ACQUIRES = 1 << 8
+    SATOM_LOWER_NOTE_NEVER_ACQUIRES = 1 << 8,
+    SATOM_LOWER_NOTE_EXTRA_FENCES = 1 << 9
 } satom_lower_note;
 
 typedef struct satom_lower_plan {

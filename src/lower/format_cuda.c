@@ -33,7 +33,7 @@ static const char *constraint(int type) {
 
 static void put_signature(text *out, const access_spec *access, const char *name) {
     const char *type = cuda_type(access->type);
-    put(out, "static __device__ __forceinline__ ~s ~s(", access->has_result ? type : "void", name);
+    put(out, "__device__ __forceinline__ ~s ~s(", access->has_result ? type : "void", name);
     if (access->op == SATOM_OP_FENCE)
         put(out, "void");
     else

@@ -30,9 +30,8 @@ static inline int memory_bits(int type) {
 /* Writes nothing if there is no fence. */
 void emit_fence(emitter *ptx, fence_spec fence);
 
-/* The access's own instruction, or an ordinary ld or st if its method is private. `guard` is empty,
- * or a predicate such as "@p ". A sub is written as an add, so the caller negates the value. */
-void emit_instruction(emitter *ptx, const char *guard, const access_spec *access,
-                      const operands *names);
+/* The access's own instruction with its repair, or an ordinary ld or st if its method is private. A
+ * sub is written as an add, so the caller negates the value. */
+void emit_instruction(emitter *ptx, const access_spec *access, const operands *names);
 
 #endif

@@ -96,7 +96,7 @@ static void emit_first_read(emitter *ptx, const access_spec *whole, const char *
     access_spec load = step(whole, SATOM_OP_LOAD, word_type(whole->type));
     load.qualifier = whole->load_qualifier;
     declare(ptx, whole->type, "seen");
-    emit_instruction(ptx, "", &load, &(operands){.address = word_at, .result = LOCAL_PAIR("seen")});
+    emit_instruction(ptx, &load, &(operands){.address = word_at, .result = LOCAL_PAIR("seen")});
 }
 
 /* Updates the word, starting from the guess in ^seen, and leaves the cell's last value in ^old. A
@@ -127,7 +127,7 @@ static void emit_retries(emitter *ptx, const access_spec *whole, const char *wor
     emit_arithmetic(ptx, whole);
     if (is_narrow(type))
         emit(ptx, "bfi.b32 ^new, ^new, ^word, ^shift, ~d;", bits);
-    emit_instruction(ptx, "", &cas, &names);
+    emit_instruction(ptx, &cas, &names);
     emit_differ(ptx, type, "seen", is_narrow(type) ? "word" : "old");
     emit(ptx, "@^p bra ^again;");
 }
@@ -155,7 +155,7 @@ static void emit_word_bits(emitter *ptx, const access_spec *whole, const operand
         emit(ptx, "bfi.b32 ^value, ^value, -1, ^shift, ~d;", bits);
     else
         emit(ptx, "shl.b32 ^value, ^value, ^shift;");
-    emit_instruction(ptx, "", &on_word,
+    emit_instruction(ptx, &on_word,
                      &(operands){word_at, {LOCAL("value")}, .result = {LOCAL("old")}});
     if (whole->has_result)
         emit(ptx, "bfe.u32 ^old, ^old, ^shift, ~d;", bits);
@@ -184,8 +184,13 @@ static void emit_integer_minmax(emitter *ptx, const access_spec *whole, const op
     emit(ptx, "setp.gt.u~d ^is_nan, ^seen, ~s;", bits, masks.infinity);
     emit(ptx, "selp.b~d ^value, ~s, ^value, ^is_nan;", bits, is_max ? "-1" : masks.magnitude);
     emit(ptx, "setp.lt.s~d ^p, ^value, 0;", bits);
-    emit_instruction(ptx, "@!" LOCAL("p "), &positive, &on_bits);
-    emit_instruction(ptx, "@" LOCAL("p "), &negative, &on_bits);
+    /* With predicates in place of branches, the second atom would wait for the first. */
+    emit(ptx, "@^p bra ^negative;");
+    emit_instruction(ptx, &positive, &on_bits);
+    emit(ptx, "bra ^compared;");
+    emit_label(ptx, "negative");
+    emit_instruction(ptx, &negative, &on_bits);
+    emit_label(ptx, "compared");
 
     /* A positive NaN outlasts max, and a negative one min. */
     if (is_max)
@@ -207,7 +212,7 @@ static void emit_guarded_add(emitter *ptx, const access_spec *access, const oper
     emit(ptx, "and.b32 ^magnitude, ^magnitude, ~s;", masks_of(SATOM_F32).magnitude);
     emit(ptx, "setp.lt.u32 ^is_tiny, ^magnitude, ~x;", SATOM_F32_ADD_EXACT_FROM);
     emit(ptx, "@^is_tiny bra ^tiny;");
-    emit_instruction(ptx, "", access, names);
+    emit_instruction(ptx, access, names);
     emit(ptx, "bra ^added;");
     emit_label(ptx, "tiny");
     emit_cas_loop(ptx, access, names);
@@ -220,12 +225,13 @@ static void emit_components(emitter *ptx, const access_spec *whole, const operan
                                         LOCAL("part3")};
     access_spec part = step(whole, whole->op, SATOM_COMPONENT_TYPE(whole->type));
     part.method = whole->part_method;
+    const int registers = register_count(whole->type);
     const int in_pairs = part.type == SATOM_F32;
 
     open_block(ptx);
     emit(ptx, ".reg .b~d ^part<~d>;", working_bits(part.type), SATOM_COMPONENTS(whole->type));
     const int address_bits = declare_address(ptx, "part_at", whole->space, names->address);
-    for (int i = 0; i < register_count(whole->type); i++)
+    for (int i = 0; i < registers; i++)
         if (in_pairs)
             emit(ptx, "mov.b64 {^part~d, ^part~d}, ~s;", 2 * i, 2 * i + 1, names->value[i]);
         else
@@ -235,7 +241,7 @@ static void emit_components(emitter *ptx, const access_spec *whole, const operan
             emit(ptx, "add.u~d ^part_at, ^part_at, ~d;", address_bits, SATOM_BYTES(part.type));
         emit_access(ptx, &part, &(operands){LOCAL("part_at"), {parts[i]}, .result = {parts[i]}});
     }
-    for (int i = 0; i < register_count(whole->type) && whole->has_result; i++)
+    for (int i = 0; i < registers && whole->has_result; i++)
         if (in_pairs)
             emit(ptx, "mov.b64 ~s, {^part~d, ^part~d};", names->result[i], 2 * i, 2 * i + 1);
         else
@@ -263,7 +269,7 @@ static void emit_store_by_space(emitter *ptx, const access_spec *store, const op
     emit(ptx, "isspacep.shared ^is_shared, ~s;", names->address);
     emit(ptx, "@^is_shared bra ^shared;");
     emit(ptx, "cvta.to.global.u64 ^cell_at, ~s;", names->address);
-    emit_instruction(ptx, "", &global, &(operands){LOCAL("cell_at"), .value = {names->value[0]}});
+    emit_instruction(ptx, &global, &(operands){LOCAL("cell_at"), .value = {names->value[0]}});
     emit(ptx, "bra ^stored;");
     emit_label(ptx, "shared");
     emit(ptx, "cvta.to.shared.u64 ^cell_at, ~s;", names->address);
@@ -281,20 +287,23 @@ static void emit_private_update(emitter *ptx, const access_spec *whole, const op
     open_emulation(ptx, type);
     copy_in(ptx, type, "value", names->value);
     declare(ptx, type, "new");
-    emit_instruction(ptx, "", &load, &cell);
+    emit_instruction(ptx, &load, &cell);
     emit_arithmetic(ptx, whole);
     if (whole->op == SATOM_OP_CAS) {
         copy_in(ptx, type, "expected", names->expected);
         emit_differ(ptx, type, "old", "expected");
+        emit(ptx, "@^p bra ^done;");
     }
-    emit_instruction(ptx, whole->op == SATOM_OP_CAS ? "@!" LOCAL("p ") : "", &store, &cell);
+    emit_instruction(ptx, &store, &cell);
+    if (whole->op == SATOM_OP_CAS)
+        emit_label(ptx, "done");
     close_emulation(ptx, whole, names);
 }
 
 static void emit_private(emitter *ptx, const access_spec *access, const operands *names) {
     const int type = access->type;
     if (access->op == SATOM_OP_LOAD || access->op == SATOM_OP_STORE)
-        emit_instruction(ptx, "", access, names);
+        emit_instruction(ptx, access, names);
     else if (SATOM_IS_ARITHMETIC(access->op) && SATOM_COMPONENTS(type) > 1 && SATOM_BYTES(type) > 4)
         emit_components(ptx, access, names);
     else
@@ -331,7 +340,7 @@ static void emit_native_sub(emitter *ptx, const access_spec *access, const opera
             emit(ptx, "neg.s~d ^negated~d, ~s;", bits, i, names->value[i]);
         else
             emit(ptx, "xor.b~d ^negated~d, ~s, ~s;", bits, i, names->value[i], sign_bits(type));
-    emit_instruction(ptx, "", access, &negated);
+    emit_instruction(ptx, access, &negated);
     close_block(ptx);
 }
 
@@ -344,7 +353,7 @@ void emit_access(emitter *ptx, const access_spec *access, const operands *names)
         if (access->op == SATOM_OP_SUB)
             emit_native_sub(ptx, access, names);
         else
-            emit_instruction(ptx, "", access, names);
+            emit_instruction(ptx, access, names);
         break;
     case SATOM_METHOD_WORD_BITS:
         emit_word_bits(ptx, access, names);

@@ -8,10 +8,15 @@ static int is_one_instruction(const access_spec *access) {
     return (stands_in ? access->part_method : access->method) == SATOM_METHOD_NATIVE;
 }
 
+static int is_one_way(fence_spec fence) {
+    return fence.order == SATOM_ACQUIRE || fence.order == SATOM_RELEASE;
+}
+
 static int lowest_ptx_for(const satom_lower_request *request, const sequence_spec *sequence) {
     int ptx = satom_lowest_ptx(request->target.sm);
-    if (sequence->before.order == SATOM_ACQUIRE || sequence->before.order == SATOM_RELEASE)
-        return at_least(ptx, satom_feature_needs(SATOM_FEATURE_ONE_WAY_FENCES).ptx);
+    if (is_one_way(sequence->before) || is_one_way(sequence->access.repair_before) ||
+        is_one_way(sequence->access.repair_after))
+        ptx = at_least(ptx, satom_feature_needs(SATOM_FEATURE_ONE_WAY_FENCES).ptx);
     if (request->op != SATOM_OP_FENCE && sequence->access.method == SATOM_METHOD_NATIVE)
         ptx = at_least(ptx, satom_instruction_needs(request->op, request->type).ptx);
     return at_least(ptx, satom_request_needs(request->op, request->type, request->scope).ptx);
@@ -53,6 +58,8 @@ static unsigned access_notes(const satom_lower_request *request, const access_sp
         notes |= SATOM_LOWER_NOTE_MAY_RETRY;
     if (request->no_result)
         notes |= SATOM_LOWER_NOTE_NEVER_ACQUIRES;
+    if (access->repair_before.order || access->repair_after.order)
+        notes |= SATOM_LOWER_NOTE_EXTRA_FENCES;
     return notes;
 }
 
@@ -102,18 +109,20 @@ static satom_lower_plan plan_for(const satom_lower_request *request,
     if (sequence->before.is_membar || sequence->after.is_membar)
         plan.notes |= SATOM_LOWER_NOTE_NO_MEMORY_MODEL;
 
-    const unsigned stronger =
-        has_stronger_order(request, sequence) ? SATOM_LOWER_NOTE_STRONGER_ORDER : 0;
-    const unsigned wider = plan.scope != request->scope ? SATOM_LOWER_NOTE_WIDER_SCOPE : 0;
-    plan.notes |= stronger | wider;
+    if (has_stronger_order(request, sequence))
+        plan.notes |= SATOM_LOWER_NOTE_STRONGER_ORDER;
+    if (plan.scope != request->scope)
+        plan.notes |= SATOM_LOWER_NOTE_WIDER_SCOPE;
     if (plan.kind == SATOM_LOWER_EMULATED || is_private)
         return plan;
-    if (access->method != SATOM_METHOD_NATIVE) {
+
+    const unsigned causes =
+        plan.notes & (SATOM_LOWER_NOTE_WIDER_SCOPE | SATOM_LOWER_NOTE_STRONGER_ORDER |
+                      SATOM_LOWER_NOTE_EXTRA_FENCES);
+    if (causes || access->method != SATOM_METHOD_NATIVE)
         plan.kind = SATOM_LOWER_STRENGTHENED;
-    } else if (stronger || wider) {
-        plan.kind = SATOM_LOWER_STRENGTHENED;
-        plan.why = satom_lower_note_text(wider ? wider : stronger);
-    }
+    if (causes && access->method == SATOM_METHOD_NATIVE)
+        plan.why = satom_lower_note_text(causes & -causes); /* the first of them */
     return plan;
 }
 

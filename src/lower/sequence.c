@@ -20,6 +20,29 @@ static int part_method_for(const satom_lower_request *request, int method) {
     return method;
 }
 
+/* The type of the access's arithmetic instructions, or 0 if it has none that could need repair. */
+static int arithmetic_type(const access_spec *access) {
+    switch (access->part_method) {
+    case SATOM_METHOD_NATIVE:
+    case SATOM_METHOD_GUARDED_ADD:
+        return access->method == SATOM_METHOD_COMPONENTS ? SATOM_COMPONENT_TYPE(access->type)
+                                                         : access->type;
+    case SATOM_METHOD_INTEGER_MINMAX:
+        return SATOM_UNSIGNED_TYPE(SATOM_BYTES(access->type));
+    default:
+        return 0;
+    }
+}
+
+static void add_repair(satom_target target, access_spec *access) {
+    const satom_repair repair = satom_repair_for(target, access->op, arithmetic_type(access),
+                                                 access->qualifier, access->scope, access->space);
+    if (repair.fence_before)
+        access->repair_before = fence_for(target, repair.fence_before, access->scope);
+    if (repair.fence_after)
+        access->repair_after = fence_for(target, repair.fence_after, access->scope);
+}
+
 access_spec access_for(const satom_lower_request *request, int qualifier, int failure_qualifier) {
     const satom_target target = request->target;
     const int method =
@@ -50,6 +73,7 @@ access_spec access_for(const satom_lower_request *request, int qualifier, int fa
     result.load_qualifier = method == SATOM_METHOD_WORD_CAS
                                 ? failure_qualifier
                                 : satom_ordering_for(target, SATOM_READ, SATOM_RELAXED).qualifier;
+    add_repair(target, &result);
     return result;
 }
 

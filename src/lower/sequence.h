@@ -24,6 +24,9 @@ typedef struct access_spec {
     int qualifier;      /* 0 where instructions carry none, and ld and st are volatile */
     int load_qualifier; /* of an emulation's first read */
     int converts_bf16;  /* the target can round to bf16, and the access needs to */
+    /* Around each arithmetic atom or red; see satom_repair_for(). */
+    fence_spec repair_before;
+    fence_spec repair_after;
 } access_spec;
 
 /* A fence operation is `before` alone. */

@@ -55,7 +55,9 @@ static const entry kinds[] = {
       "each component is indivisible, but the vector as a whole is not")                           \
     X(SATOM_LOWER_NOTE_MAY_RETRY, "may_retry", "it may retry, so contention slows it down")        \
     X(SATOM_LOWER_NOTE_NEVER_ACQUIRES, "never_acquires",                                           \
-      "without a result it counts as a write, so nothing can synchronize through it as a read")
+      "without a result it counts as a write, so nothing can synchronize through it as a read")    \
+    X(SATOM_LOWER_NOTE_EXTRA_FENCES, "extra_fences",                                               \
+      "ptxas loses this instruction's order in shared memory, so fences back it up")
 static const entry notes[] = {NOTES(ENTRY)};
 
 typedef struct vocabulary {
@@ -76,10 +78,7 @@ static const vocabulary vocabularies[] = {
     [SATOM_LOWER_NOTES] = VOCABULARY("note", notes),
 };
 
-const char *satom_lower_word(int which, int value) {
-    if (which < 0 || which >= COUNT_OF(vocabularies))
-        return NULL;
-    const vocabulary *words = &vocabularies[which];
+static const char *find_word(const vocabulary *words, int value) {
     /* Most vocabularies count upwards from their first value. */
     const unsigned guess = (unsigned)value - (unsigned)words->entries[0].value;
     if (guess < (unsigned)words->count && words->entries[guess].value == value)
@@ -88,6 +87,11 @@ const char *satom_lower_word(int which, int value) {
         if (words->entries[i].value == value)
             return words->entries[i].word;
     return NULL;
+}
+
+const char *satom_lower_word(int which, int value) {
+    return which >= 0 && which < COUNT_OF(vocabularies) ? find_word(&vocabularies[which], value)
+                                                        : NULL;
 }
 
 const char *satom_lower_note_text(unsigned note) {
@@ -108,12 +112,12 @@ static void put_valid_words(text *out, const vocabulary *words) {
 }
 
 satom_lower_status check_word(int which, int value, satom_lower_error *error) {
-    if (satom_lower_word(which, value))
+    const vocabulary *words = &vocabularies[which];
+    if (find_word(words, value))
         return SATOM_LOWER_OK;
     text message = open_message(error);
-    put(&message, "unknown ~s ~d: use a constant from satom's headers", vocabularies[which].noun,
-        value);
-    put_valid_words(&message, &vocabularies[which]);
+    put(&message, "unknown ~s ~d: use a constant from satom's headers", words->noun, value);
+    put_valid_words(&message, words);
     return SATOM_LOWER_INVALID;
 }
 

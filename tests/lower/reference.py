@@ -104,6 +104,9 @@ def check_ordering(opcodes, case, sm):
         assert opcodes == [], case
         return
     before, order, after = expected_ordering(case, sm)
+    if sm >= 90 and order != "relaxed" and case.space != "global":
+        # Further fences only strengthen. test_machine_code.py shows where they are needed.
+        opcodes = [op for op in opcodes if not op.startswith(("fence.acq", "fence.release"))]
     fence = [full_fence(case, sm)]
     accesses = [opcode for opcode in opcodes if not opcode.startswith(("fence", "membar"))]
     assert accesses, case

@@ -23,8 +23,8 @@ def lowered(case, sm):
 
 
 def check_against_header(cases, sm, folder):
-    # The header's own loop is faster than the one that ptxas puts behind cas.b16.
-    cases = [case for case in cases if "cas.b16" not in "".join(lowered(case, sm))]
+    # Outside shared memory the header prefers its own loop to the one behind cas.b16.
+    cases = [c for c in cases if c.space == "shared" or "cas.b16" not in "".join(lowered(c, sm))]
     ptx = compilers.compile_ptx(
         f"nvcc-{toolchain.cuda_for(sm)}",
         sm,
@@ -37,7 +37,9 @@ def check_against_header(cases, sm, folder):
         # nvcc may peel a loop, or lay out the branches in another order.
         theirs, ours = kernels[case.name], lowered(case, sm)
         assert set(map(canonical, theirs)) == set(map(canonical, ours)), case
-        reference.check_ordering(theirs, case, sm)
+        # The header starts a loop's first load, which is only a guess, before the fence.
+        guesses = case.op not in ("load", "cas") and theirs[0].startswith("ld")
+        reference.check_ordering(theirs[guesses:], case, sm)
 
 
 def header_cases(sm, each):
@@ -89,7 +91,7 @@ def test_libcudacxx_emits_the_same_memory_instructions(sm, tmp_path):
         compilers.compile_ptx(front_end, sm, source, tmp_path / "peer")
     )
     for case in cases:
-        # libcu++ has no special case for a store to shared memory before sm_70.
+        # libcu++ treats shared memory like global, where we add fences and exchanges to it.
         ours = [
             opcode.replace(".global", "") for opcode in lowered(case._replace(space="global"), sm)
         ]
