@@ -50,6 +50,7 @@ def compare(stream: libsatom.Stream, ours: Work, peer_name: str, peer: float) ->
 def histogram(stream: libsatom.Stream, word: str, bins: int, pattern: str) -> list[str]:
     drawn = keys(pattern, bins)
     samples = drawn.astype(libsatom.dtype_of(word))
+    peer: Work
     name, peer = "bincount", partial(np.bincount, samples, minlength=bins)
     if word == "f32":
         samples += np.random.default_rng(2).random(COUNT, np.float32) / 2

@@ -22,10 +22,12 @@ Work = Callable[[], object]
 
 
 def seconds(work: Work) -> float:
-    """The median of up to 9 runs. The first warms up, and keeps the queue ahead of the second."""
+    """The median of 9 runs, or one run of over 4 ms, after a warm-up."""
     times: list[float] = []
     for runs in (1, 9):
         events = [torch.cuda.Event(enable_timing=True) for _ in range(runs + 1)]
+        # A busy GPU lets the host queue every run ahead of time.
+        torch.cuda._sleep(200_000 * runs)
         work()
         events[0].record()
         for event in events[1:]:

@@ -39,7 +39,7 @@ typedef enum satom_status {
     SATOM_CORRUPT_DATA
 } satom_status;
 
-/* Why this thread's last failed call failed. It lasts until the thread's next failure. */
+/* Why this thread's last failed call failed. Read it before the thread's next bulk call. */
 SATOM_API const char *satom_error_message(void);
 
 /* Devices */

@@ -56,6 +56,9 @@ typedef struct satom_scatter_request {
 
 /* Nothing else may touch `out` or `positions` while the work runs, and they overlap no other array.
  *
+ * A GPU updates an 8- or 16-bit cell through its aligned 4-byte word, leaving the other bytes as
+ * they are. Buffers from satom_buffer_alloc end on a whole word.
+ *
  * An index outside 0..cells - 1 is skipped, and gives SATOM_BAD_INDEX with the first such position
  * and its value: from this call on the CPU, and from satom_stream_wait on a GPU.
  *
@@ -65,8 +68,7 @@ typedef struct satom_scatter_request {
  *     argmin and argmax                an element's size
  *     assign                           8 for each row
  *     the rest                         none
- * Where the scratch limit allows, CPU threads also take copies of the cells, of at most 4 bytes for
- * each value in all. */
+ * Where the scratch limit allows, CPU threads also take up to 4 bytes for each value. */
 SATOM_API satom_status satom_scatter(satom_stream *stream, const satom_scatter_request *request);
 
 #ifdef __cplusplus

@@ -2,7 +2,7 @@
 #ifndef SATOM_HISTOGRAM_BINNING_H
 #define SATOM_HISTOGRAM_BINNING_H
 
-#include "runtime/elements.h"
+#include "../runtime/elements.h"
 
 #define NO_BIN UINT32_MAX
 
@@ -65,6 +65,11 @@ SATOM_INLINE uint32_t guess_for_offset(const guess *g, int type, uint64_t offset
                                   : narrow_guess(g, (float)(uint32_t)offset);
 }
 
+SATOM_INLINE uint32_t reaches(const binning *b, int type, edge sample, uint32_t bin) {
+    return SATOM_IS_FLOAT(type) ? sample.real >= b->edges[bin].real
+                                : sample.offset >= b->edges[bin].offset;
+}
+
 /* The last bin whose edge is not above the sample. */
 SATOM_INLINE uint32_t search_edges(const binning *b, int type, uint32_t place, edge sample) {
     const uint32_t shift = b->guess.fraction_bits;
@@ -72,17 +77,18 @@ SATOM_INLINE uint32_t search_edges(const binning *b, int type, uint32_t place, e
     if (b->directory) {
         low = b->directory[place >> shift];
         high = b->directory[(place >> shift) + 1];
+        /* One bin and two are both common, and a branch between them would be mispredicted. */
+        if (high - low <= 1)
+            return low + ((high - low) & reaches(b, type, sample, high));
     } else {
-        low = (GREATER(place, b->margin) - b->margin) >> shift;
         high = LESSER((place + b->margin) >> shift, b->last_bin);
+        low = (GREATER(place, b->margin) - b->margin) >> shift;
+        if (low >= high)
+            return high;
     }
-    for (uint32_t left = high - LESSER(low, high) + 1; left > 1; left -= left / 2) {
-        const edge middle = b->edges[low + left / 2];
-        const int reached =
-            SATOM_IS_FLOAT(type) ? sample.real >= middle.real : sample.offset >= middle.offset;
-        low += left / 2 & -(uint32_t)reached;
-    }
-    return LESSER(low, high);
+    for (uint32_t left = high - low + 1; left > 1; left -= left / 2)
+        low += left / 2 & -reaches(b, type, sample, low + left / 2);
+    return low;
 }
 
 SATOM_INLINE uint32_t bin_of_float(const binning *b, int type, uint64_t bits) {
@@ -100,10 +106,19 @@ SATOM_INLINE uint32_t bin_of_float(const binning *b, int type, uint64_t bits) {
 
 /* The offset is below 2^32. The range's upper end lands one past the last bin. */
 SATOM_INLINE uint32_t scale_offset(const binning *b, uint32_t offset) {
+#ifdef __CUDA_ARCH__
     const uint64_t low = (uint64_t)offset * (uint32_t)b->fraction + b->start_low;
     const uint64_t high =
         (uint64_t)offset * (uint32_t)(b->fraction >> 32) + b->start_high + (low >> 32);
     const uint32_t bin = offset * b->whole + (uint32_t)(high >> 32);
+#else
+    /* Bins of width 1 are the commonest, and a CPU is short of multipliers. */
+    if (((b->whole ^ 1) | b->fraction | b->start_high | b->start_low) == 0)
+        return LESSER(offset, b->last_bin);
+    const wide_uint start = (wide_uint)b->start_high << 32 | b->start_low;
+    const uint32_t bin =
+        offset * b->whole + (uint32_t)(((wide_uint)offset * b->fraction + start) >> 64);
+#endif
     return LESSER(bin, b->last_bin);
 }
 

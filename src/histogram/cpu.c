@@ -1,6 +1,6 @@
 /* Each thread counts its share in small counters of its own, and adds them to the output. */
+#include "../runtime/threads.h"
 #include "histogram.h"
-#include "runtime/threads.h"
 
 #include <satom/atomic.h>
 
@@ -50,47 +50,40 @@ static void count_bytes(void *shared, worker me) {
     }
 }
 
-/* Finding a batch's bins apart from counting them lets the processor overlap more cache misses. */
-enum { BATCH = 256 };
-
-SATOM_INLINE void find_bins_as(int type, int has_table, const binning *shared, const void *samples,
-                               uint32_t count, uint32_t *restrict found) {
-    const binning b = *shared;
-    for (uint32_t i = 0; i < count; ++i)
-        found[i] = bin_of(&b, type, has_table, read_element(type, samples, i));
+SATOM_INLINE void count_as(int type, int has_table, const counting *job, interval mine,
+                           counter *counters) {
+    /* The compiler can see that no counter aliases a local copy. */
+    const binning b = job->bins->binning;
+    const char *samples = job->samples;
+    for (uint64_t i = mine.begin; i < mine.end; ++i) {
+        prefetch_ahead(samples + i * bytes_of(type));
+        const uint32_t bin = bin_of(&b, type, has_table, read_element(type, samples, i));
+        if (__builtin_expect(bin == NO_BIN, 0))
+            continue;
+        if (__builtin_expect(!counters, 0))
+            add_count(job, bin, 1);
+        else if (__builtin_expect(++counters[bin] == 0, 0))
+            add_count(job, bin, COUNTER_WRAP);
+    }
 }
 
-static void find_bins(const satom_bins *bins, const void *samples, uint32_t count,
-                      uint32_t *found) {
-    const binning *b = &bins->binning;
-#define FIND_AS(name, type, has_table)                                                             \
-    if (binner_type(bins) == SATOM_##type && (b->edges != NULL) == (has_table))                    \
-        find_bins_as(SATOM_##type, has_table, b, samples, count, found);
-    BINNERS(FIND_AS)
-}
+/* A function for each, so that each loop has the registers to itself. */
+#define COUNT_FUNCTION(name, type, has_table)                                                      \
+    __attribute__((noinline)) static void count_##name(const counting *job, interval mine,         \
+                                                       counter *counters) {                        \
+        count_as(SATOM_##type, has_table, job, mine, counters);                                    \
+    }
+BINNERS(COUNT_FUNCTION)
 
 static void count_samples(void *shared, worker me) {
     const counting *job = shared;
-    const interval mine = share_of(job->count, me);
-    const uint64_t sample_bytes = SATOM_BYTES(job->bins->type);
     counter *counters = job->counters ? job->counters + me.number * job->stride : NULL;
     if (counters)
         memset(counters, 0, job->stride * sizeof *counters);
-
-    uint32_t found[BATCH] = {0};
-    for (uint64_t done = mine.begin; done < mine.end; done += BATCH) {
-        const uint32_t count = (uint32_t)LESSER(mine.end - done, BATCH);
-        find_bins(job->bins, (const char *)job->samples + done * sample_bytes, count, found);
-        for (uint32_t i = 0; i < count; ++i) {
-            const uint32_t bin = found[i];
-            if (bin == NO_BIN)
-                continue;
-            if (!counters)
-                add_count(job, bin, 1);
-            else if (++counters[bin] == 0)
-                add_count(job, bin, COUNTER_WRAP);
-        }
-    }
+#define COUNT_IF(name, type, has_table)                                                            \
+    if (uses_binner(job->bins, SATOM_##type, has_table))                                           \
+        count_##name(job, share_of(job->count, me), counters);
+    BINNERS(COUNT_IF)
 }
 
 static void add_counters(void *shared, worker me) {

@@ -1,6 +1,6 @@
 /* Chooses a kernel and divides its shared memory. */
+#include "../runtime/launch.h"
 #include "histogram.h"
-#include "runtime/launch.h"
 
 extern const gpu_image satom_histogram_image;
 
@@ -8,12 +8,14 @@ enum {
     WORD = sizeof(uint32_t),
     BYTE_TABLE_BYTES = 256 * 32 * WORD,
     HOT_ENTRY_BYTES = 2 * WORD,
-    WINDOW_BINS_PER_WORD = 2
+    WINDOW_BINS_PER_WORD = 2,
+    /* In bins for each byte of shared memory. */
+    WINDOW_WORTH = 3
 };
 
 static const char *kernel_for(const satom_bins *bins, bool fits) {
 #define NAME_IF(name, type, has_table)                                                             \
-    if (binner_type(bins) == SATOM_##type && (bins->binning.edges != NULL) == (has_table))         \
+    if (uses_binner(bins, SATOM_##type, has_table))                                                \
         return fits ? "count_few_" #name : "count_many_" #name;
     BINNERS(NAME_IF)
     return "count_bytes";
@@ -29,11 +31,12 @@ satom_status satom_histogram_gpu(satom_stream *stream, const satom_bins *bins, c
     if (SATOM_BYTES(bins->type) == 1) {
         what.shared_bytes = BYTE_TABLE_BYTES;
     } else if (!fits) {
-        const uint64_t hot_bytes = shared / 4;
+        /* Once a window would hold few of the bins, hot entries make better use of the space. */
+        const uint64_t hot_bytes = bin_count > shared * WINDOW_WORTH ? shared / 4 * 3 : shared / 4;
         const uint64_t words =
             LESSER((shared - hot_bytes) / WORD, bin_count / WINDOW_BINS_PER_WORD);
-        job.window = (uint32_t)words * WINDOW_BINS_PER_WORD;
-        job.hot_entries = (uint32_t)(hot_bytes / HOT_ENTRY_BYTES);
+        job.window = (uint32_t)even_part(words) * WINDOW_BINS_PER_WORD;
+        job.hot_entries = (uint32_t)even_part(hot_bytes / HOT_ENTRY_BYTES);
         what.shared_bytes = words * WORD + hot_bytes;
     }
     return satom_launch_over(stream, what, samples, count, SATOM_BYTES(bins->type), &job);

@@ -9,6 +9,7 @@
 
 /* A place and a margin then add without overflow, and a place fits a signed integer. */
 enum { PLACE_BITS = 30 };
+enum { SMALL_DIRECTORY_BINS = 4096 };
 
 static uint32_t guess_for_edge(const binning *b, int type, edge at) {
     if (!SATOM_IS_FLOAT(type))
@@ -56,8 +57,10 @@ uint32_t satom_fit_guess(binning *b, int type, const edge *edges) {
     if (furthest >> shift == 0)
         return 0;
 
-    /* Two entries to a bin, where the fraction has a bit to spare. */
-    b->guess.fraction_bits = shift ? shift - 1 : 0;
+    /* The more entries to a bin, the fewer hold several edges. Small directories can afford more.
+     */
+    const uint32_t finer = last < SMALL_DIRECTORY_BINS ? 3 : 1;
+    b->guess.fraction_bits = shift - LESSER(shift, finer);
     const uint32_t top = (uint32_t)fmax(b->guess.top, b->guess.narrow_top);
     return (top >> b->guess.fraction_bits) + 2;
 }

@@ -2,8 +2,8 @@
 #ifndef SATOM_HISTOGRAM_INTERNAL_H
 #define SATOM_HISTOGRAM_INTERNAL_H
 
+#include "../runtime/arguments.h"
 #include "binning.h"
-#include "runtime/arguments.h"
 
 #include <satom/histogram.h>
 
@@ -15,10 +15,11 @@ struct satom_bins {
     void *table; /* the edges and the directory, in the device's memory */
 };
 
-/* The type that BINNERS lists for the samples. */
-static inline int binner_type(const satom_bins *bins) {
-    const int type = (int)bins->type;
-    return SATOM_IS_FLOAT(type) ? type : SATOM_UNSIGNED_TYPE(SATOM_BYTES(type));
+/* Whether a row of BINNERS is the one for these bins. */
+static inline bool uses_binner(const satom_bins *bins, int type, bool has_table) {
+    const int own = (int)bins->type;
+    return type == (SATOM_IS_FLOAT(own) ? own : SATOM_UNSIGNED_TYPE(SATOM_BYTES(own))) &&
+           has_table == (bins->binning.edges != NULL);
 }
 
 static inline satom_number number_from(satom_type type, uint64_t bits) {

@@ -1,6 +1,6 @@
 /* Each block counts in shared memory, and adds what it counted to the output at its end. */
+#include "../runtime/hot_keys.cuh"
 #include "binning.h"
-#include "runtime/hot_keys.cuh"
 
 namespace {
 
@@ -69,8 +69,8 @@ __device__ __forceinline__ void count_many(span samples, const histogram_job &jo
         if (run_bin < job.window) {
             add_to_window(job, words, run_bin, run_length);
         } else if (run_bin != NO_BIN) {
-            const uint32_t entry = hot.entry_for(run_bin);
-            if (hot.holds(entry, run_bin))
+            const uint32_t entry = hot.find(run_bin);
+            if (entry != hot_keys::vacant)
                 satom_store_add(&hot_counts[entry], run_length, SATOM_RELAXED, IN_BLOCK);
             else
                 add_count(job, run_bin, run_length);
@@ -115,7 +115,7 @@ __device__ __forceinline__ void find_extremes(span samples, const range_job &job
     read_span<Width>(samples, [&](uint64_t bits) { include_sample(&found, type, bits); });
 
     const auto raise = [](uint64_t *cell, uint64_t value) {
-        for (uint32_t distance = warp_lanes / 2; distance != 0; distance /= 2)
+        for (int distance = warp_lanes / 2; distance != 0; distance /= 2)
             value = max(value, __shfl_xor_sync(all_lanes, value, distance));
         if (threadIdx.x % warp_lanes == 0)
             satom_store_max(cell, value, SATOM_RELAXED, IN_GRID);
@@ -134,7 +134,7 @@ KERNEL count_bytes(span samples, const __grid_constant__ histogram_job job) {
     clear_words(words, values * warp_lanes);
     __syncthreads();
     uint32_t *const mine = words + threadIdx.x % warp_lanes;
-    read_span<SATOM_U8>(samples, [=](uint32_t value) {
+    read_span<SATOM_U8>(samples, [=](size_t value) {
         satom_store_add(&mine[value * warp_lanes], 1, SATOM_RELAXED, IN_BLOCK);
     });
     __syncthreads();

@@ -1,6 +1,6 @@
 /* Each thread gathers ranks in bytes of its own, and raises the sketch's registers at its end. */
+#include "../runtime/threads.h"
 #include "hll.h"
-#include "runtime/threads.h"
 
 #include <string.h>
 
@@ -13,19 +13,21 @@ typedef struct team_add {
 
 SATOM_INLINE void record(satom_hll_view sketch, uint8_t *ranks, satom_hll_hit hit) {
     const uint8_t rank = (uint8_t)satom_hll_rank(hit);
-    if (ranks)
-        ranks[hit.index] = GREATER(ranks[hit.index], rank);
-    else
+    if (!ranks)
         satom_hll_raise(sketch, hit.index, rank);
+    else if (__builtin_expect(rank > ranks[hit.index], 0))
+        ranks[hit.index] = rank;
 }
 
 SATOM_INLINE void add_numbers_as(int profile, int type, const hll_job *job, interval mine,
                                  uint8_t *ranks) {
     const satom_hll_view sketch = job->sketch;
-    const void *items = job->items;
-    for (uint64_t i = mine.begin; i < mine.end; ++i)
-        record(sketch, ranks,
-               satom_hll_number_hit(profile, sketch.precision, type, read_element(type, items, i)));
+    const char *items = job->items;
+    for (uint64_t i = mine.begin; i < mine.end; ++i) {
+        prefetch_ahead(items + i * bytes_of(type));
+        const uint64_t bits = read_element(type, items, i);
+        record(sketch, ranks, satom_hll_number_hit(profile, sketch.precision, type, bits));
+    }
 }
 
 static void add_numbers(const hll_job *job, interval mine, uint8_t *ranks) {

@@ -158,7 +158,7 @@ static satom_status read_small(const header *h, const uint8_t *bytes, uint64_t s
                      &table));
     for (uint64_t place = 0; place < table.places; ++place) {
         const uint32_t coupon = coupon_at(table, place);
-        uint8_t *rank = &ranks[coupon % registers_at(h->precision)];
+        uint8_t *rank = &ranks[coupon & (registers_at(h->precision) - 1)];
         *rank = (uint8_t)GREATER(*rank, coupon >> COUPON_INDEX_BITS);
     }
     return SATOM_OK;
@@ -175,7 +175,7 @@ static satom_status read_overflows(const header *h, const uint8_t *array, coupon
                                    uint8_t *ranks) {
     for (uint64_t place = 0; place < table.places; ++place) {
         const uint32_t coupon = coupon_at(table, place);
-        const uint32_t index = coupon % registers_at(h->precision);
+        const uint32_t index = coupon & (registers_at(h->precision) - 1);
         const int rank = (int)(coupon >> COUPON_INDEX_BITS);
         if (coupon == 0)
             continue;

@@ -1,6 +1,6 @@
 /* Chooses a kernel and sizes its filter. */
+#include "../runtime/launch.h"
 #include "hll.h"
-#include "runtime/launch.h"
 
 extern const gpu_image satom_hll_image;
 

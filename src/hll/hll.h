@@ -2,8 +2,8 @@
 #ifndef SATOM_HLL_INTERNAL_H
 #define SATOM_HLL_INTERNAL_H
 
+#include "../runtime/arguments.h"
 #include "job.h"
-#include "runtime/arguments.h"
 
 enum { RANK_LIMIT = 64 };
 

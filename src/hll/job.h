@@ -2,8 +2,8 @@
 #ifndef SATOM_HLL_JOB_H
 #define SATOM_HLL_JOB_H
 
-#include "runtime/elements.h"
-#include "runtime/fault.h"
+#include "../runtime/elements.h"
+#include "../runtime/fault.h"
 
 #include <satom/hll.h>
 

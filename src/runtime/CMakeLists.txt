@@ -29,5 +29,5 @@ function(satom_add_bulk_calls name)
 endfunction()
 
 satom_add_bulk_calls(histogram api.c bins.c cpu.c gpu.c guess.c)
-satom_add_bulk_calls(scatter api.c cpu.c gpu.c)
+satom_add_bulk_calls(scatter api.c cpu.c gpu.c loops.c)
 satom_add_bulk_calls(hll api.c cpu.c datasketches.c estimate.c gpu.c spark.c)

@@ -29,7 +29,7 @@ function(satom_embed_kernels name source)
     endif()
     add_custom_command(OUTPUT ${fatbin}
       COMMAND ${CMAKE_CUDA_COMPILER} ${flags} ${SATOM_GENCODE} -std=c++17 --fatbin
-        -Xfatbin=-compress-all -I${PROJECT_SOURCE_DIR}/include -I${PROJECT_SOURCE_DIR}/src
+        -Xfatbin=-compress-all -I${PROJECT_SOURCE_DIR}/include
         -MD -MF ${fatbin}.d -o ${fatbin} ${source}
       DEPENDS ${source} DEPFILE ${fatbin}.d VERBATIM
       COMMENT "Building the ${name} kernels")

@@ -32,9 +32,7 @@ satom_status satom_check_index_type(const char *name, satom_type type) {
 
 /* A kernel that touched plain host memory would end the context for the whole process. */
 static satom_status check_reach(const satom_device *gpu, const char *name, const void *array) {
-    void *seen_as;
-    if (satom_driver.cuPointerGetAttribute((void *)&seen_as,
-                                           SATOM_CU_POINTER_ATTRIBUTE_DEVICE_POINTER, array) == 0)
+    if (satom_driver_maps(array))
         return SATOM_OK;
     return INVALID("`%s` is not in memory that %s can reach: copy it there first", name,
                    gpu->info.name);

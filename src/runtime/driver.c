@@ -10,7 +10,7 @@ cuda_driver satom_driver;
 /* Empty if the driver is ready. */
 static char load_failure[384];
 
-#define CUDA_SYMBOL(name, suffix, ...) {#name suffix, &satom_driver.name},
+#define CUDA_SYMBOL(name, suffix, ...) {#name suffix, (void *)&satom_driver.name},
 static const struct {
     const char *name;
     void *slot;
@@ -51,4 +51,10 @@ satom_status satom_driver_check(int result, const char *call) {
     return FAIL(result == SATOM_CUDA_ERROR_OUT_OF_MEMORY ? SATOM_OUT_OF_MEMORY : SATOM_DEVICE_ERROR,
                 "%s failed: %s (%s, %d)", call, text ? text : "unknown error",
                 name ? name : "CUresult", result);
+}
+
+bool satom_driver_maps(const void *address) {
+    uint64_t seen_as;
+    return satom_driver.cuPointerGetAttribute(&seen_as, SATOM_CU_POINTER_ATTRIBUTE_DEVICE_POINTER,
+                                              address) == 0;
 }

@@ -6,6 +6,8 @@
 
 #include "status.h"
 
+#include <stdbool.h>
+
 /* The values of cuda.h's constants of the same names, less the prefix. */
 enum {
     SATOM_CUDA_ERROR_OUT_OF_MEMORY = 2,
@@ -86,6 +88,9 @@ satom_status satom_driver_load(void);
 
 /* Turns a CUresult into a status and a message. */
 satom_status satom_driver_check(int result, const char *call);
+
+/* Whether the driver has mapped the address for the current context. */
+bool satom_driver_maps(const void *address);
 
 #define CUDA(name, ...) satom_driver_check(satom_driver.name(__VA_ARGS__), #name)
 

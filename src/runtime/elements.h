@@ -22,6 +22,10 @@ __extension__ typedef unsigned __int128 wide_uint;
 #define NUMBER_TYPES(X) X(I8) X(I16) X(I32) X(I64) UNSIGNED_TYPES(X) FLOAT_TYPES(X)
 /* clang-format on */
 
+SATOM_INLINE uint64_t bytes_of(int type) {
+    return (unsigned)SATOM_BYTES(type);
+}
+
 SATOM_INLINE int is_signed(int type) {
     return SATOM_KIND(type) == SATOM_KIND_SIGNED;
 }

@@ -42,8 +42,8 @@ __device__ __forceinline__ void across_block(uint32_t count, Visit visit) {
 template <class Visit>
 __device__ __forceinline__ void across_grid(uint64_t count, Visit visit) {
 #pragma unroll 1
-    for (uint64_t i = blockIdx.x * BLOCK_THREADS + threadIdx.x; i < count;
-         i += gridDim.x * BLOCK_THREADS)
+    for (uint64_t i = uint64_t(blockIdx.x) * BLOCK_THREADS + threadIdx.x; i < count;
+         i += uint64_t(gridDim.x) * BLOCK_THREADS)
         visit(i);
 }
 
@@ -86,7 +86,7 @@ __device__ __forceinline__ void read_span(span array, Visit visit, BeforeTile be
         for (const uint4 &vector : now) {
             const uint32_t words[] = {vector.x, vector.y, vector.z, vector.w};
 #pragma unroll
-            for (uint32_t e = 0; e < per_vector; ++e) {
+            for (size_t e = 0; e < per_vector; ++e) {
                 constexpr uint32_t per_word = GREATER(per_vector / 4, 1U);
                 if constexpr (sizeof(element) == 8)
                     visit(uint64_t(words[2 * e + 1]) << 32 | words[2 * e]);

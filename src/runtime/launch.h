@@ -17,6 +17,11 @@ typedef struct launch {
     uint64_t shared_bytes;
 } launch;
 
+/* Hot keys come in aligned pairs, so they and what precedes them need even lengths. */
+static inline uint64_t even_part(uint64_t count) {
+    return count - count % 2;
+}
+
 /* Runs a kernel that takes the struct at `job` and loops over its work. It gets `useful_blocks`
  * blocks, or as many as the GPU can run at once if that is fewer. */
 satom_status satom_launch(satom_stream *stream, launch what, uint64_t useful_blocks,

@@ -13,7 +13,17 @@ static satom_status no_memory(const satom_device *device, uint64_t bytes) {
                 device->info.name, bytes);
 }
 
-/* With a stream, a GPU's memory comes from the pool. */
+/* With a stream, the memory comes from the pool. A GPU updates a narrow cell through its whole
+ * word, so the last word is completed with zeros. */
+static satom_status allocate_on_gpu(const satom_device *gpu, const satom_stream *stream,
+                                    uint64_t bytes, void **memory) {
+    const uint64_t padding = -bytes % sizeof(uint32_t);
+    void *native = stream ? stream->native : NULL;
+    TRY(stream ? CUDA(cuMemAllocFromPoolAsync, memory, bytes + padding, gpu->pool, native)
+               : CUDA(cuMemAlloc, memory, bytes + padding));
+    return padding ? CUDA(cuMemsetD8Async, (char *)*memory + bytes, 0, padding, native) : SATOM_OK;
+}
+
 static satom_status allocate(satom_device *device, const satom_stream *stream, uint64_t bytes,
                              void **memory) {
     *memory = NULL;
@@ -23,11 +33,7 @@ static satom_status allocate(satom_device *device, const satom_stream *stream, u
         return no_memory(device, bytes);
     if (!is_gpu(device))
         return posix_memalign(memory, CACHE_LINE, bytes) == 0 ? SATOM_OK : no_memory(device, bytes);
-    /* A GPU updates a narrow cell through its whole word. */
-    const uint64_t whole = DIVIDE_UP(bytes, sizeof(uint32_t)) * sizeof(uint32_t);
-    const satom_status status = IN_CONTEXT(
-        device, stream ? CUDA(cuMemAllocFromPoolAsync, memory, whole, device->pool, stream->native)
-                       : CUDA(cuMemAlloc, memory, whole));
+    const satom_status status = IN_CONTEXT(device, allocate_on_gpu(device, stream, bytes, memory));
     return status == SATOM_OUT_OF_MEMORY ? no_memory(device, bytes) : status;
 }
 
@@ -74,6 +80,17 @@ satom_status satom_scratch_alloc(satom_stream *stream, uint64_t bytes, void **me
     return satom_stream_alloc(stream, bytes, memory);
 }
 
+/* Most GPUs copy pageable memory through a staging buffer, and are done with it when the call
+ * returns. One that can read it in place need not be. */
+static satom_status copy_on_gpu(const satom_stream *stream, void *to, const void *from,
+                                uint64_t bytes) {
+    TRY(CUDA(cuMemcpyAsync, to, from, bytes, stream->native));
+    if (stream->device->reads_pageable_memory &&
+        !(satom_driver_maps(to) && satom_driver_maps(from)))
+        return CUDA(cuStreamSynchronize, stream->native);
+    return SATOM_OK;
+}
+
 satom_status satom_copy(satom_stream *stream, void *to, const void *from, uint64_t bytes) {
     REQUIRE(stream);
     if (bytes == 0)
@@ -81,7 +98,7 @@ satom_status satom_copy(satom_stream *stream, void *to, const void *from, uint64
     REQUIRE(to);
     REQUIRE(from);
     if (on_gpu(stream))
-        return IN_CONTEXT(stream->device, CUDA(cuMemcpyAsync, to, from, bytes, stream->native));
+        return IN_CONTEXT(stream->device, copy_on_gpu(stream, to, from, bytes));
     memcpy(to, from, bytes);
     return SATOM_OK;
 }

@@ -32,4 +32,11 @@ static inline interval share_of(uint64_t count, worker me) {
     return (interval){count * number / team_size, count * (number + 1) / team_size};
 }
 
+/* For an array that is read in order. The hardware's own prefetch stops at each page's end. */
+static inline void prefetch_ahead(const void *reading) {
+    enum { DISTANCE = 2048 };
+    __builtin_prefetch(
+        (const void *)((uintptr_t)reading + DISTANCE)); /* NOLINT: may be past the end */
+}
+
 #endif

@@ -95,8 +95,10 @@ static satom_status assign(program *p) {
 
 static satom_status position_of_best(program *p, int op) {
     const satom_scatter_request *r = &p->job.request;
-    TRY(take_scratch(p, slots_of(r) * SATOM_BYTES(r->type)));
+    TRY(take_scratch(p, slots_of(r) * bytes_of(r->type)));
     p->job.best = p->scratch;
+    /* Every slot gets a position, so following the index would save little. */
+    p->job.by_items = 0;
     TRY(step(p, STEP_CLEAR_BEST));
     TRY(fold(p, TERM_VALUE, op, r->type, p->job.best));
 

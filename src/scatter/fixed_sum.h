@@ -6,7 +6,7 @@
 #ifndef SATOM_SCATTER_FIXED_SUM_H
 #define SATOM_SCATTER_FIXED_SUM_H
 
-#include "runtime/elements.h"
+#include "../runtime/elements.h"
 
 /* Between these lie the biased exponents. Since the greatest scale wins, a sum is -0 only if every
  * term is. Under SCALE_MINUS_INFINITY, the first limb counts the terms that are +infinity. */

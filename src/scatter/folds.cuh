@@ -3,8 +3,8 @@
  * the type costs little beside the memory traffic. */
 #pragma once
 
+#include "../runtime/kernel.cuh"
 #include "gpu_pass.h"
-#include "runtime/kernel.cuh"
 
 template <int Op, int Type>
 struct arithmetic_fold {
@@ -26,8 +26,10 @@ struct arithmetic_fold {
         const int type = p.job.pass.value_type;
         if (Type == SATOM_F32)
             return term_of(&p.job, TERM_WIDENED, type, bits, 0, slot);
-        return type == SATOM_F32 ? term_of(&p.job, TERM_LIMB, SATOM_F32, uint32_t(bits), 0, slot)
-                                 : term_of(&p.job, TERM_LIMB, type, bits, 0, slot);
+        /* The common types get code of their own. */
+        return type == SATOM_F32   ? term_of(&p.job, TERM_LIMB, SATOM_F32, uint32_t(bits), 0, slot)
+               : type == SATOM_F64 ? term_of(&p.job, TERM_LIMB, SATOM_F64, bits, 0, slot)
+                                   : term_of(&p.job, TERM_LIMB, type, uint16_t(bits), 0, slot);
     }
 
     template <int Scope, class Cell, class Value>
@@ -94,7 +96,9 @@ struct order_fold {
                                       uint64_t slot) {
         const int type = p.job.pass.value_type;
         if (Type == SATOM_U32)
-            return type == SATOM_F32 ? scale_of(SATOM_F32, uint32_t(bits)) : scale_of(type, bits);
+            return type == SATOM_F32   ? scale_of(SATOM_F32, uint32_t(bits))
+                   : type == SATOM_F64 ? scale_of(SATOM_F64, bits)
+                                       : scale_of(type, uint16_t(bits));
         return from_value(p, p.job.pass.term == TERM_POSITION
                                  ? term_of(&p.job, TERM_POSITION, type, bits, item, slot)
                                  : term_of(&p.job, TERM_MATCH, type, bits, item, slot));

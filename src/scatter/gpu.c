@@ -1,6 +1,6 @@
 /* Chooses a pass's kernel and divides its shared memory. */
+#include "../runtime/launch.h"
 #include "gpu_pass.h"
-#include "runtime/launch.h"
 #include "scatter.h"
 
 extern const gpu_image satom_scatter_image;
@@ -35,11 +35,13 @@ static uint64_t divide_shared_memory(gpu_pass *p, uint64_t shared, uint64_t valu
     const pass how = p->job.pass;
     const int type = accumulator_of(how);
     const uint64_t slots = p->cells * p->job.request.width;
-    const uint64_t bytes = SATOM_BYTES(type), all_slots = slots * bytes;
+    const uint64_t bytes = bytes_of(type), all_slots = slots * bytes;
     const bool loops = how.fold == SATOM_OP_MUL || SATOM_IS_FLOAT(type) ||
                        (how.fold != SATOM_OP_ADD && type == SATOM_U64);
     p->hot_shift = loops ? HOT_SHIFT : 0;
 
+    /* What is not taken serves as L1 cache, which the loads in flight need. */
+    shared -= shared / 7;
     /* Clearing and reading back more accumulators than there are values would not pay. */
     shared = LESSER(shared, values_per_block * bytes * 2);
     if (all_slots << p->hot_shift <= shared) {
@@ -51,8 +53,8 @@ static uint64_t divide_shared_memory(gpu_pass *p, uint64_t shared, uint64_t valu
     }
     const uint64_t room = all_slots > shared * WINDOW_WORTH ? 0 : shared - shared / 4;
     const uint64_t entry_bytes = (bytes << p->hot_shift) + sizeof(uint32_t);
-    p->window = (uint32_t)(LESSER(all_slots, room) / bytes);
-    p->hot_entries = (uint32_t)((shared - p->window * bytes) / entry_bytes);
+    p->window = (uint32_t)even_part(LESSER(all_slots, room) / bytes);
+    p->hot_entries = (uint32_t)even_part((shared - p->window * bytes) / entry_bytes);
     return p->window * bytes + p->hot_entries * entry_bytes;
 }
 

@@ -6,8 +6,8 @@
 #ifndef SATOM_SCATTER_JOB_H
 #define SATOM_SCATTER_JOB_H
 
+#include "../runtime/fault.h"
 #include "fixed_sum.h"
-#include "runtime/fault.h"
 
 #include <satom/scatter.h>
 

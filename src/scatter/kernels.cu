@@ -1,8 +1,8 @@
 /* A term is gathered as near to its thread as it can be: with its neighbours in the warp if they
  * share its slot, then in the block's shared memory, and only then in the target. */
+#include "../runtime/fault.cuh"
+#include "../runtime/hot_keys.cuh"
 #include "folds.cuh"
-#include "runtime/fault.cuh"
-#include "runtime/hot_keys.cuh"
 
 namespace {
 
@@ -46,7 +46,7 @@ __device__ __forceinline__ uint32_t run_starts(uint32_t slot) {
 template <class Fold>
 __device__ __forceinline__ void gather_runs(uint32_t &slot, typename Fold::word &term) {
     const uint32_t lane = threadIdx.x % warp_lanes, starts = run_starts(slot);
-    const uint32_t before_me = __clz(starts << (warp_lanes - 1 - lane));
+    const uint32_t before_me = __clz(int(starts << (warp_lanes - 1 - lane)));
 #pragma unroll
     for (uint32_t distance = 1; distance < warp_lanes; distance *= 2) {
         const auto theirs = __shfl_up_sync(all_lanes, term, distance);
@@ -86,10 +86,11 @@ class block_table {
         const uint32_t first_hot = p.hot_shift == 0 ? p.window : 0;
         word *const entries = words + hot_start + (me & ((1 << p.hot_shift) - 1));
         across_batch([&](uint32_t v) {
-            const uint32_t slot = slots[v], entry = hot.entry_for(slot);
+            const uint32_t slot = slots[v];
             if (slot == no_slot)
                 return;
-            const bool is_hot = slot >= first_hot && hot.holds(entry, slot);
+            const uint32_t entry = slot >= first_hot ? hot.find(slot) : hot_keys::vacant;
+            const bool is_hot = entry != hot_keys::vacant;
             if (is_hot || slot < p.window)
                 Fold::into_shared(is_hot ? entries + (entry << p.hot_shift) : window + slot,
                                   terms[v]);
@@ -191,9 +192,9 @@ __device__ __forceinline__ void fold_values(const gpu_pass &p) {
             across_batch([&](uint32_t v) { terms[v] = Fold::from_value(p, next_bits[v]); });
         else
             across_batch([&](uint32_t v) {
-                /* Any slot that exists will do for a term that is dropped. */
-                const uint64_t slot = p.first_slot + (slots[v] == no_slot ? 0 : slots[v]);
-                terms[v] = p.cells ? Fold::other_term(p, next_bits[v], position(v), slot) : 0;
+                const uint64_t slot = p.first_slot + slots[v];
+                terms[v] =
+                    slots[v] == no_slot ? 0 : Fold::other_term(p, next_bits[v], position(v), slot);
             });
         if (tile + 1 < end_tile)
             load(tile + 1);

@@ -2,8 +2,8 @@
 #ifndef SATOM_SCATTER_INTERNAL_H
 #define SATOM_SCATTER_INTERNAL_H
 
+#include "../runtime/arguments.h"
 #include "job.h"
-#include "runtime/arguments.h"
 
 /* Gives the first position with a bad index, or NO_POSITION. */
 uint64_t satom_pass_cpu(satom_stream *stream, const scatter_job *job, uint64_t spare_scratch);

@@ -36,6 +36,10 @@ static satom_bins *shared_bins;
 static uint64_t *shared_counts;
 static satom_hll *shared_sketch;
 
+static uint64_t size_of(satom_type type) {
+    return (unsigned)SATOM_BYTES(type);
+}
+
 static uint64_t key_at(uint64_t i, uint64_t limit) {
     return (i % 3 ? i * 2654435761U >> 7 : i / 4000) % limit;
 }
@@ -61,7 +65,7 @@ static void *on_device(uint64_t bytes) {
 }
 
 static void *device_keys(satom_stream *stream, satom_type type, uint64_t count, uint64_t limit) {
-    const uint64_t size = SATOM_BYTES(type);
+    const uint64_t size = size_of(type);
     char *host = allocate(count * size);
     for (uint64_t i = 0; i < count; ++i)
         memcpy(host + i * size, &(uint64_t){bits_for(type, key_at(i, limit))}, size);
@@ -73,7 +77,7 @@ static void *device_keys(satom_stream *stream, satom_type type, uint64_t count, 
 
 static void expect(satom_stream *stream, const void *found, satom_type type, const uint64_t *values,
                    uint64_t count) {
-    const uint64_t size = SATOM_BYTES(type);
+    const uint64_t size = size_of(type);
     char *host = allocate(count * size);
     OK(satom_copy(stream, host, found, count * size));
     OK(satom_stream_wait(stream));
@@ -85,6 +89,7 @@ static void expect(satom_stream *stream, const void *found, satom_type type, con
 /* The first sample is skipped, so that the rest are aligned only to their size. */
 static void histogram(satom_stream *stream, satom_type type, uint64_t bin_count, bool even) {
     enum { VALUES = 120 };
+    CHECK(bin_count > VALUES);
     char *samples = device_keys(stream, type, COUNT + 1, VALUES);
     uint64_t *counts = on_device(bin_count * 8), *expected = allocate(bin_count * 8);
     double *edges = allocate((bin_count + 1) * sizeof *edges);
@@ -100,8 +105,8 @@ static void histogram(satom_stream *stream, satom_type type, uint64_t bin_count,
                            &bins));
     else
         OK(satom_bins_from_edges(stream, type, bin_count, SATOM_F64, edges, &bins));
-    OK(satom_histogram(stream, bins, samples + SATOM_BYTES(type), COUNT, counts, 0));
-    OK(satom_sample_range(stream, type, samples + SATOM_BYTES(type), COUNT, &low, &high));
+    OK(satom_histogram(stream, bins, samples + size_of(type), COUNT, counts, 0));
+    OK(satom_sample_range(stream, type, samples + size_of(type), COUNT, &low, &high));
     CHECK(SATOM_IS_FLOAT(type) ? high.value.f == VALUES - 1 : high.value.u == VALUES - 1);
     expect(stream, counts, SATOM_U64, expected, bin_count);
 
@@ -130,7 +135,7 @@ static uint64_t serially(satom_scatter_op op, uint64_t cell, uint64_t value, boo
 }
 
 static void scatter(satom_stream *stream, satom_scatter_request r) {
-    const uint64_t slots = r.cells * r.width, size = SATOM_BYTES(r.type);
+    const uint64_t slots = r.cells * r.width, size = size_of(r.type);
     uint64_t *expected = allocate(slots * 8);
     bool *named = allocate(slots);
     char *start = allocate(slots * size);
@@ -168,13 +173,12 @@ static void scatter(satom_stream *stream, satom_scatter_request r) {
 }
 
 static void scatters(satom_stream *stream, satom_type type) {
-    static const satom_scatter_request shapes[] = {
-        {.index_type = SATOM_I64, .width = 1, .cells = 1000, .count = COUNT},
-        {.index_type = SATOM_I32, .width = 3, .cells = 12000, .count = COUNT / 3},
-        {.index_type = SATOM_U32, .width = 1, .cells = 9001, .count = 999}};
+    const satom_scatter_request shapes[] = {
+        {.type = type, .index_type = SATOM_I64, .width = 1, .cells = 1000, .count = COUNT},
+        {.type = type, .index_type = SATOM_I32, .width = 3, .cells = 12000, .count = COUNT / 3},
+        {.type = type, .index_type = SATOM_U32, .width = 1, .cells = 9001, .count = 999}};
     for (size_t shape = 0; shape < LENGTH(shapes); ++shape) {
         satom_scatter_request r = shapes[shape];
-        r.type = type;
         for (r.op = SATOM_SCATTER_ADD; r.op <= SATOM_SCATTER_ARGMAX; ++r.op)
             scatter(stream, r);
         r.op = SATOM_SCATTER_ADD;
@@ -187,7 +191,7 @@ static void scatters(satom_stream *stream, satom_type type) {
 /* The serial loop is the per-item add. The strings are the items' own bytes. */
 static void sketch(satom_stream *stream, satom_type type, int profile, int precision) {
     enum { STRINGS = 100, STRING_BYTES = 37 };
-    const uint64_t size = SATOM_BYTES(type), registers = UINT64_C(1) << precision;
+    const uint64_t size = size_of(type), registers = UINT64_C(1) << precision;
     char *items = device_keys(stream, type, COUNT, 30000), *host = allocate(COUNT * size);
     int32_t offsets[STRINGS + 1], *device_offsets = on_device(sizeof offsets);
     for (int i = 0; i <= STRINGS; ++i)
@@ -255,6 +259,12 @@ static void *host_thread(void *first_type) {
             histogram(stream, types[i], 60001, even);
         }
         scatters(stream, types[i]);
+        scatter(stream, (satom_scatter_request){.op = SATOM_SCATTER_MAX,
+                                                .type = types[i],
+                                                .index_type = SATOM_U64,
+                                                .width = 1,
+                                                .cells = 500001,
+                                                .count = 210001});
         sketch(stream, types[i], SATOM_HLL_SPARK, types[i] == SATOM_I64 ? 19 : 4 + (int)i);
         sketch(stream, types[i], SATOM_HLL_DATASKETCHES, 15 - (int)i);
     }

@@ -39,6 +39,22 @@ def test_calls_queue_on_pytorchs_stream_without_waiting(library):
 
 
 @pytest.mark.parametrize("profile", ["spark", "datasketches"])
+def test_accuracy_on_a_billion_real_items(library, profile):
+    torch = pytest.importorskip("torch")
+    gpu = arrays.Device(library, "cuda:0", torch.cuda.current_stream().cuda_stream)
+    items, errors = torch.arange(10**8, device="cuda"), []
+    for _ in range(150):
+        sketch = gpu.sketch(profile, 12)
+        for _ in range(10):
+            gpu.call("hll_add", sketch, code_of("i64"), items.data_ptr(), len(items))
+            items += len(items)
+        errors.append(gpu.estimate(sketch) / 10**9 - 1)
+    gpu.release()
+    gpu.close()
+    assert np.sqrt(np.mean(np.square(errors))) < 1.2 * 1.04 / 64
+
+
+@pytest.mark.parametrize("profile", ["spark", "datasketches"])
 def test_cupy_arrays_and_a_kernel_of_the_callers_own(library, cpu, profile):
     cupy = pytest.importorskip("cupy")
     source = """

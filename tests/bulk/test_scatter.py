@@ -99,7 +99,7 @@ def test_every_operation_and_type(device, rng, op, word):
 @pytest.mark.parametrize("pattern", ["uniform", "zipf", "sorted", "equal"])
 @pytest.mark.parametrize("cells", [1000, 20_011, 600_001])
 def test_every_size_of_table(device, rng, pattern, cells):
-    index = keys(rng, pattern, 200_003, cells)
+    index = keys(rng, pattern, 210_011, cells)
     for op, word in [("add", "f32"), ("add", "i64"), ("mul", "u16"), ("max", "f32")]:
         check(device, rng, op, word, index, cells)
     check(device, rng, "add", "f64", index, cells, flags=REPRODUCIBLE)

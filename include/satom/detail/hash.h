@@ -5,7 +5,19 @@
 #include "../types.h"
 
 SATOM_INLINE satom_u64 satom_rotate_left(satom_u64 x, int by) {
+#ifdef __CUDA_ARCH__
+    /* Spelt out, because nvcc 13.0 turns the rotation of a product into two products. */
+    const satom_u32 low = (satom_u32)(by < 32 ? x : x >> 32),
+                    high = (satom_u32)(by < 32 ? x >> 32 : x);
+    satom_u64 rotated;
+    asm("{.reg .b32 a, b; shf.l.wrap.b32 a, %2, %1, %3; shf.l.wrap.b32 b, %1, %2, %3;"
+        " mov.b64 %0, {a, b};}"
+        : "=l"(rotated)
+        : "r"(low), "r"(high), "r"(by));
+    return rotated;
+#else
     return x << by | x >> (64 - by);
+#endif
 }
 
 /* Up to 8 little-endian bytes, at any alignment. */

@@ -1,0 +1,124 @@
+#include "loops.h"
+
+/* Takes the items whose cells are among `owned`, without a branch that could be mispredicted. */
+SATOM_INLINE void select_as(int index_type, const void *index, interval items, interval owned,
+                            batch *chosen) {
+    uint64_t count = 0;
+    for (uint64_t item = items.begin; item < items.end; ++item) {
+        const uint64_t cell = cell_of(index_type, index, item);
+        chosen->items[count] = item;
+        chosen->cells[count] = cell;
+        count += cell - owned.begin < owned.end - owned.begin;
+    }
+    chosen->count = (uint32_t)count;
+}
+
+bool satom_next_batch(const satom_scatter_request *r, interval *items, interval owned,
+                      batch *chosen) {
+    const interval front = {items->begin, LESSER(items->begin + BATCH, items->end)};
+    if (SATOM_BYTES(r->index_type) == 8)
+        select_as(SATOM_U64, r->index, front, owned, chosen);
+    else if (r->index_type == SATOM_I32)
+        select_as(SATOM_I32, r->index, front, owned, chosen);
+    else
+        select_as(SATOM_U32, r->index, front, owned, chosen);
+    items->begin = front.end;
+    return front.begin < front.end;
+}
+
+SATOM_INLINE void fold_value(pass how, const scatter_job *job, void *target, uint64_t item,
+                             uint64_t element, uint64_t slot) {
+    const uint64_t bits = read_element(how.value_type, job->request.values, element);
+    fold_into(how.fold, how.target_type, target, slot,
+              term_of(job, how.term, how.value_type, bits, item, slot));
+}
+
+typedef struct portion {
+    interval items, owned;
+    void *target;
+} portion;
+
+/* The cell may be a bad one, so its address is no pointer. */
+static inline void prefetch_cell(const void *target, uint64_t cell, uint64_t row_bytes) {
+    __builtin_prefetch((const void *)((uintptr_t)target + cell * row_bytes), 1); /* NOLINT */
+}
+
+/* For single values, when every cell is the thread's own. */
+SATOM_INLINE uint64_t fold_directly(pass how, int index_type, const scatter_job *job,
+                                    portion mine) {
+    const char *index = job->request.index, *values = job->request.values;
+    uint64_t skipped = 0;
+    for (uint64_t item = mine.items.begin; item < mine.items.end; ++item) {
+        const uint64_t ahead = LESSER(item + LOOKAHEAD, mine.items.end - 1);
+        prefetch_cell(mine.target, cell_of(index_type, index, ahead), bytes_of(how.target_type));
+        prefetch_ahead(index + item * bytes_of(index_type));
+        prefetch_ahead(values + item * bytes_of(how.value_type));
+        const uint64_t cell = cell_of(index_type, index, item);
+        if (__builtin_expect(cell < job->request.cells, 1))
+            fold_value(how, job, mine.target, item, item, cell);
+        else
+            ++skipped;
+    }
+    return mine.items.end - mine.items.begin - skipped;
+}
+
+SATOM_INLINE uint64_t fold_batches(pass how, const scatter_job *job, const satom_scatter_request *r,
+                                   portion mine) {
+    const uint64_t width = r->width, row_bytes = width * bytes_of(how.target_type);
+    uint64_t taken = 0;
+    for (batch b; satom_next_batch(r, &mine.items, mine.owned, &b); taken += b.count) {
+        for (uint32_t i = 0, fetched = 0; i < b.count; ++i) {
+            for (; fetched < LESSER(i + LOOKAHEAD, b.count); ++fetched)
+                prefetch_cell(mine.target, b.cells[fetched], row_bytes);
+            const uint64_t item = b.items[i], cell = b.cells[i];
+            for (uint64_t j = 0; j < width; ++j)
+                fold_value(how, job, mine.target, item, item * width + j, cell * width + j);
+        }
+    }
+    return taken;
+}
+
+SATOM_INLINE uint64_t fold_portion_as(pass how, const scatter_job *shared, portion mine) {
+    /* The compiler can see that no store to the target changes a local copy. */
+    const scatter_job job = *shared;
+    const satom_scatter_request *r = &shared->request;
+    /* A u32 index reads the same as an i32 while the cells are few enough. */
+    const bool fits_i32 = r->index_type != SATOM_U32 || r->cells <= INT32_MAX;
+    if (r->width > 1 || mine.owned.end - mine.owned.begin < r->cells || !fits_i32)
+        return fold_batches(how, &job, r, mine);
+    return SATOM_BYTES(r->index_type) == 8 ? fold_directly(how, SATOM_U64, &job, mine)
+                                           : fold_directly(how, SATOM_I32, &job, mine);
+}
+
+/* clang-format off */
+/* Every pass that a program runs, as PASS(term, fold, value type, target type). */
+#define ARITHMETIC_PASSES(type) PASS(VALUE, ADD, type, type) PASS(VALUE, MUL, type, type)
+#define HALF_PASSES(type) PASS(WIDENED, ADD, type, F32) PASS(WIDENED, MUL, type, F32)
+#define ORDER_PASSES(type) \
+    PASS(VALUE, MIN, type, type) PASS(VALUE, MAX, type, type) PASS(MATCH, MIN, type, U64)
+#define FIXED_SUM_PASSES(type) PASS(SCALE, MAX, type, U32) PASS(LIMB, ADD, type, U64)
+#define PASSES                                                                      \
+    UNSIGNED_TYPES(ARITHMETIC_PASSES) ARITHMETIC_PASSES(F32) ARITHMETIC_PASSES(F64) \
+    HALF_PASSES(F16) HALF_PASSES(BF16) NUMBER_TYPES(ORDER_PASSES)                   \
+    FLOAT_TYPES(FIXED_SUM_PASSES) PASS(POSITION, MAX, U8, I64)
+/* clang-format on */
+
+#define PASS(term, fold, from, to)                                                                 \
+    static uint64_t term##_##fold##_##from(const scatter_job *job, portion mine) {                 \
+        const pass how = {TERM_##term, SATOM_OP_##fold, SATOM_##from, SATOM_##to};                 \
+        return fold_portion_as(how, job, mine);                                                    \
+    }
+PASSES
+#undef PASS
+
+uint64_t satom_fold_items(const scatter_job *job, interval items, interval owned, void *target) {
+    const portion mine = {items, owned, target};
+    const pass how = job->pass;
+#define PASS(term_name, fold_name, from, to)                                                       \
+    if (how.term == TERM_##term_name && how.fold == SATOM_OP_##fold_name &&                        \
+        how.value_type == SATOM_##from)                                                            \
+        return term_name##_##fold_name##_##from(job, mine);
+    PASSES
+#undef PASS
+    return 0;
+}
