@@ -30,6 +30,7 @@
 #if defined(__CUDACC__) || defined(__CUDA__)
 #define SATOM_INLINE __attribute__((host, device)) SATOM_FOLDED
 #define SATOM_DEVICE_INLINE __attribute__((device)) SATOM_FOLDED
+/* For rare paths, so that the common loop stays tight. */
 #define SATOM_DEVICE_OUTLINE __attribute__((device, noinline))
 #else
 #define SATOM_INLINE SATOM_HOST_INLINE

@@ -99,8 +99,8 @@ template <int Op, int Type, class Q, bool HasResult>
 SATOM_DEVICE_INLINE satom_bits native(satom_u64 at, satom_bits operand, satom_bits expected) {
     if constexpr (combines && Op == SATOM_OP_ADD && satom_instruction_loops(Op, Type)) {
         const window<Type, Q> word(at);
-        if (const satom_u32 crowd = whole_crowd(word))
-            return word.cell(combined_loop<Op>(crowd, word, operand, word.load()));
+        if (whole_crowd(word))
+            return word.cell(contended_loop<Op>(word, operand, word.load()));
     }
     return instruction<Op, Type, Q, HasResult>(at, operand, expected);
 }

@@ -1,5 +1,8 @@
 /* Warp combining. A crowd is the lanes of a warp that update one word at the same time. They fold
- * their operands, and one of them, the leader, makes a single access for all. */
+ * their operands, and one of them, the leader, makes a single access for all.
+ *
+ * The lanes that enter a function here stay in step until all have finished, under one mask.
+ * Crowds that each went on under a mask of their own have hung an H100. */
 #ifndef SATOM_DETAIL_PTX_CROWDS_H
 #define SATOM_DETAIL_PTX_CROWDS_H
 
@@ -26,8 +29,8 @@ SATOM_DEVICE_INLINE satom_u32 whole_crowd(window<Type, Q> mine) {
 
 /* Puts the followers' earlier accesses before the leader's release, or before its fence. */
 template <class Q>
-SATOM_DEVICE_INLINE void gather(satom_u32 crowd) {
-    warp::synchronize(crowd);
+SATOM_DEVICE_INLINE void gather(satom_u32 lanes) {
+    warp::synchronize(lanes);
     if constexpr (Q::seq_cst)
         fence<SATOM_SEQ_CST, Q::scope>();
 }
@@ -35,43 +38,78 @@ SATOM_DEVICE_INLINE void gather(satom_u32 crowd) {
 /* Applies the crowd's operands to `word`, one by one because float operations do not associate.
  * Gives the word as it was before this lane's turn. */
 template <int Op, int Type, class Q>
-SATOM_DEVICE_INLINE satom_bits fold(satom_u32 crowd, window<Type, Q> mine, satom_bits operand,
-                                    satom_bits &word) {
+SATOM_DEVICE_INLINE satom_bits fold(satom_u32 lanes, satom_u32 crowd, window<Type, Q> mine,
+                                    satom_bits operand, satom_bits &word) {
     /* A narrow operand and its place in the word travel in one shuffle. */
     if constexpr (window<Type, Q>::narrow)
         operand.lo |= mine.shift << 16;
+    const satom_u32 me = warp::this_lane();
     satom_bits before_me = word;
     /* Visiting all 32 lanes lets the shuffles overlap. Unrolled fully, it fails in ptxas 13.0. */
 #pragma unroll 8
     for (satom_u32 lane = 0; lane < 32; ++lane) {
-        satom_bits their_operand = warp::read<window<Type, Q>::word_bytes>(crowd, lane, operand);
+        const bool takes_part = crowd >> lane & 1;
+        satom_bits their_operand =
+            warp::read<window<Type, Q>::word_bytes>(lanes, takes_part ? lane : me, operand);
         window<Type, Q> theirs = mine;
         if constexpr (window<Type, Q>::narrow) {
             theirs.shift = satom_u32(their_operand.lo) >> 16 & 31;
             their_operand.lo &= window<Type, Q>::mask;
         }
         const satom_bits next = theirs.applied(Op, word, their_operand);
-        before_me = lane == warp::this_lane() ? word : before_me;
-        word = crowd >> lane & 1 ? next : word;
+        before_me = lane == me ? word : before_me;
+        word = takes_part ? next : word;
     }
     return before_me;
 }
 
-/* Starts from a guess at the word, and gives the word before this lane's turn. Sleeping between
- * tries makes this ten times slower. */
+/* With fewer lanes than this on a word, folding takes longer than it saves. */
+constexpr int smallest_crowd = 4;
+
+/* One more try by a thread in no crowd. Loads queue less than doomed CASes do, so outside shared
+ * memory only a word that has held still is tried. */
+template <int Type, class Q>
+SATOM_DEVICE_INLINE bool try_patiently(window<Type, Q> mine, satom_bits &seen, satom_bits next) {
+    const satom_bits earlier = seen;
+    if constexpr (Q::space != SATOM_SHARED)
+        seen = mine.load();
+    return satom_same_bits(mine.word_type, seen, earlier) && mine.replace(seen, next);
+}
+
+/* The CAS loop for threads that keep failing. It starts from a guess at the word, and gives the
+ * word before this thread's turn. In each round, the highest waiting lane leads those on its word.
+ * Sleeping between rounds makes it ten times slower. */
 template <int Op, int Type, class Q>
-SATOM_DEVICE_OUTLINE satom_bits combined_loop(satom_u32 crowd, window<Type, Q> mine,
-                                              satom_bits operand, satom_bits guess) {
-    const satom_u32 leader = warp::highest(crowd);
-    gather<Q>(crowd);
-    satom_bits seen = {guess.lo, guess.hi}, next, before_me;
-    do {
-        next = seen = warp::read<window<Type, Q>::word_bytes>(crowd, leader, seen);
-        before_me = fold<Op>(crowd, mine, operand, next);
-    } while (!warp::ballot(crowd, warp::this_lane() == leader && mine.replace(seen, next)));
+SATOM_DEVICE_OUTLINE satom_bits contended_loop(window<Type, Q> mine, satom_bits operand,
+                                               satom_bits guess) {
+    const satom_u32 lanes = warp::active_lanes(), me = warp::this_lane();
+    gather<Q>(lanes);
+    satom_bits seen = {guess.lo, guess.hi}, result = {};
+    for (satom_u32 waiting = lanes; waiting != 0;) {
+        const satom_u32 leader = warp::highest(waiting);
+        const satom_u64 hot_word = warp::read<8>(lanes, leader, {mine.word_at, 0}).lo;
+        const satom_u32 on_hot_word = warp::ballot(lanes, mine.word_at == hot_word) & waiting;
+        const satom_u32 crowd = warp::count(on_hot_word) >= smallest_crowd ? on_hot_word : 0;
+        const bool in_crowd = crowd >> me & 1, alone = (waiting & ~crowd) >> me & 1;
+
+        bool stored = false;
+        if (alone) {
+            result = seen;
+            stored = try_patiently(mine, seen, mine.applied(Op, seen, operand));
+        }
+        if (crowd != 0) {
+            satom_bits word = warp::read<window<Type, Q>::word_bytes>(lanes, leader, seen);
+            const satom_bits before_me = fold<Op>(lanes, crowd, mine, operand, word);
+            result = in_crowd ? before_me : result;
+            if (me == leader)
+                stored = mine.replace(seen, word);
+        }
+        const satom_u32 finished = warp::ballot(lanes, stored);
+        waiting &= ~(finished >> leader & 1 ? finished | crowd : finished);
+    }
     /* Puts the leader's access before the followers' later ones. */
-    warp::synchronize(crowd);
-    return before_me;
+    warp::synchronize(lanes);
+    return result;
 }
 
 /* And, or and xor associate, so the folded operands are the operand of one instruction. */
@@ -80,11 +118,11 @@ SATOM_DEVICE_OUTLINE satom_bits combined_bits(satom_u32 crowd, window<Type, Q> m
                                               satom_bits operand, satom_bits neutral) {
     const satom_u32 leader = warp::highest(crowd);
     satom_bits all = neutral, old = {};
-    const satom_bits before_me = fold<Op>(crowd, mine, operand, all);
+    const satom_bits before_me = fold<Op>(crowd, crowd, mine, operand, all);
     gather<Q>(crowd);
     if (warp::this_lane() == leader)
         old = instruction<Op, SATOM_U32, Q, HasResult>(mine.word_at, all);
-    /* As in combined_loop. */
+    /* As in contended_loop. */
     warp::synchronize(crowd);
     return satom_apply(Op, SATOM_U32, warp::read<4>(crowd, leader, old), before_me);
 }

@@ -10,9 +10,6 @@ namespace satom::ptx {
 template <class Q>
 constexpr int tries_alone = Q::space == SATOM_SHARED ? 16 : 4;
 
-/* With fewer lanes than this on a word, folding takes longer than it saves. */
-constexpr int smallest_crowd = 4;
-
 /* Each loop starts from a guess at the word, and gives the word that it replaced.
  */
 template <int Op, int Type, class Q>
@@ -20,28 +17,6 @@ SATOM_DEVICE_INLINE satom_bits plain_loop(window<Type, Q> at, satom_bits operand
     while (!at.replace(seen, at.applied(Op, seen, operand))) {
     }
     return seen;
-}
-
-/* For a thread that keeps failing. It is out of line so that the common loop stays tight. */
-template <int Op, int Type, class Q>
-SATOM_DEVICE_OUTLINE satom_bits contended_loop(window<Type, Q> at, satom_bits operand,
-                                               satom_bits guess) {
-    for (satom_bits seen = {guess.lo, guess.hi};;) {
-        const satom_u32 lanes = warp::active_lanes();
-        const bool on_hot_word =
-            at.word_at == warp::read<8>(lanes, warp::highest(lanes), {at.word_at, 0}).lo;
-        const satom_u32 crowd = warp::ballot(lanes, on_hot_word);
-        if (on_hot_word && warp::count(crowd) >= smallest_crowd)
-            return combined_loop<Op>(crowd, at, operand, seen);
-
-        /* Loads queue less than doomed CASes do, so only a word that has held still is tried. */
-        const satom_bits earlier = seen;
-        if constexpr (Q::space != SATOM_SHARED)
-            seen = at.load();
-        if (satom_same_bits(at.word_type, seen, earlier) &&
-            at.replace(seen, at.applied(Op, seen, operand)))
-            return seen;
-    }
 }
 
 template <int Op, int Type, class Q>

@@ -51,7 +51,7 @@ SATOM_DEVICE_INLINE satom_u32 ballot(satom_u32 lanes, bool condition) {
     return ayes;
 }
 
-/* The value that lane `from` holds, or any value if it does not take part. */
+/* The value that lane `from` holds. */
 template <int Bytes>
 SATOM_DEVICE_INLINE satom_bits read(satom_u32 lanes, satom_u32 from, satom_bits value) {
     if constexpr (Bytes == 16) {

@@ -5,8 +5,9 @@
 #include <cuda.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <time.h>
 
-enum { GRID_THREADS = 4 * BLOCK_THREADS, STEP_BUFFER_BYTES = 1 << 20 };
+enum { GRID_THREADS = 4 * BLOCK_THREADS, STEP_BUFFER_BYTES = 1 << 20, PATIENCE_SECONDS = 8 };
 
 static const char *doing = "start-up";
 static CUdeviceptr device_arena, device_steps;
@@ -21,6 +22,17 @@ static void check(CUresult result, const char *call) {
 }
 #define CHECK(call) check(call, #call)
 
+/* Names the case that hangs, and leaves without waiting for it. */
+static void await_kernel(void) {
+    for (const time_t start = time(NULL); cuStreamQuery(NULL) == CUDA_ERROR_NOT_READY;) {
+        if (time(NULL) - start > PATIENCE_SECONDS) {
+            printf("%s: the kernel does not finish\n", doing);
+            fflush(stdout);
+            _Exit(1);
+        }
+    }
+}
+
 static void run(const struct job *job, void *kernel) {
     const size_t step_bytes = sizeof(struct step) * job->threads * job->rounds;
     struct job on_device = *job;
@@ -32,6 +44,7 @@ static void run(const struct job *job, void *kernel) {
     CHECK(cuMemcpyHtoD(device_steps, job->steps, step_bytes));
     CHECK(cuLaunchKernel(kernel, job->threads / BLOCK_THREADS, 1, 1, BLOCK_THREADS, 1, 1,
                          ARENA_BYTES, NULL, (void *[]){&on_device}, NULL));
+    await_kernel();
     CHECK(cuMemcpyDtoH(job->arena, device_arena, ARENA_BYTES));
     CHECK(cuMemcpyDtoH(job->steps, device_steps, step_bytes));
 }
