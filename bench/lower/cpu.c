@@ -25,14 +25,19 @@ static satom_lower_request served_request(void) {
 #define FIRST_COLUMN(value, ...) value,
     static const int types[] = {SATOM_TYPES(FIRST_COLUMN)};
     static const int sms[] = {SATOM_TARGETS(FIRST_COLUMN)};
+    static const int orders[] = {SATOM_RELAXED, SATOM_ACQUIRE, SATOM_RELEASE, SATOM_ACQ_REL,
+                                 SATOM_SEQ_CST};
+    static const int scopes[] = {SATOM_THREAD, SATOM_BLOCK, SATOM_CLUSTER, SATOM_DEVICE,
+                                 SATOM_SYSTEM};
+    static const int spaces[] = {SATOM_GLOBAL, SATOM_SHARED, SATOM_GENERIC};
     for (;;) {
         satom_lower_request request = {.size = sizeof request};
         request.target.sm = sms[below(COUNT_OF(sms))];
         request.op = below(SATOM_OP_ADD_EXACT + 1);
         request.type = request.op == SATOM_OP_FENCE ? 0 : types[below(COUNT_OF(types))];
-        request.order = SATOM_RELAXED + below(5);
-        request.scope = SATOM_THREAD + below(5);
-        request.space = SATOM_GLOBAL << below(3);
+        request.order = orders[below(COUNT_OF(orders))];
+        request.scope = scopes[below(COUNT_OF(scopes))];
+        request.space = spaces[below(COUNT_OF(spaces))];
         request.no_result = SATOM_IS_ARITHMETIC(request.op) && below(2);
         satom_lower_plan plan = {.size = sizeof plan};
         if (satom_lower_make_plan(&request, &plan, NULL) == SATOM_LOWER_OK)

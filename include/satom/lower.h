@@ -52,9 +52,9 @@ typedef struct satom_lower_request {
     satom_target target;
     int op;            /* SATOM_OP_... */
     int type;          /* SATOM_U32 and so on; 0 for a fence */
-    int order;         /* SATOM_RELAXED to SATOM_SEQ_CST */
+    int order;         /* SATOM_RELAXED and so on */
     int failure_order; /* for cas alone; 0 takes `order` less its release, as C++ does */
-    int scope;         /* SATOM_THREAD to SATOM_SYSTEM */
+    int scope;         /* SATOM_DEVICE and so on */
     int space;         /* SATOM_GLOBAL, SATOM_SHARED, or SATOM_GENERIC, for which 0 will do */
     /* The store_ form of an arithmetic operation, which never acquires. This is a weaker operation
      * than a fetch whose result happens to be unused. */

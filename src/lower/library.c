@@ -43,30 +43,58 @@ void put_function_name(text *out, function f) {
         put(out, "_~s", type_word(f.type));
 }
 
-const char *word_table_row(int row) {
-    const int value = SATOM_RELAXED + row;
-    return SATOM_IS_ORDER(value)   ? order_word(value)
-           : SATOM_IS_SCOPE(value) ? scope_word(value)
+#define LISTED(value) value,
+static const int row_values[UNKNOWN_ROW] = {ARGUMENT_ORDERS(LISTED) ARGUMENT_SCOPES(LISTED)
+                                                ARGUMENT_SPACES(LISTED) 0};
+
+int value_of_row(int row) {
+    return row_values[row];
+}
+
+int row_of(int value) {
+    int row = 0;
+    while (row < UNKNOWN_ROW && row_values[row] != value)
+        row++;
+    return row;
+}
+
+const char *word_of_row(int row) {
+    return row < FIRST_SCOPE_ROW   ? order_word(row_values[row])
+           : row < FIRST_SPACE_ROW ? scope_word(row_values[row])
+           : row < ZERO_ROW        ? space_word(row_values[row])
                                    : "?";
 }
 
-static int key_of_orders(satom_target target, int access, int order, int failure) {
-    const satom_ordering ordering = satom_ordering_for(target, access, SATOM_JOIN(order, failure));
-    return (ordering.fence_before ? KEY_FENCE_BEFORE : 0) |
-           (ordering.fence_after ? KEY_FENCE_AFTER : 0) |
-           ordering.qualifier << KEY_QUALIFIER_SHIFT |
-           satom_ordering_for(target, SATOM_READ, failure).qualifier << KEY_FAILURE_QUALIFIER_SHIFT;
+static order_case make_order_case(satom_target target, int access, int order, int failure) {
+    const satom_ordering ordering =
+        satom_ordering_for(target, access, failure ? SATOM_JOIN(order, failure) : order);
+    const int failure_qualifier = satom_ordering_for(target, SATOM_READ, failure).qualifier;
+    return (order_case){
+        .access = access,
+        .is_cas = failure != 0,
+        .qualifier = ordering.qualifier,
+        .failure_qualifier = failure_qualifier,
+        .code = ORDERS_CODE(access, row_of(order), row_of(failure)),
+        .key = row_of(ordering.qualifier) << KEY_QUALIFIER_SHIFT |
+               row_of(failure_qualifier) << KEY_FAILURE_QUALIFIER_SHIFT |
+               (ordering.fence_before ? KEY_FENCE_BEFORE : 0) |
+               (ordering.fence_after ? KEY_FENCE_AFTER : 0),
+    };
 }
 
 int list_order_cases(satom_target target, order_case cases[MAX_ORDER_CASES]) {
+    static const int accesses[] = {SATOM_READ, SATOM_WRITE, SATOM_READ_WRITE};
     int count = 0;
-    for (int access = SATOM_READ; access <= SATOM_READ_WRITE; access++)
-        for (int order = SATOM_RELAXED; order <= SATOM_SEQ_CST; order++)
-            for (int failure = SATOM_RELAXED; failure <= SATOM_SEQ_CST; failure++)
-                if (SATOM_ACCESS_TAKES(access, order) && SATOM_ACCESS_TAKES(SATOM_READ, failure) &&
-                    (access == SATOM_READ_WRITE || failure == SATOM_RELAXED))
-                    cases[count++] = (order_case){ORDERS_CODE(access, order, failure),
-                                                  key_of_orders(target, access, order, failure)};
+    for (int row = FIRST_ORDER_ROW; row < FIRST_SCOPE_ROW; row++) {
+        const int order = row_values[row];
+        for (int i = 0; i < COUNT_OF(accesses); i++)
+            if (SATOM_ACCESS_TAKES(accesses[i], order))
+                cases[count++] = make_order_case(target, accesses[i], order, 0);
+        for (int failure = FIRST_ORDER_ROW; failure < FIRST_SCOPE_ROW; failure++)
+            if (SATOM_ACCESS_TAKES(SATOM_READ, row_values[failure]))
+                cases[count++] =
+                    make_order_case(target, SATOM_READ_WRITE, order, row_values[failure]);
+    }
     return count;
 }
 
@@ -85,41 +113,45 @@ static void add_case(dispatch *result, variants *known, int key, sequence_spec c
 }
 
 static void add_fence_cases(satom_lower_request request, variants *known, dispatch *result) {
-    for (request.order = SATOM_RELAXED; request.order <= SATOM_SEQ_CST; request.order++)
-        add_case(result, known, request.order << KEY_QUALIFIER_SHIFT | request.scope,
+    for (int row = FIRST_ORDER_ROW; row < FIRST_SCOPE_ROW; row++) {
+        request.order = row_values[row];
+        add_case(result, known, row << KEY_QUALIFIER_SHIFT | row_of(request.scope),
                  sequence_for(&request));
+    }
 }
 
 static void add_access_cases(const satom_lower_request *request, const order_case *orders,
                              int order_count, variants *known, dispatch *result) {
-    const int wanted = SATOM_ACCESS(request->op, !request->no_result);
-    for (int i = 0; i < order_count; i++) {
-        const int code = orders[i].code;
-        if (code >> 16 != wanted || (request->op != SATOM_OP_CAS && (code & 0xff) != SATOM_RELAXED))
+    const int place = row_of(request->space) << KEY_SPACE_SHIFT | row_of(request->scope);
+    for (const order_case *each = orders; each < orders + order_count; each++) {
+        if (each->access != SATOM_ACCESS(request->op, !request->no_result) ||
+            each->is_cas != (request->op == SATOM_OP_CAS))
             continue;
-        const int key = orders[i].key & ~(KEY_FENCE_BEFORE | KEY_FENCE_AFTER);
-        const access_spec chosen = access_for(request, key >> KEY_QUALIFIER_SHIFT & 0xff,
-                                              key >> KEY_FAILURE_QUALIFIER_SHIFT);
+        const access_spec chosen = access_for(request, each->qualifier, each->failure_qualifier);
         if (!SATOM_IS_REFUSAL(chosen.method))
-            add_case(result, known, key | request->scope | request->space,
+            add_case(result, known, (each->key & ~(KEY_FENCE_BEFORE | KEY_FENCE_AFTER)) | place,
                      (sequence_spec){.access = chosen});
     }
 }
 
-void make_dispatch(function f, satom_target target, int spaces, variants *known, dispatch *result) {
+void make_dispatch(function f, satom_target target, int generic_only, variants *known,
+                   dispatch *result) {
     order_case orders[MAX_ORDER_CASES];
     const int order_count = list_order_cases(target, orders);
     satom_lower_request request = {
         .target = target, .op = f.op, .type = f.type, .no_result = f.no_result};
     result->count = 0;
-    for (request.scope = SATOM_THREAD; request.scope <= SATOM_SYSTEM; request.scope++) {
+    for (int scope = FIRST_SCOPE_ROW; scope < FIRST_SPACE_ROW; scope++) {
+        request.scope = row_values[scope];
         if (f.op == SATOM_OP_FENCE) {
             add_fence_cases(request, known, result);
             continue;
         }
-        for (request.space = SATOM_GLOBAL; request.space <= SATOM_GENERIC; request.space <<= 1)
-            if (request.space & spaces)
+        for (int space = FIRST_SPACE_ROW; space < ZERO_ROW; space++) {
+            request.space = row_values[space];
+            if (request.space == SATOM_GENERIC || !generic_only)
                 add_access_cases(&request, orders, order_count, known, result);
+        }
     }
 }
 

@@ -8,16 +8,31 @@
 
 #include "methods.h"
 
-/* A key holds the scope and space as the caller passes them, and above them these. The key of a
- * fence has its order for a qualifier, and no space. */
+/* Every value that an order, a scope or a space can have, and 0. Device code finds each argument's
+ * row, or UNKNOWN_ROW, and works with that. */
+#define ARGUMENT_ORDERS(X)                                                                         \
+    X(SATOM_RELAXED) X(SATOM_ACQUIRE) X(SATOM_RELEASE) X(SATOM_ACQ_REL) X(SATOM_SEQ_CST)
+#define ARGUMENT_SCOPES(X)                                                                         \
+    X(SATOM_THREAD) X(SATOM_BLOCK) X(SATOM_CLUSTER) X(SATOM_DEVICE) X(SATOM_SYSTEM)
+#define ARGUMENT_SPACES(X) X(SATOM_GLOBAL) X(SATOM_SHARED) X(SATOM_GENERIC)
+enum { FIRST_ORDER_ROW = 0, FIRST_SCOPE_ROW = 5, FIRST_SPACE_ROW = 10, ZERO_ROW = 13, UNKNOWN_ROW };
+int value_of_row(int row);
+int row_of(int value);
+
+/* What a refusal prints for a row, in at most WORD_WIDTH bytes with the terminator. */
+enum { WORD_WIDTH = 8 };
+const char *word_of_row(int row);
+
+/* A key holds four rows, from the scope's upwards, and two flags. The key of a fence has only the
+ * scope, and its order for a qualifier. */
 enum {
-    KEY_SCOPE_MASK = 0xff,
-    KEY_SCOPE_AND_SPACE_LIMIT = SATOM_GENERIC << 1,
-    KEY_FENCE_BEFORE = 1 << 14,
-    KEY_FENCE_AFTER = 1 << 15,
-    KEY_QUALIFIER_SHIFT = 16,
-    KEY_FAILURE_QUALIFIER_SHIFT = 24,
-    KEY_INVALID = 0xff << KEY_QUALIFIER_SHIFT
+    ROW_BITS = 4,
+    KEY_SPACE_SHIFT = ROW_BITS,
+    KEY_QUALIFIER_SHIFT = 2 * ROW_BITS,
+    KEY_FAILURE_QUALIFIER_SHIFT = 3 * ROW_BITS,
+    KEY_FENCE_BEFORE = 1 << 4 * ROW_BITS,
+    KEY_FENCE_AFTER = KEY_FENCE_BEFORE << 1,
+    KEY_INVALID = UNKNOWN_ROW << KEY_QUALIFIER_SHIFT
 };
 
 typedef struct function {
@@ -40,11 +55,16 @@ static inline int by_pointer(function f) {
     return SATOM_BYTES(f.type) == 16;
 }
 
-/* Maps an access and its orders, as ORDERS_CODE joins them, to their part of a key. Anything but a
- * cas has the failure order relaxed. */
-#define ORDERS_CODE(access, order, failure) ((access) << 16 | (order) << 8 | (failure))
-enum { MAX_ORDER_CASES = 3 * 5 * 3 };
+/* Maps an access and the rows of its orders, as ORDERS_CODE joins them, to their part of a key.
+ * Anything but a cas has the failure order 0. */
+#define ORDERS_CODE(access, order, failure)                                                        \
+    (((access) << ROW_BITS | (order)) << ROW_BITS | (failure))
+enum { MAX_ORDER_CASES = 5 * (3 + 3) };
 typedef struct order_case {
+    int access;
+    int is_cas;
+    int qualifier;
+    int failure_qualifier;
     int code;
     int key;
 } order_case;
@@ -65,14 +85,9 @@ typedef struct dispatch {
     } cases[MAX_CASES];
 } dispatch;
 
-/* `spaces` is a set of SATOM_GLOBAL and the like. Refused keys are left out. New sequences are
- * added to `known`. */
-void make_dispatch(function f, satom_target target, int spaces, variants *known, dispatch *result);
-
-/* The words for orders and scopes, which a refusal prints. One table serves both, so that swapped
- * arguments show as such. It ends with "?". */
-enum { WORD_TABLE_ROWS = SATOM_SYSTEM - SATOM_RELAXED + 2, WORD_TABLE_WIDTH = 8 };
-const char *word_table_row(int row);
+/* Refused keys are left out. New sequences are added to `known`. */
+void make_dispatch(function f, satom_target target, int generic_only, variants *known,
+                   dispatch *result);
 
 /* For printf, on the function's name, the sm, and then the scope, the order and the failure order,
  * each as a word and a number. */

@@ -1,7 +1,6 @@
 /* The device library's declarations, for C, CUDA and OpenCL C. */
 #include "c_types.h"
 #include "library.h"
-#include "words.h"
 
 static const char *c_type(int type) {
     if (SATOM_BYTES(type) == 16)
@@ -11,12 +10,9 @@ static const char *c_type(int type) {
     return short_c_type(type);
 }
 
-static void put_constant(text *out, const char *word, int value) {
-    put(out, "#define SATOM_");
-    for (; *word; word++)
-        put_char(out, (char)(*word == '_' ? '_' : *word - 'a' + 'A'));
-    put(out, " ~x\n", value);
-}
+/* Spelt as in names.h, which may then be included later and define them again. */
+#define SPELLING(value) #value
+#define DEFINITION(constant) "#define " #constant " " SPELLING(constant) "\n"
 
 static void put_preamble(text *out) {
     put(out, "/* satom's device library. Written by `satom library --emit header`.\n"
@@ -27,12 +23,8 @@ static void put_preamble(text *out) {
              " * was asked, and traps. */\n"
              "#ifndef SATOM_DEVICE_LIBRARY_H\n#define SATOM_DEVICE_LIBRARY_H\n\n"
              "#ifndef SATOM_NAMES_H\n");
-    for (int order = SATOM_RELAXED; order <= SATOM_SEQ_CST; order++)
-        put_constant(out, order_word(order), order);
-    for (int scope = SATOM_THREAD; scope <= SATOM_SYSTEM; scope++)
-        put_constant(out, scope_word(scope), scope);
-    for (int space = SATOM_GLOBAL; space <= SATOM_GENERIC; space <<= 1)
-        put_constant(out, space_word(space), space);
+    put_string(out,
+               ARGUMENT_ORDERS(DEFINITION) ARGUMENT_SCOPES(DEFINITION) ARGUMENT_SPACES(DEFINITION));
     put(out, "#endif\n\n"
              "#ifdef __OPENCL_C_VERSION__\n"
              "typedef long satom_atomic_i64;\n"

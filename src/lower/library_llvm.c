@@ -16,8 +16,6 @@
     "  %arch = call i32 @__nvvm_reflect(ptr addrspacecast (ptr addrspace(1) @satom.arch to "       \
     "ptr))\n"
 
-enum { ALL_SPACES = SATOM_GLOBAL | SATOM_SHARED | SATOM_GENERIC };
-
 static void put_constant_string(text *out, const char *name, const char *string, int with_newline) {
     put(out, "@~s = private unnamed_addr addrspace(1) constant [~d x i8] c\"~s~s\\00\"\n", name,
         (int)strlen(string) + 1 + with_newline, string, with_newline ? "\\0A" : "");
@@ -40,13 +38,31 @@ static void put_preamble(text *out, int ptx) {
     put_constant_string(out, "satom.message", REFUSAL_MESSAGE, 1);
     put_constant_string(out, "satom.message_of_cas", REFUSAL_MESSAGE_OF_CAS, 1);
     put(out, "@satom.words = private unnamed_addr addrspace(1) constant [~d x i8] c\"",
-        WORD_TABLE_ROWS * WORD_TABLE_WIDTH);
-    for (int row = 0; row < WORD_TABLE_ROWS; row++) {
-        put(out, "~s", word_table_row(row));
-        for (size_t used = strlen(word_table_row(row)); used < WORD_TABLE_WIDTH; used++)
+        (UNKNOWN_ROW + 1) * WORD_WIDTH);
+    for (int row = 0; row <= UNKNOWN_ROW; row++) {
+        put(out, "~s", word_of_row(row));
+        for (size_t used = strlen(word_of_row(row)); used < WORD_WIDTH; used++)
             put(out, "\\00");
     }
     put(out, "\"\n\n");
+}
+
+static void put_rows(text *out) {
+    put(out,
+        "define internal i32 @satom.row(i32 %value) " INLINED " {\n"
+        "  switch i32 %value, label %row~d [\n",
+        UNKNOWN_ROW);
+    for (int row = 0; row < UNKNOWN_ROW; row++)
+        put(out, "    i32 ~d, label %row~d\n", value_of_row(row), row);
+    put(out, "  ]\n");
+    for (int row = 0; row <= UNKNOWN_ROW; row++)
+        put(out, "row~d:\n  ret i32 ~d\n", row, row);
+    put(out,
+        "}\n\ndefine internal i32 @satom.scope_row(i32 %scope) " INLINED " {\n"
+        "  %bare_scope = and i32 %scope, ~d\n"
+        "  %row = call i32 @satom.row(i32 %bare_scope)\n"
+        "  ret i32 %row\n}\n\n",
+        SATOM_SCOPE_PART(~0));
 }
 
 static void put_refusal(text *out) {
@@ -55,13 +71,11 @@ static void put_refusal(text *out) {
         "ptr %order.word", "i32 %order", "ptr %failure.word", "i32 %failure"};
     put(out,
         "define internal ptr @satom.word(i32 %value) " INLINED " {\n"
-        "  %row = sub i32 %value, ~d\n"
-        "  %is_known = icmp ult i32 %row, ~d\n"
-        "  %safe_row = select i1 %is_known, i32 %row, i32 ~d\n"
-        "  %word = getelementptr [~d x i8], ptr addrspacecast (ptr addrspace(1) @satom.words to "
-        "ptr), i32 %safe_row\n"
+        "  %row = call i32 @satom.row(i32 %value)\n"
+        "  %words = addrspacecast ptr addrspace(1) @satom.words to ptr\n"
+        "  %word = getelementptr [~d x i8], ptr %words, i32 %row\n"
         "  ret ptr %word\n}\n\n",
-        SATOM_RELAXED, WORD_TABLE_ROWS, WORD_TABLE_ROWS - 1, WORD_TABLE_WIDTH);
+        WORD_WIDTH);
     put(out,
         "; Only a compare-exchange has a failure order other than 0.\n"
         "define internal void @satom.refuse(" ASKED ") cold noinline nounwind {\n"
@@ -70,7 +84,7 @@ static void put_refusal(text *out) {
         "  %scope.word = call ptr @satom.word(i32 %bare_scope)\n"
         "  %order.word = call ptr @satom.word(i32 %order)\n"
         "  %failure.word = call ptr @satom.word(i32 %failure)\n",
-        COUNT_OF(arguments), KEY_SCOPE_MASK);
+        COUNT_OF(arguments), SATOM_SCOPE_PART(~0));
     for (int i = 0; i < COUNT_OF(arguments); i++)
         put(out, "  %slot~d = getelementptr i64, ptr %arguments, i32 ~d\n  store ~s, ptr %slot~d\n",
             i, i, arguments[i], i);
@@ -106,13 +120,13 @@ static void put_key_of_orders(text *out) {
     const satom_target with_model = satom_feature_needs(SATOM_FEATURE_MEMORY_MODEL);
     put(out,
         "define internal i32 @satom.key_of_orders(i32 %access, i32 %order, i32 %failure) " INLINED
-        " {\n" READ_ARCH "  %both = or i32 %order, %failure\n"
-        "  %fit = icmp ult i32 %both, 256\n"
-        "  %high = shl i32 %access, 16\n"
-        "  %middle = shl i32 %order, 8\n"
+        " {\n" READ_ARCH "  %order_row = call i32 @satom.row(i32 %order)\n"
+        "  %failure_row = call i32 @satom.row(i32 %failure)\n"
+        "  %high = shl i32 %access, ~d\n"
+        "  %middle = shl i32 %order_row, ~d\n"
         "  %upper = or i32 %high, %middle\n"
-        "  %joined = or i32 %upper, %failure\n"
-        "  %code = select i1 %fit, i32 %joined, i32 0\n");
+        "  %code = or i32 %upper, %failure_row\n",
+        2 * ROW_BITS, ROW_BITS);
     put_target_test(out, with_model.sm);
     put_order_switch(out, with_model);
     put(out, "below_sm_~d:\n", with_model.sm);
@@ -131,14 +145,16 @@ static void put_key_of_place(text *out) {
         "  %global = select i1 %knows_global, i1 %is_global, i1 false\n"
         "  %shared = select i1 %knows_shared, i1 %is_shared, i1 false\n"
         "  %if_not_global = select i1 %shared, i32 ~d, i32 ~d\n"
-        "  %space = select i1 %global, i32 ~d, i32 %if_not_global\n"
-        "  %found = or i32 %scope, %space\n"
-        "  %is_bare = icmp ule i32 %scope, ~d\n"
-        "  %place = select i1 %is_bare, i32 %found, i32 %scope\n"
-        "  %fits = icmp ult i32 %scope, ~d\n"
-        "  %key = select i1 %fits, i32 %place, i32 0\n"
+        "  %found = select i1 %global, i32 ~d, i32 %if_not_global\n"
+        "  %named = and i32 %scope, ~d\n"
+        "  %is_named = icmp ne i32 %named, 0\n"
+        "  %space = select i1 %is_named, i32 %named, i32 %found\n"
+        "  %space_row = call i32 @satom.row(i32 %space)\n"
+        "  %scope_row = call i32 @satom.scope_row(i32 %scope)\n"
+        "  %upper = shl i32 %space_row, ~d\n"
+        "  %key = or i32 %upper, %scope_row\n"
         "  ret i32 %key\n}\n\n",
-        SATOM_SHARED, SATOM_GENERIC, SATOM_GLOBAL, KEY_SCOPE_MASK, KEY_SCOPE_AND_SPACE_LIMIT);
+        SATOM_SHARED, SATOM_GENERIC, SATOM_GLOBAL, SATOM_SPACE_PART(~0), KEY_SPACE_SHIFT);
 }
 
 static void put_fence_if(text *out) {
@@ -148,12 +164,12 @@ static void put_fence_if(text *out) {
         "  %is_needed = icmp ne i32 %bit, 0\n"
         "  br i1 %is_needed, label %needed, label %done\n"
         "needed:\n"
-        "  %bare_scope = and i32 %scope, ~d\n"
-        "  %key = or i32 %bare_scope, ~d\n"
+        "  %scope_row = call i32 @satom.scope_row(i32 %scope)\n"
+        "  %key = or i32 %scope_row, ~d\n"
         "  call void @satom.fence(i32 %key, " ASKED ")\n"
         "  br label %done\n"
         "done:\n  ret void\n}\n\n",
-        KEY_SCOPE_MASK, SATOM_SEQ_CST << KEY_QUALIFIER_SHIFT);
+        row_of(SATOM_SEQ_CST) << KEY_QUALIFIER_SHIFT);
 }
 
 /* The function whose sequences also serve `f`. Signedness rarely matters, and where no target has
@@ -199,8 +215,8 @@ static void put_switches(text *out, function core, int ptx, variants *known) {
     dispatch older = {0};
     for (int index = known_sm_count() - 1; index >= 0; index--) {
         const int sm = known_sm(index);
-        make_dispatch(core, satom_make_target(sm, at_least(ptx, satom_lowest_ptx(sm))), ALL_SPACES,
-                      known, &older);
+        make_dispatch(core, satom_make_target(sm, at_least(ptx, satom_lowest_ptx(sm))),
+                      /* generic only */ 0, known, &older);
         if (index + 1 < known_sm_count() &&
             (older.count != newer.count ||
              memcmp(older.cases, newer.cases, (size_t)older.count * sizeof *older.cases) != 0)) {
@@ -315,15 +331,12 @@ static void put_result(text *out, function f) {
 
 static void put_fence_body(text *out) {
     put(out,
-        "  %bare_scope = and i32 %scope, ~d\n"
-        "  %qualifier = shl i32 %order, ~d\n"
-        "  %joined = or i32 %qualifier, %bare_scope\n"
-        "  %order_fits = icmp ult i32 %order, 256\n"
-        "  %scope_fits = icmp ult i32 %scope, ~d\n"
-        "  %fit = and i1 %order_fits, %scope_fits\n"
-        "  %key = select i1 %fit, i32 %joined, i32 0\n"
+        "  %scope_row = call i32 @satom.scope_row(i32 %scope)\n"
+        "  %order_row = call i32 @satom.row(i32 %order)\n"
+        "  %qualifier = shl i32 %order_row, ~d\n"
+        "  %key = or i32 %qualifier, %scope_row\n"
         "  call void @satom.fence(i32 %key, " ASKED ")\n  ret void\n",
-        KEY_SCOPE_MASK, KEY_QUALIFIER_SHIFT, KEY_SCOPE_AND_SPACE_LIMIT);
+        KEY_QUALIFIER_SHIFT);
 }
 
 static void put_access_body(text *out, function f) {
@@ -332,9 +345,8 @@ static void put_access_body(text *out, function f) {
         put_registers(out, f, "expected", 1);
     if (takes_value(f.op))
         put_registers(out, f, "value", 0);
-    put(out, "  %orders = call i32 @satom.key_of_orders(i32 ~d, i32 %order, i32 ",
+    put(out, "  %orders = call i32 @satom.key_of_orders(i32 ~d, i32 %order, i32 %failure)\n",
         SATOM_ACCESS(f.op, !f.no_result));
-    put(out, f.op == SATOM_OP_CAS ? "%failure)\n" : "~d)\n", SATOM_RELAXED);
     put(out,
         "  %place = call i32 @satom.key_of_place(ptr %cell, i32 %scope)\n"
         "  %qualifiers = and i32 %orders, ~d\n"
@@ -368,6 +380,7 @@ static void put_public_function(text *out, function f) {
 
 void put_llvm_library(text *out, int ptx) {
     put_preamble(out, ptx);
+    put_rows(out);
     put_refusal(out);
     put_key_of_orders(out);
     put_key_of_place(out);

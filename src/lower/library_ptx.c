@@ -25,20 +25,37 @@ static void put_constants(text *out) {
         ".extern .func (.param .b32 count) vprintf(.param .b64 format, .param .b64 list);\n\n");
     put_constant_string(out, "message", REFUSAL_MESSAGE "\n");
     put_constant_string(out, "message_of_cas", REFUSAL_MESSAGE_OF_CAS "\n");
-    put(out, ".global .b8 ^library_words[~d] = {", WORD_TABLE_ROWS * WORD_TABLE_WIDTH);
-    for (int row = 0; row < WORD_TABLE_ROWS; row++) {
+    put(out, ".global .b8 ^library_words[~d] = {", (UNKNOWN_ROW + 1) * WORD_WIDTH);
+    for (int row = 0; row <= UNKNOWN_ROW; row++) {
         put(out, row ? ",\n\t" : "\n\t");
-        put_initializer(out, word_table_row(row), WORD_TABLE_WIDTH);
+        put_initializer(out, word_of_row(row), WORD_WIDTH);
     }
     put(out, "};\n\n");
 }
 
-static void emit_word_argument(emitter *ptx, int offset, const char *bare, const char *whole) {
-    emit(ptx, "sub.u32 %row, ~s, ~d;", bare, SATOM_RELAXED);
-    emit(ptx, "min.u32 %row, %row, ~d;", WORD_TABLE_ROWS - 1);
-    emit(ptx, "mad.wide.u32 %pointer, %row, ~d, %words;", WORD_TABLE_WIDTH);
+static void put_row_function(text *out) {
+    emitter ptx = plain_emitter(out, 1);
+    put(out, ".func (.reg .b32 %row) ^library_row(.reg .b32 %value)\n{\n");
+    emit(&ptx, ".reg .pred %p;");
+    emit(&ptx, "mov.b32 %row, ~d;", UNKNOWN_ROW);
+    for (int row = 0; row < UNKNOWN_ROW; row++) {
+        emit(&ptx, "setp.eq.b32 %p, %value, ~x;", value_of_row(row));
+        emit(&ptx, "selp.b32 %row, ~d, %row, %p;", row);
+    }
+    emit(&ptx, "ret;");
+    put(out, "}\n\n");
+}
+
+static void emit_scope_row(emitter *ptx, const char *row) {
+    emit(ptx, "and.b32 ~s, %scope, ~x;", row, SATOM_SCOPE_PART(~0));
+    emit(ptx, "call (~s), ^library_row, (~s);", row, row);
+}
+
+/* The word for %row, and then the number. */
+static void emit_word_argument(emitter *ptx, int offset, const char *number) {
+    emit(ptx, "mad.wide.u32 %pointer, %row, ~d, %words;", WORD_WIDTH);
     emit(ptx, "st.local.b64 [arguments+~d], %pointer;", offset);
-    emit(ptx, "st.local.b32 [arguments+~d], ~s;", offset + 8, whole);
+    emit(ptx, "st.local.b32 [arguments+~d], ~s;", offset + 8, number);
 }
 
 static void put_refusal(text *out, int sm) {
@@ -52,10 +69,12 @@ static void put_refusal(text *out, int sm) {
     emit(&ptx, "st.local.b64 [arguments], %name;");
     emit(&ptx, "st.local.b32 [arguments+8], ~d;", sm);
     emit(&ptx, "cvta.global.u64 %words, ^library_words;");
-    emit(&ptx, "and.b32 %row, %scope, ~x;", KEY_SCOPE_MASK);
-    emit_word_argument(&ptx, 16, "%row", "%scope");
-    emit_word_argument(&ptx, 32, "%order", "%order");
-    emit_word_argument(&ptx, 48, "%failure", "%failure");
+    emit_scope_row(&ptx, "%row");
+    emit_word_argument(&ptx, 16, "%scope");
+    emit(&ptx, "call (%row), ^library_row, (%order);");
+    emit_word_argument(&ptx, 32, "%order");
+    emit(&ptx, "call (%row), ^library_row, (%failure);");
+    emit_word_argument(&ptx, 48, "%failure");
     emit(&ptx, "setp.ne.b32 %is_cas, %failure, 0;");
     emit(&ptx, "cvta.global.u64 %words, ^library_message;");
     emit(&ptx, "@%is_cas cvta.global.u64 %words, ^library_message_of_cas;");
@@ -80,22 +99,23 @@ static void put_key_function(text *out, satom_target target) {
              ".reg .b32 %failure, .reg .b32 %scope)\n{\n");
     emit(&ptx, ".reg .pred %p;");
     emit(&ptx, ".reg .b32 %code, %part;");
-    emit(&ptx, "mad.lo.u32 %code, %access, 256, %order;");
-    emit(&ptx, "mad.lo.u32 %code, %code, 256, %failure;");
+    emit(&ptx, "call (%part), ^library_row, (%order);");
+    emit(&ptx, "mad.lo.u32 %code, %access, ~d, %part;", 1 << ROW_BITS);
+    emit(&ptx, "call (%part), ^library_row, (%failure);");
+    emit(&ptx, "mad.lo.u32 %code, %code, ~d, %part;", 1 << ROW_BITS);
     emit(&ptx, "mov.b32 %key, ~x;", KEY_INVALID);
     for (int i = 0; i < count; i++) {
         emit(&ptx, "setp.eq.b32 %p, %code, ~x;", cases[i].code);
-        emit(&ptx, "selp.b32 %key, ~x, %key, %p;", cases[i].key | SATOM_GENERIC);
+        emit(&ptx, "selp.b32 %key, ~x, %key, %p;",
+             cases[i].key | row_of(SATOM_GENERIC) << KEY_SPACE_SHIFT);
     }
-    emit(&ptx, "and.b32 %part, %scope, ~x;", KEY_SCOPE_MASK);
+    emit_scope_row(&ptx, "%part");
     emit(&ptx, "or.b32 %key, %key, %part;");
-    /* The orders must each fit their byte, and the scope may name one space at most. */
-    emit(&ptx, "or.b32 %part, %order, %failure;");
-    emit(&ptx, "setp.gt.u32 %p, %part, 0xff;");
-    emit(&ptx, "setp.ge.or.u32 %p, %scope, ~x, %p;", KEY_SCOPE_AND_SPACE_LIMIT);
-    emit(&ptx, "and.b32 %part, %scope, ~x;", ~KEY_SCOPE_MASK);
-    emit(&ptx, "popc.b32 %part, %part;");
-    emit(&ptx, "setp.gt.or.u32 %p, %part, 1, %p;");
+    /* Any space will do, or none, but not a value that is neither. */
+    emit(&ptx, "and.b32 %part, %scope, ~x;", SATOM_SPACE_PART(~0));
+    emit(&ptx, "call (%part), ^library_row, (%part);");
+    emit(&ptx, "setp.lt.u32 %p, %part, ~d;", FIRST_SPACE_ROW);
+    emit(&ptx, "setp.gt.or.u32 %p, %part, ~d, %p;", ZERO_ROW);
     emit(&ptx, "selp.b32 %key, ~x, %key, %p;", KEY_INVALID);
     emit(&ptx, "ret;");
     put(out, "}\n\n");
@@ -107,7 +127,7 @@ static void emit_dispatch(emitter *ptx, function f, satom_target target) {
         "%cell", {"%value0", "%value1"}, {"%expected0", "%expected1"}, {"%old0", "%old1"}};
     variants known = {0};
     dispatch table = {0};
-    make_dispatch(f, target, SATOM_GENERIC, &known, &table);
+    make_dispatch(f, target, /* generic only */ 1, &known, &table);
     for (int i = 0; i < table.count; i++) {
         emit(ptx, "setp.eq.b32 %p, %key, ~x;", table.cases[i].key);
         emit(ptx, "@%p bra variant~d;", table.cases[i].variant);
@@ -201,11 +221,11 @@ static void emit_access_body(emitter *ptx, function f, satom_target target) {
     else if (takes_value(f.op))
         emit(ptx, "ld.param.b~d %value0, [value];", memory_bits(f.type));
 
-    emit(ptx, "call (%orders), ^library_key, (~d, %order, %word, %scope);",
+    emit(ptx, "call (%orders), ^library_key, (~d, %order, %failure, %scope);",
          SATOM_ACCESS(f.op, !f.no_result));
     emit(ptx, "and.b32 %key, %orders, ~x;", ~(KEY_FENCE_BEFORE | KEY_FENCE_AFTER));
-    emit(ptx, "and.b32 %fence_key, %scope, ~x;", KEY_SCOPE_MASK);
-    emit(ptx, "or.b32 %fence_key, %fence_key, ~x;", SATOM_SEQ_CST << KEY_QUALIFIER_SHIFT);
+    emit(ptx, "and.b32 %fence_key, %key, ~x;", (1 << ROW_BITS) - 1);
+    emit(ptx, "or.b32 %fence_key, %fence_key, ~x;", row_of(SATOM_SEQ_CST) << KEY_QUALIFIER_SHIFT);
     emit_fence_if(ptx, KEY_FENCE_BEFORE);
     emit_dispatch(ptx, f, target);
     if (!satom_has(target, SATOM_FEATURE_MEMORY_MODEL))
@@ -215,11 +235,9 @@ static void emit_access_body(emitter *ptx, function f, satom_target target) {
 }
 
 static void emit_fence_body(emitter *ptx) {
-    emit(ptx, "and.b32 %key, %scope, ~x;", KEY_SCOPE_MASK);
-    emit(ptx, "mad.lo.u32 %key, %order, ~x, %key;", 1 << KEY_QUALIFIER_SHIFT);
-    emit(ptx, "setp.gt.u32 %p, %order, 0xff;");
-    emit(ptx, "setp.ge.or.u32 %p, %scope, ~x, %p;", KEY_SCOPE_AND_SPACE_LIMIT);
-    emit(ptx, "selp.b32 %key, ~x, %key, %p;", KEY_INVALID);
+    emit_scope_row(ptx, "%key");
+    emit(ptx, "call (%word), ^library_row, (%order);");
+    emit(ptx, "mad.lo.u32 %key, %word, ~x, %key;", 1 << KEY_QUALIFIER_SHIFT);
     emit(ptx, "call ^library_fence, (%key, " ASKED ");");
 }
 
@@ -236,13 +254,7 @@ static void put_public_function(text *out, function f, satom_target target) {
     emit(&ptx, "cvta.global.u64 %name, ^library_~s;", name);
     emit(&ptx, "ld.param.b32 %order, [order];");
     emit(&ptx, "ld.param.b32 %scope, [scope];");
-    if (f.op == SATOM_OP_CAS) {
-        emit(&ptx, "ld.param.b32 %failure, [failure];");
-        emit(&ptx, "mov.b32 %word, %failure;");
-    } else {
-        emit(&ptx, "mov.b32 %failure, 0;");
-        emit(&ptx, "mov.b32 %word, ~x;", SATOM_RELAXED);
-    }
+    emit(&ptx, f.op == SATOM_OP_CAS ? "ld.param.b32 %failure, [failure];" : "mov.b32 %failure, 0;");
     if (f.op == SATOM_OP_FENCE)
         emit_fence_body(&ptx);
     else
@@ -255,6 +267,7 @@ void put_ptx_library(text *out, satom_target target) {
     put(out, "// satom's device library. Written by `satom library --emit ptx`.\n");
     put_ptx_preamble(out, target);
     put_constants(out);
+    put_row_function(out);
     put_refusal(out, target.sm);
     put_key_function(out, target);
     put_fence_function(out, target);

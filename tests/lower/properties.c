@@ -38,6 +38,16 @@ static int mostly(worker *self, int first, int last) {
                            : strays[below(self, COUNT_OF(strays))];
 }
 
+static int mostly_one_of(worker *self, const int *values, int count) {
+    const int value = values[below(self, count)];
+    return mostly(self, value, value);
+}
+#define MOSTLY_ONE_OF(self, values) mostly_one_of(self, values, COUNT_OF(values))
+
+static const int orders[] = {SATOM_RELAXED, SATOM_ACQUIRE, SATOM_RELEASE, SATOM_ACQ_REL,
+                             SATOM_SEQ_CST};
+static const int scopes[] = {SATOM_THREAD, SATOM_BLOCK, SATOM_CLUSTER, SATOM_DEVICE, SATOM_SYSTEM};
+
 static satom_lower_request random_request(worker *self) {
 #define CONSTANT(constant, ...) constant,
     static const int types[] = {SATOM_TYPES(CONSTANT)};
@@ -48,12 +58,11 @@ static satom_lower_request random_request(worker *self) {
     request.op = mostly(self, SATOM_OP_LOAD, SATOM_OP_ADD_EXACT);
     request.type = request.op == SATOM_OP_FENCE ? 0 : types[below(self, COUNT_OF(types))];
     request.type = mostly(self, request.type, request.type);
-    request.order = mostly(self, SATOM_RELAXED, SATOM_SEQ_CST);
-    request.failure_order = request.op == SATOM_OP_CAS ? mostly(self, SATOM_RELAXED, SATOM_SEQ_CST)
-                                                       : mostly(self, 0, 0);
-    request.scope = mostly(self, SATOM_THREAD, SATOM_SYSTEM);
-    request.space = spaces[below(self, COUNT_OF(spaces))];
-    request.space = mostly(self, request.space, request.space);
+    request.order = MOSTLY_ONE_OF(self, orders);
+    request.failure_order =
+        request.op == SATOM_OP_CAS ? MOSTLY_ONE_OF(self, orders) : mostly(self, 0, 0);
+    request.scope = MOSTLY_ONE_OF(self, scopes);
+    request.space = MOSTLY_ONE_OF(self, spaces);
     request.no_result = below(self, 4) ? 0 : mostly(self, 1, 1);
     request.native_only = below(self, 8) ? 0 : mostly(self, 1, 1);
     return request;
@@ -96,8 +105,8 @@ static void check_capacity(const satom_lower_request *request, const satom_lower
 static void check_plan(const satom_lower_request *request, const satom_lower_plan *plan) {
     REQUIRE(satom_lower_word(SATOM_LOWER_KINDS, plan->kind) && strlen(plan->why) > 0);
     REQUIRE(!request->native_only || plan->kind != SATOM_LOWER_EMULATED);
-    REQUIRE(plan->scope >= request->scope);
-    REQUIRE(plan->scope != SATOM_SYSTEM || request->scope == SATOM_SYSTEM);
+    REQUIRE(plan->scope == request->scope ||
+            (plan->scope == SATOM_DEVICE && request->scope != SATOM_SYSTEM));
     REQUIRE(plan->target.sm <= request->target.sm);
     REQUIRE(!request->target.ptx || plan->target.ptx <= request->target.ptx);
 
@@ -148,7 +157,8 @@ static void check_word(worker *self) {
     REQUIRE(!strchr(error.message, '\n'));
     free(word);
 
-    const int number = mostly(self, 0, SATOM_SYSTEM);
+    const int number =
+        below(self, 2) ? mostly(self, 0, SATOM_OP_ADD_EXACT) : MOSTLY_ONE_OF(self, orders);
     const char *known = satom_lower_word(vocabulary, number);
     REQUIRE(!known || (!satom_lower_parse(vocabulary, known, &value, NULL) && value == number));
 }

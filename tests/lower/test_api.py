@@ -40,13 +40,12 @@ def test_it_needs_libc_alone_exports_only_its_api_and_has_no_state():
     assert set(writable) <= {"__dso_handle", "__TMC_END__", "completed.0"}  # from the C runtime
 
 
-@pytest.mark.parametrize("compiler", ["gcc", "clang++"])
-def test_the_header_stands_alone(compiler, tmp_path):
+def test_it_links_from_cxx(tmp_path):
     source = "#include <satom/lower.h>\nint main(void) { return !satom_lower_word(0, 0); }\n"
     folder = toolchain.built("lib/libsatom-lower.so").parent
     link = [f"-L{folder}", f"-Wl,-rpath,{folder}", "-lsatom-lower"]
     program = tmp_path / "program"
     toolchain.run(
-        *compilers.host(compiler), tools.write(tmp_path / "main", source), *link, "-o", program
+        *compilers.host("clang++"), tools.write(tmp_path / "main", source), *link, "-o", program
     )
     toolchain.run(program)

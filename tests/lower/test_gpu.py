@@ -10,7 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from support import toolchain
 
-from lower import launch, tools
+from lower import api, launch, tools
 
 pytestmark = pytest.mark.gpu
 
@@ -85,24 +85,20 @@ def test_the_kernel_of_a_module(type_, size, space):
 
 
 @pytest.mark.parametrize("form", ["llvm", "ptx"])
-@pytest.mark.parametrize(
-    ("arguments", "message"),
-    [
-        (
-            "wide_add 0x15 0x124",
-            "satom_atomic_store_add_u128 on sm_60 cannot serve scope device (0x124) with order "
-            "seq_cst (0x15)\n",
-        ),
-        (
-            "cas 0x14 5 0x13",
-            "satom_atomic_compare_exchange_u32 on sm_60 cannot serve scope ? (0x5) with order "
-            "acq_rel (0x14) and failure order release (0x13)\n",
-        ),
-    ],
-    ids=["target", "arguments"],
-)
-def test_a_call_that_cannot_be_served_prints_what_was_asked_and_traps(form, arguments, message):
-    command = [sys.executable, launch.__file__, module(f"refused-{form}"), *arguments.split()]
-    result = toolchain.attempt(*command)
-    assert "LaunchFailed" in result.stderr
-    assert result.stdout == f"satom: {message}"
+def test_a_call_that_cannot_be_served_prints_what_was_asked_and_traps(form):
+    def printed(kernel, *arguments):
+        command = [sys.executable, launch.__file__, module(f"refused-{form}"), kernel, *arguments]
+        result = toolchain.attempt(*command)
+        assert "LaunchFailed" in result.stderr
+        return result.stdout
+
+    seq_cst, release = (api.constant(api.ORDERS, word) for word in ("seq_cst", "release"))
+    place = api.constant(api.SCOPES, "device") | api.constant(api.SPACES, "global")
+    assert printed("wide_add", seq_cst, place) == (
+        f"satom: satom_atomic_store_add_u128 on sm_60 cannot serve scope device ({place:#x}) "
+        f"with order seq_cst ({seq_cst:#x})\n"
+    )
+    assert printed("cas", seq_cst, 0, release) == (
+        "satom: satom_atomic_compare_exchange_u32 on sm_60 cannot serve scope ? (0x0) "
+        f"with order seq_cst ({seq_cst:#x}) and failure order release ({release:#x})\n"
+    )
