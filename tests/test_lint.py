@@ -34,7 +34,9 @@ def test_ruff():
 
 def test_mypy():
     sources = [file for file in files(".py") if toolchain.ROOT / "tests" not in file.parents]
-    toolchain.run(tool("mypy"), *sources, cwd=toolchain.ROOT)
+    # Folders are checked apart, as several have a report.py.
+    for folder in {file.parent for file in sources}:
+        toolchain.run(tool("mypy"), folder, cwd=toolchain.ROOT)
 
 
 def preprocessor_flags():

@@ -14,7 +14,10 @@
 #include "types.h"
 
 #ifdef __cplusplus
+/* For C headers that include this one inside extern "C". */
+extern "C++" {
 #include "detail/front_cxx.h"
+}
 #else
 #include "detail/front_c.h"
 #endif
@@ -38,21 +41,23 @@
 
 #define satom_fence(order, scope) SATOM_FENCE(satom_fence, order, scope)
 
-/* A statement that replaces the cell by any expression of its old value. `before` and `after` name
+/* A statement that replaces the cell by any expression of its old value. `before` and `after` are
  * the caller's variables of the cell's type, and end up with the old and the new value. The
- * expression is evaluated again whenever another thread gets in first.
+ * expression is evaluated again whenever another thread gets in first. If the order acquires, so
+ * does every read into `before`.
  *
- *     satom_update(&level, before, after, before < 9 ? before + 1 : 9, SATOM_RELAXED,
- * SATOM_DEVICE);
+ *     satom_update(&hash, before, after, before * 31 + c, SATOM_RELAXED, SATOM_DEVICE);
  */
 #define satom_update(p, before, after, expression, order, scope)                                   \
     do {                                                                                           \
         SATOM_LET(satom_updated, p);                                                               \
-        (before) = SATOM_LOAD(satom_update, satom_updated, SATOM_RELAXED, scope);                  \
+        SATOM_LET(satom_before, &(before));                                                        \
+        SATOM_LET(satom_after, &(after));                                                          \
+        *satom_before = SATOM_LOAD(satom_update, satom_updated, SATOM_READ_PART(order), scope);    \
         do                                                                                         \
-            (after) = (expression);                                                                \
-        while (!SATOM_COMPARE_EXCHANGE(satom_update, satom_updated, &(before), after, order,       \
-                                       SATOM_RELAXED, scope));                                     \
+            SATOM_CONVERT(satom_update, satom_updated, satom_after, expression);                   \
+        while (!SATOM_COMPARE_EXCHANGE(satom_update, satom_updated, satom_before, *satom_after,    \
+                                       order, SATOM_READ_PART(order), scope));                     \
     } while (0)
 
 /* Each operation below has two forms. satom_fetch_ gives the old value, and takes any order.

@@ -8,12 +8,13 @@
 #define SATOM_VERSION_PATCH 0
 
 /* Orders, scopes and spaces share no value with each other or with C's memory_order, so a mix-up
- * can be told from a request. */
-#define SATOM_RELAXED 0x11
-#define SATOM_ACQUIRE 0x12
-#define SATOM_RELEASE 0x13
-#define SATOM_ACQ_REL 0x14
-#define SATOM_SEQ_CST 0x15
+ * can be told from a request. Two orders joined by | make one that is as strong as both, or none.
+ */
+#define SATOM_RELAXED 0x10
+#define SATOM_ACQUIRE 0x11
+#define SATOM_RELEASE 0x12
+#define SATOM_ACQ_REL 0x13
+#define SATOM_SEQ_CST 0x14
 
 /* From narrowest to widest. */
 #define SATOM_THREAD 0x21
@@ -150,6 +151,9 @@ enum {
 #define SATOM_ACCESS_TAKES(access, order)                                                          \
     ((order) == SATOM_RELAXED || (order) == SATOM_SEQ_CST || (access) == SATOM_READ_WRITE ||       \
      (order) == ((access) == SATOM_READ ? SATOM_ACQUIRE : SATOM_RELEASE))
+
+#define SATOM_READ_PART(order)                                                                     \
+    ((order) == SATOM_RELAXED || (order) == SATOM_RELEASE ? SATOM_RELAXED : SATOM_ACQUIRE)
 
 /* The weakest order that serves both outcomes of a compare-exchange. */
 #define SATOM_JOIN(success, failure)                                                               \

@@ -1,5 +1,5 @@
 /* What each NVIDIA target can do, and how an order maps to it. The header and the lowering both
- * read these rows, and no other file repeats them.
+ * read these rows.
  *
  * Sources: "ISA" is NVIDIA's PTX ISA. "ABI" is the chapter "Atomics ABI" of the PTX Writer's Guide
  * to Interoperability. Minimum targets are the lowest at which ptxas 12.9 and 13.2 assemble a form.
@@ -210,7 +210,8 @@ SATOM_RULE int satom_instruction_loops(int op, int type) {
 }
 
 /* The space that a native instruction names. ptxas makes a CAS loop of a 64-bit .shared add, but
- * one instruction of the same add, at the same address, in .shared::cluster (sm_90 and sm_120). */
+ * in .shared::cluster it first tries a generic ATOM, which an H100 serves up to 20 times as fast.
+ */
 SATOM_RULE int satom_instruction_space(satom_target target, int op, int type, int space) {
     const int wide_add =
         satom_instruction_key(op, type) == SATOM_INSTRUCTION_KEY(SATOM_OP_ADD, SATOM_U64);

@@ -7,9 +7,8 @@ import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from support import compilers, matrix, toolchain
-
 from atomic import sources
+from support import compilers, matrix, toolchain
 
 SHARD_CASES = 120
 

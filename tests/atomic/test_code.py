@@ -3,10 +3,9 @@
 import re
 
 import pytest
+from atomic import expected, sources
 from support import compilers, matrix, toolchain
 from support.matrix import Case
-
-from atomic import expected, sources
 
 TARGETS = [50, 60, 70, 90, 120]
 ALL_TARGETS = [50, 52, 53, 60, 61, 70, 75, 80, 86, 89, 90, 100, 120]

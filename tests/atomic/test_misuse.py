@@ -37,8 +37,10 @@ MISUSES = {
     "const": ("satom_store(fixed, 1, R, D)", "pointer is to const", "non-const"),
     "fraction": ("satom_fetch_add(a, 0.5, R, D)", "does not convert", "convert it first"),
     "pointer operand": ("satom_store(a, a, R, D)", "does not convert", "convert it first"),
+    "update fraction": ("satom_update(a, order, order, 0.5, R, D)", "does not convert", "first"),
+    "update variable": ("satom_update(a, order, *f, 1, R, D)", "variable", "declare one"),
     "expected value": ("satom_compare_exchange(a, order, 1, R, R, D)", "variable", "&expected"),
-    "expected type": ("satom_compare_exchange(a, f, 1, R, R, D)", "type of the cell", "&expected"),
+    "expected type": ("satom_compare_exchange(a, f, 1, R, R, D)", "the cell type", "&expected"),
     "load order": ("satom_load(a, SATOM_RELEASE, D)", "cannot release", "SATOM_ACQUIRE"),
     "store order": ("satom_store(a, 1, SATOM_ACQUIRE, D)", "cannot acquire", "SATOM_RELEASE"),
     "no-result order": ("satom_store_or(a, 1, SATOM_ACQ_REL, D)", "cannot acquire", "old value"),
@@ -53,6 +55,7 @@ MISUSES = {
     "variable order": ("satom_fetch_sub(a, 1, order, D)", "not a compile-time", "if or switch"),
     "variable scope": ("satom_fence(R, order)", "not a compile-time", "if or switch"),
     "C's order": ("satom_load(a, 5, D)", "order is unknown", "SATOM_SEQ_CST"),
+    "joined orders": ("satom_fence(SATOM_ACQUIRE | SATOM_SEQ_CST, D)", "order is unknown", "use"),
     "space alone": ("satom_load(a, R, SATOM_SHARED)", "scope is unknown", "joined by |"),
 }
 # The device front ends share the C++ one, and are slower to start.

@@ -5,10 +5,9 @@ import re
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from atomic import build_modules, sources
 from support import compilers, matrix, toolchain
 from support.matrix import Case
-
-from atomic import build_modules, sources
 
 HARNESS = sorted((sources.HERE / "harness").glob("*.c"))
 CONTRACT = sources.HERE / "contract/cpu.c"

@@ -62,17 +62,19 @@ SATOM_INLINE satom_u64 satom_extreme(int op, int type, satom_u64 cell, satom_u64
     return below == (op == SATOM_OP_MIN || op == SATOM_OP_MINIMUM) ? operand : cell;
 }
 
+SATOM_INLINE float satom_widen(int type, satom_u64 bits) {
+    return type == SATOM_F16    ? satom_widen_f16((satom_u16)bits)
+           : type == SATOM_BF16 ? satom_widen_bf16((satom_u16)bits)
+                                : satom_f32_value((satom_u32)bits);
+}
+
 /* The sum or product. A float has enough digits that rounding it again to 16 bits does no harm. */
 SATOM_INLINE satom_u64 satom_float_arithmetic(int multiply, int type, satom_u64 a, satom_u64 b) {
     if (type == SATOM_F64) {
         const double x = satom_f64_value(a), y = satom_f64_value(b);
-        return satom_f64_bits(multiply ? x * y : x + y);
+        return satom_f64_bits(multiply ? satom_f64_mul(x, y) : satom_f64_add(x, y));
     }
-    const int shift = type == SATOM_BF16 ? 16 : 0;
-    const float x =
-        type == SATOM_F16 ? satom_widen_f16((satom_u16)a) : satom_f32_value((satom_u32)a << shift);
-    const float y =
-        type == SATOM_F16 ? satom_widen_f16((satom_u16)b) : satom_f32_value((satom_u32)b << shift);
+    const float x = satom_widen(type, a), y = satom_widen(type, b);
     const float result = multiply ? satom_f32_mul(x, y) : satom_f32_add(x, y);
     return type == SATOM_F16    ? satom_round_to_f16(result)
            : type == SATOM_BF16 ? satom_round_to_bf16(result)

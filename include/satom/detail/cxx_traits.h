@@ -10,9 +10,6 @@ struct __half;
 struct __half2;
 struct __nv_bfloat16;
 struct __nv_bfloat162;
-struct float2;
-struct float4;
-struct double2;
 
 namespace satom::detail {
 
@@ -73,9 +70,12 @@ SATOM_DESCRIBE(__half, SATOM_F16)
 SATOM_DESCRIBE(__nv_bfloat16, SATOM_BF16)
 SATOM_DESCRIBE(__half2, SATOM_F16X2)
 SATOM_DESCRIBE(__nv_bfloat162, SATOM_BF16X2)
+/* Without CUDA's header, these names are the caller's to use. */
+#if defined(__VECTOR_TYPES_H__) || defined(__CUDACC_RTC__)
 SATOM_DESCRIBE(float2, SATOM_F32X2)
 SATOM_DESCRIBE(float4, SATOM_F32X4)
 SATOM_DESCRIBE(double2, SATOM_F64X2)
+#endif
 /* Six of its bytes are padding on x86-64, and a GPU has no such type. */
 SATOM_DESCRIBE(long double, SATOM_NO_TYPE)
 
@@ -180,18 +180,18 @@ SATOM_INLINE T from_bits(satom_bits bits) {
     return storage.value;
 }
 
-/* Ordinary accesses to an aligned object of any type, padding included. */
+/* Ordinary accesses to an object of any type, padding included. */
 template <int Bytes>
 SATOM_INLINE satom_bits read_bits(const void *object) {
     word_of<Bytes> word;
-    SATOM_MEMCPY(&word, __builtin_assume_aligned(object, Bytes), Bytes);
+    SATOM_MEMCPY(&word, object, Bytes);
     return to_bits(word);
 }
 
 template <int Bytes>
 SATOM_INLINE void write_bits(void *object, satom_bits bits) {
     const auto word = to_word<Bytes>(bits);
-    SATOM_MEMCPY(__builtin_assume_aligned(object, Bytes), &word, Bytes);
+    SATOM_MEMCPY(object, &word, Bytes);
 }
 
 } // namespace satom::detail

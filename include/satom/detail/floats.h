@@ -92,23 +92,24 @@ SATOM_INLINE float satom_widen_bf16(satom_u16 half) {
     return satom_f32_value((satom_u32)half << 16);
 }
 
-/* On the GPU these are spelt out, because -ftz=true and --use_fast_math would flush subnormals. */
-SATOM_INLINE float satom_f32_add(float a, float b) {
+/* On the GPU these are spelt out: the compiler would fuse them with the caller's arithmetic, and
+ * under -ftz=true flush their subnormals. */
 #ifdef __CUDA_ARCH__
-    asm("add.rn.f32 %0, %0, %1;" : "+f"(a) : "f"(b));
-    return a;
+#define SATOM_ARITHMETIC(name, Float, symbol, instruction, c)                                      \
+    SATOM_INLINE Float name(Float a, Float b) {                                                    \
+        asm(instruction " %0, %0, %1;" : "+" c(a) : c(b));                                         \
+        return a;                                                                                  \
+    }
 #else
-    return a + b;
+#define SATOM_ARITHMETIC(name, Float, symbol, instruction, c)                                      \
+    SATOM_INLINE Float name(Float a, Float b) {                                                    \
+        return a symbol b;                                                                         \
+    }
 #endif
-}
-
-SATOM_INLINE float satom_f32_mul(float a, float b) {
-#ifdef __CUDA_ARCH__
-    asm("mul.rn.f32 %0, %0, %1;" : "+f"(a) : "f"(b));
-    return a;
-#else
-    return a * b;
-#endif
-}
+SATOM_ARITHMETIC(satom_f32_add, float, +, "add.rn.f32", "f")
+SATOM_ARITHMETIC(satom_f32_mul, float, *, "mul.rn.f32", "f")
+SATOM_ARITHMETIC(satom_f64_add, double, +, "add.rn.f64", "d")
+SATOM_ARITHMETIC(satom_f64_mul, double, *, "mul.rn.f64", "d")
+#undef SATOM_ARITHMETIC
 
 #endif

@@ -18,6 +18,14 @@
 #define SATOM_C_IS_POINTER(Type) (__builtin_classify_type(SATOM_SOME(Type)) == 5)
 #define SATOM_C_IS_FLOAT(Type) (__builtin_classify_type(SATOM_SOME(Type)) == 8)
 
+/* void, if the type is no pointer. */
+#define SATOM_C_POINTEE(Type)                                                                      \
+    __typeof__(*__builtin_choose_expr(SATOM_C_IS_POINTER(Type), SATOM_SOME(Type), (void *)0))
+#define SATOM_C_POINTER_CONVERTS(To, From)                                                         \
+    (SATOM_C_IS_POINTER(To) && SATOM_C_IS_POINTER(From) &&                                         \
+     (SATOM_SAME_TYPE(SATOM_C_POINTEE(To), SATOM_C_POINTEE(From)) ||                               \
+      SATOM_SAME_TYPE(SATOM_C_POINTEE(To), void) || SATOM_SAME_TYPE(SATOM_C_POINTEE(From), void)))
+
 #define SATOM_C_INTEGER(Type)                                                                      \
     Type:                                                                                          \
     SATOM_TYPE((Type) - 1 > 0 ? SATOM_KIND_UNSIGNED : SATOM_KIND_SIGNED, (int)sizeof(Type), 1)
@@ -67,9 +75,7 @@
         typedef __typeof__(SATOM_SOME(satom_given).pointer) satom_pointer;                         \
         typedef __typeof__(SATOM_SOME(satom_given).operand) satom_operand;                         \
         typedef __typeof__(SATOM_SOME(satom_given).expected) satom_expected;                       \
-        typedef __typeof__(*__builtin_choose_expr(SATOM_C_IS_POINTER(satom_pointer),               \
-                                                  SATOM_SOME(satom_pointer),                       \
-                                                  (void *)0)) satom_pointee;                       \
+        typedef SATOM_C_POINTEE(satom_pointer) satom_pointee;                                      \
         typedef __typeof__(*__builtin_choose_expr(SATOM_SAME_TYPE(satom_pointee, void),            \
                                                   (satom_given *)0,                                \
                                                   (satom_pointee *)0)) satom_cell;                 \
@@ -84,7 +90,7 @@
             satom_converts =                                                                       \
                 (op) == SATOM_OP_LOAD || SATOM_SAME_TYPE(satom_operand, satom_value) ||            \
                 (SATOM_SAME_TYPE(satom_value, _Bool) && SATOM_C_IS_INTEGER(satom_operand)) ||      \
-                (SATOM_C_IS_POINTER(satom_value) && SATOM_C_IS_POINTER(satom_operand)) ||          \
+                SATOM_C_POINTER_CONVERTS(satom_value, satom_operand) ||                            \
                 SATOM_NUMBER_CONVERTS(satom_cell_type, SATOM_C_IS_INTEGER(satom_operand),          \
                                       SATOM_C_IS_FLOAT(satom_operand)),                            \
             satom_value_fault =                                                                    \
@@ -172,6 +178,13 @@ SATOM_HOST_INLINE int satom_c_compare_exchange(int type, void *cell, void *expec
         SATOM_C_CHECK(call, SATOM_OP_CAS, 1, p, desired, expected, order, failure, scope)          \
         (_Bool) satom_c_compare_exchange(SATOM_C_TYPE(SATOM_C_CELL(p)), (void *)(p), (expected),   \
                                          SATOM_C_BITS(SATOM_C_CELL(p), desired), order, failure);  \
+    })
+
+/* *to = v, by the rules for an operand of the cell at p. */
+#define SATOM_CONVERT(call, p, to, v)                                                              \
+    __extension__({                                                                                \
+        SATOM_C_CHECK(call, SATOM_OP_CAS, 1, p, v, to, SATOM_RELAXED, SATOM_RELAXED, SATOM_THREAD) \
+        (void)(*(to) = SATOM_C_VALUE(p, SATOM_C_BITS(SATOM_C_CELL(p), v)));                        \
     })
 
 #define SATOM_FENCE(call, order, scope)                                                            \

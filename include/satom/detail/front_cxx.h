@@ -79,7 +79,7 @@ struct request {
             return {};
         else
 #ifdef __CUDA_ARCH__
-            return ptx::access<Call, Op, type, HasResult, Order, Failure, Scope>((void *)p, bits,
+            return ptx::access<Call, Op, type, HasResult, Order, Failure, Scope>((value *)p, bits,
                                                                                  expected);
 #else
             return satom_host_access(Op, type, (void *)p, bits, expected, Order, Failure);
@@ -129,6 +129,13 @@ SATOM_INLINE bool compare_exchange([[maybe_unused]] Pointer p, [[maybe_unused]] 
     }
 }
 
+template <class Call, class Pointer, class To,
+          class Request = request<Call, SATOM_OP_CAS, true, SATOM_RELAXED, SATOM_RELAXED,
+                                  SATOM_THREAD, Pointer, To>>
+SATOM_INLINE void convert(Pointer, To to, typename Request::given v) {
+    *to = from_bits<typename Request::value>(v.bits);
+}
+
 template <class Call, int Order, int Scope>
 SATOM_INLINE void fence() {
     constexpr int fault = SATOM_ORDER_FAULT(SATOM_READ_WRITE, Order, SATOM_RELAXED, Scope);
@@ -176,6 +183,8 @@ SATOM_INLINE constexpr int identity(int x) {
     (::satom::detail::compare_exchange<::satom::calls::call, SATOM_CONSTANT(order),                \
                                        SATOM_CONSTANT(failure), SATOM_CONSTANT(scope)>(            \
         p, expected, desired))
+
+#define SATOM_CONVERT(call, p, to, v) ::satom::detail::convert<::satom::calls::call>(p, to, v)
 
 #define SATOM_FENCE(call, order, scope)                                                            \
     (::satom::detail::fence<::satom::calls::call, SATOM_CONSTANT(order), SATOM_CONSTANT(scope)>())

@@ -1,4 +1,4 @@
-/* The CPU back end, on the compiler's __atomic builtins. Every scope is served as the system's. */
+/* The CPU back end, on the compiler's __atomic builtins. Every access is at system scope. */
 #ifndef SATOM_DETAIL_HOST_H
 #define SATOM_DETAIL_HOST_H
 
@@ -81,6 +81,9 @@ SATOM_HOST_INLINE satom_bits satom_host_native(int op, int type, void *cell, sat
 
 SATOM_HOST_INLINE satom_bits satom_host_cas_loop(int op, int type, void *cell, satom_bits operand,
                                                  int order) {
+    /* Keeps the compiler from fusing the caller's multiplication with our addition. */
+    if (SATOM_IS_FLOAT(type))
+        __asm__("" : "+r"(operand.lo), "+r"(operand.hi));
     satom_bits found = satom_host_native(SATOM_OP_LOAD, type, cell, operand, operand, SATOM_RELAXED,
                                          SATOM_RELAXED);
     satom_bits seen;

@@ -17,7 +17,7 @@
     X(call, CONST_CELL,                                                                            \
       "it writes, but the pointer is to const; pass a non-const pointer, or read with satom_load") \
     X(call, OPAQUE_CELL,                                                                           \
-      "a bool, a pointer or a struct has no arithmetic; use a number, or satom_update")            \
+      "satom has no arithmetic for the type of the cell; use a plain number, or satom_update")     \
     X(call, VECTOR_CELL,                                                                           \
       "a vector has only add and sub; pass the address of one component")                          \
     X(call, FLOAT_CELL,                                                                            \
@@ -28,9 +28,9 @@
       "it is not defined on an integer type; use a floating-point cell, or min, max or add")       \
     X(call, OPERAND,                                                                               \
       "the operand does not convert by value to the type of the cell, as a float does not to an "  \
-      "integer; convert it first")                                                                 \
+      "integer; convert it first, and write a null pointer as NULL")                               \
     X(call, EXPECTED,                                                                              \
-      "the old value needs a writable variable of the type of the cell; declare one, and give "    \
+      "an old or new value needs a writable variable of the cell type; declare one, and give "     \
       "compare-exchange its address, as in &expected")                                             \
     X(call, NOT_CONSTANT,                                                                          \
       "the order or scope is not a compile-time constant; write one such as SATOM_RELAXED, or "    \

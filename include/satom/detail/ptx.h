@@ -1,4 +1,4 @@
-/* The NVIDIA back end: carries out the method that rules.h chooses for a request. */
+/* The NVIDIA back end: carries out a request by the methods of rules.h. */
 #ifndef SATOM_DETAIL_PTX_H
 #define SATOM_DETAIL_PTX_H
 
@@ -19,11 +19,13 @@ SATOM_DEVICE_INLINE satom_bits negated(satom_bits value) {
         return detail::to_bits(to_word<SATOM_BYTES(Type)>({value.lo ^ signs, value.hi ^ signs}));
 }
 
-template <int Op, int Type>
-SATOM_DEVICE_INLINE satom_bits private_access(void *p, satom_bits operand, satom_bits expected) {
-    const satom_bits old = Op == SATOM_OP_STORE ? operand : detail::read_bits<SATOM_BYTES(Type)>(p);
-    if (Op != SATOM_OP_LOAD && (Op != SATOM_OP_CAS || satom_same_bits(Type, old, expected)))
-        detail::write_bits<SATOM_BYTES(Type)>(p, satom_apply(Op, Type, old, operand));
+template <int Op, int Type, class T>
+SATOM_DEVICE_INLINE satom_bits private_access(T *p, satom_bits operand,
+                                              [[maybe_unused]] satom_bits expected) {
+    const satom_bits old = Op == SATOM_OP_STORE ? operand : detail::to_bits(*p);
+    if constexpr (Op != SATOM_OP_LOAD)
+        if (Op != SATOM_OP_CAS || satom_same_bits(Type, old, expected))
+            *p = detail::from_bits<T>(satom_apply(Op, Type, old, operand));
     return old;
 }
 
@@ -33,8 +35,8 @@ SATOM_DEVICE_INLINE satom_bits word_bits(satom_u64 at, satom_bits operand) {
     const satom_bits neutral = {Op == SATOM_OP_AND ? ~0U : 0U, 0};
     /* L2 serves one lane at a time on a word, and is slow enough to hide the test. */
     if constexpr (combines && Q::space != SATOM_SHARED)
-        if (const satom_u32 crowd = whole_crowd(word))
-            return word.cell(combined_bits<Op, Type, Q, HasResult>(crowd, word, operand, neutral));
+        if (whole_crowd(word))
+            return word.cell(combined_bits<Op, Type, Q, HasResult>(word, operand, neutral));
     return word.cell(
         instruction<Op, SATOM_U32, Q, HasResult>(word.word_at, word.with_cell(neutral, operand)));
 }
@@ -179,8 +181,9 @@ struct ordered {
 };
 
 /* Any operation but a fence; gives the old value. */
-template <class Call, int Op, int Type, bool HasResult, int Order, int Failure, int ScopeAndSpace>
-SATOM_DEVICE_INLINE satom_bits access(void *p, satom_bits operand, satom_bits expected) {
+template <class Call, int Op, int Type, bool HasResult, int Order, int Failure, int ScopeAndSpace,
+          class T>
+SATOM_DEVICE_INLINE satom_bits access(T *p, satom_bits operand, satom_bits expected) {
     constexpr int scope = SATOM_SCOPE_PART(ScopeAndSpace), space = SATOM_SPACE_PART(ScopeAndSpace);
     constexpr satom_method method = satom_method_for({sm, version}, Op, Type, scope, SATOM_GLOBAL);
     satom_bits old = {};

@@ -1,8 +1,9 @@
 /* Warp combining. A crowd is the lanes of a warp that update one word at the same time. They fold
  * their operands, and one of them, the leader, makes a single access for all.
  *
- * The lanes that enter a function here stay in step until all have finished, under one mask.
- * Crowds that each went on under a mask of their own have hung an H100. */
+ * The lanes that enter a function here stay in step until all have finished, under the one mask
+ * that activemask gives inside it. Where two crowds of a warp ran one loop under different masks,
+ * lanes on an H100 (ptxas 13.0) left it in different rounds, and the rest hung. */
 #ifndef SATOM_DETAIL_PTX_CROWDS_H
 #define SATOM_DETAIL_PTX_CROWDS_H
 
@@ -17,14 +18,17 @@ constexpr bool combines = false;
 constexpr bool combines = has<SATOM_FEATURE_WARP_MATCH>;
 #endif
 
-/* The active lanes, if there are several and all are on one word; else none. */
+/* With fewer lanes than this on a word, folding takes longer than it saves. */
+constexpr int smallest_crowd = 4;
+
+/* The active lanes, if they are all one crowd; else none. */
 template <int Type, class Q>
 SATOM_DEVICE_INLINE satom_u32 whole_crowd(window<Type, Q> mine) {
     const satom_u32 lanes = warp::active_lanes();
     const satom_u32 crowd = Q::space == SATOM_SHARED
                                 ? warp::unanimous(lanes, satom_u32(mine.word_at))
                                 : warp::unanimous(lanes, mine.word_at);
-    return crowd & (crowd - 1) ? crowd : 0;
+    return warp::count(crowd) >= smallest_crowd ? crowd : 0;
 }
 
 /* Puts the followers' earlier accesses before the leader's release, or before its fence. */
@@ -63,19 +67,6 @@ SATOM_DEVICE_INLINE satom_bits fold(satom_u32 lanes, satom_u32 crowd, window<Typ
     return before_me;
 }
 
-/* With fewer lanes than this on a word, folding takes longer than it saves. */
-constexpr int smallest_crowd = 4;
-
-/* One more try by a thread in no crowd. Loads queue less than doomed CASes do, so outside shared
- * memory only a word that has held still is tried. */
-template <int Type, class Q>
-SATOM_DEVICE_INLINE bool try_patiently(window<Type, Q> mine, satom_bits &seen, satom_bits next) {
-    const satom_bits earlier = seen;
-    if constexpr (Q::space != SATOM_SHARED)
-        seen = mine.load();
-    return satom_same_bits(mine.word_type, seen, earlier) && mine.replace(seen, next);
-}
-
 /* The CAS loop for threads that keep failing. It starts from a guess at the word, and gives the
  * word before this thread's turn. In each round, the highest waiting lane leads those on its word.
  * Sleeping between rounds makes it ten times slower. */
@@ -95,7 +86,7 @@ SATOM_DEVICE_OUTLINE satom_bits contended_loop(window<Type, Q> mine, satom_bits 
         bool stored = false;
         if (alone) {
             result = seen;
-            stored = try_patiently(mine, seen, mine.applied(Op, seen, operand));
+            stored = mine.replace(seen, mine.applied(Op, seen, operand));
         }
         if (crowd != 0) {
             satom_bits word = warp::read<window<Type, Q>::word_bytes>(lanes, leader, seen);
@@ -114,8 +105,13 @@ SATOM_DEVICE_OUTLINE satom_bits contended_loop(window<Type, Q> mine, satom_bits 
 
 /* And, or and xor associate, so the folded operands are the operand of one instruction. */
 template <int Op, int Type, class Q, bool HasResult>
-SATOM_DEVICE_OUTLINE satom_bits combined_bits(satom_u32 crowd, window<Type, Q> mine,
-                                              satom_bits operand, satom_bits neutral) {
+SATOM_DEVICE_OUTLINE satom_bits combined_bits(window<Type, Q> mine, satom_bits operand,
+                                              satom_bits neutral) {
+    /* Crowds from several call sites may have met on the way in. */
+    const satom_u32 crowd = whole_crowd(mine);
+    if (crowd == 0)
+        return instruction<Op, SATOM_U32, Q, HasResult>(mine.word_at,
+                                                        mine.with_cell(neutral, operand));
     const satom_u32 leader = warp::highest(crowd);
     satom_bits all = neutral, old = {};
     const satom_bits before_me = fold<Op>(crowd, crowd, mine, operand, all);

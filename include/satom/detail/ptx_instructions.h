@@ -45,7 +45,8 @@ SATOM_SPACE_QUALIFIERS(SATOM_ROW)
 
 #else
 
-/* Elsewhere the text must be one literal, so each combination is a statement. */
+/* Elsewhere the text must be one literal, so each combination is a statement that spells its own
+ * qualifiers. */
 /* clang-format off */
 #define SATOM_ASM_TEXT(text, outputs, ...)                                                         \
     asm volatile(text : SATOM_UNWRAP outputs : __VA_ARGS__ : "memory");

@@ -27,6 +27,7 @@
 #error "satom: the GPU target is too old; compile for sm_50 or later"
 #endif
 
+extern "C++" {
 namespace satom::ptx {
 
 constexpr int sm = __CUDA_ARCH__ / 10;
@@ -38,5 +39,6 @@ template <int Feature>
 constexpr bool has = satom_has({sm, version}, Feature);
 
 } // namespace satom::ptx
+}
 
 #endif

@@ -21,7 +21,8 @@ struct cuda_cells {
     __nv_bfloat162 brains;
     __half half;
     __nv_bfloat16 brain;
-    unsigned char mixed_byte, near;
+    unsigned char mixed_byte, near, odd;
+    alignas(4) unsigned char even;
     unsigned mixed_word, cluster_total, far, votes;
 };
 
@@ -70,6 +71,11 @@ __global__ void run_warp_collectives() {
         __syncwarp();
         if (threadIdx.x % 3 != round % 3U)
             satom_store_mul(&own_cells.far, 3, SATOM_RELAXED, DEV);
+        /* Two crowds reach one combining function from two call sites. */
+        if (threadIdx.x % 2)
+            satom_store_xor(&own_cells.odd, threadIdx.x * round, SATOM_RELAXED, DEV);
+        else
+            satom_store_xor(&own_cells.even, 1 + threadIdx.x * round, SATOM_RELAXED, DEV);
         satom_store_add(&own_cells.votes, __all_sync(~0U, round < 5), SATOM_RELAXED, DEV);
     }
     __syncthreads();
@@ -108,8 +114,13 @@ int check_cuda_cells(const cuda_cells &c, bool has_clusters) {
     EXPECT(float(c.half) == WORK_ITEMS * 0.5F && float(c.brain) == 199);
     EXPECT(c.mixed_byte == WORK_ITEMS % 256 && c.mixed_word == WORK_ITEMS);
     unsigned power = 1;
-    for (unsigned i = 0; i < 8 * voters; ++i)
-        power *= i % voters % 3 != i / voters % 3 ? 3 : 1;
+    unsigned char xors[2] = {};
+    for (unsigned i = 0; i < 8 * voters; ++i) {
+        const unsigned thread = i % voters, round = i / voters;
+        power *= thread % 3 != round % 3 ? 3 : 1;
+        xors[thread % 2] ^= 1 - thread % 2 + thread * round;
+    }
+    EXPECT(c.even == xors[0] && c.odd == xors[1]);
     EXPECT(c.near == 8 * voters % 256 && c.far == power && c.votes == 5 * voters);
     EXPECT(!has_clusters || c.cluster_total == 3 * WORK_ITEMS);
     return 0;

@@ -151,6 +151,17 @@ CONTRACT int check_evaluation(struct cells *c) {
                     satom_fetch_add(&c->numbers[2], satom_load(p, SC, DEV), SC, DEV), SC, DEV);
     EXPECT(c->numbers[1] == 6 && c->numbers[2] == 7);
 
+    int results[2] = {0, 0}, *r = results;
+    satom_update(p, before, *r++, before + 1, SATOM_ACQUIRE | SATOM_RELEASE, DEV);
+    EXPECT(r == results + 1 && results[0] == 5 && (SATOM_ACQUIRE | SATOM_RELEASE) == SATOM_ACQ_REL);
+
+    /* The product rounds to 1 before it is added, unless the two are fused. */
+    c->changing = 1;
+    const double near_one = 1 + 0x1p-30 * c->changing;
+    c->real = -1;
+    satom_store_add(&c->real, near_one * (2 - near_one), SATOM_RELAXED, SATOM_THREAD);
+    EXPECT(c->real == 0);
+
     short mine = 5;
     satom_fence(SC, SATOM_THREAD);
     EXPECT(satom_fetch_mul(&mine, 3, SC, SATOM_THREAD) == 5 && mine == 15);
