@@ -4,8 +4,8 @@ import itertools
 
 import pytest
 from model.checker import sources
-from model.checker.casting import SCOPES, Repertoire, first_violation, outcome_is_allowed
-from model.checker.paths import BrokenOperation
+from model.checker.casting import REACH, SCOPES, Repertoire, first_violation, outcome_is_allowed
+from model.checker.paths import BrokenOperation, paths_of
 from model.checker.requests import ADD, BASIC_KINDS, KINDS, Kind, Request, requests_for
 from model.checker.shapes import SHAPES
 
@@ -73,6 +73,26 @@ def test_an_update_that_skips_its_write(sound):
     skipping = planted(sound, request_for(ADD, "release"), "atom", "ld")
     with pytest.raises(BrokenOperation, match="add u32 release device: it writes nothing"):
         first_violation(skipping, "device")
+
+
+@pytest.mark.parametrize(
+    ("named", "fits"),
+    [
+        ("global", {"global"}),
+        ("shared", {"shared"}),
+        ("shared::cluster", {"shared", "remote"}),
+        ("local", set()),
+    ],
+)
+@pytest.mark.parametrize("space", REACH)
+def test_an_access_in_the_wrong_state_space(sound, named, fits, space):
+    request = request_for(ADD, "relaxed")
+    kernel = planted(sound, request, ".add", f".{named}.add")[request]
+    if space in fits:
+        assert paths_of(request, kernel, space)
+    else:
+        with pytest.raises(BrokenOperation, match=f"it names .{named} for a cell in {space}"):
+            paths_of(request, kernel, space)
 
 
 def test_llvm_22_drops_the_order_of_atomicrmw(sound, tmp_path):

@@ -7,6 +7,7 @@ import shutil
 import pytest
 from model.checker import sources
 from model.checker.casting import first_violation
+from model.checker.paths import BrokenOperation
 from model.checker.requests import BASIC_KINDS, requests_for
 from support import toolchain
 
@@ -64,6 +65,13 @@ def test_in_the_header(sm, scope, row, weaker, tmp_path):
     include = weakened_headers(tmp_path, row, weaker)
     kernels = sources.from_header(requests_for(BASIC_KINDS, scope), sm, tmp_path, include)
     assert first_violation(kernels, scope)
+
+
+def test_a_wrong_state_space_in_the_header(tmp_path):
+    include = weakened_headers(tmp_path, 'SATOM_GLOBAL, ".global"', 'SATOM_GLOBAL, ".shared"')
+    kernels = sources.from_header(requests_for(BASIC_KINDS, "device"), 90, tmp_path, include)
+    with pytest.raises(BrokenOperation, match=r"it names \.shared for a cell in global memory"):
+        first_violation(kernels, "device")
 
 
 def test_in_the_lowering(tmp_path):

@@ -11,6 +11,18 @@ MOST_STEPS = 5000
 VARIABLE_BYTES = 64  # the end of memory, where any variable lies, such as a kernel's stack
 UPDATES = ("exch", "add", "min", "max", "and", "or", "xor", "inc", "dec")
 
+# The places that an address in each state space can reach (5.1). None is a generic address, and
+# "remote" is another block's shared memory.
+PLACES_IN = {
+    None: ("global", "shared", "remote"),
+    "global": ("global",),
+    "shared": ("shared",),
+    "shared::cta": ("shared",),
+    "shared::cluster": ("shared", "remote"),
+    "local": (),
+    "const": (),
+}
+
 
 class Access(NamedTuple):
     """An executed memory instruction. `before` and `after` are all of memory."""
@@ -20,6 +32,7 @@ class Access(NamedTuple):
     wrote: bool
     before: bytes
     after: bytes
+    space: str | None = None  # the state space that it names
 
 
 @functools.cache
@@ -105,7 +118,7 @@ class Machine:
         if name in ("fence", "membar"):
             self.accesses.append(Access(operation_for(name, modifiers), range(0), False, b"", b""))
         elif name == "isspacep":
-            self.registers[operands[0]] = int(modifiers[0] == self.space)
+            self.registers[operands[0]] = int(self.space in PLACES_IN[modifiers[0]])
         elif name == "call":
             results, callee, arguments = operands
             values = self.call(callee, list(map(self.get, arguments)))
@@ -159,4 +172,6 @@ class Machine:
 
         self.set(result, type.decode(old) if type.kind == "s" and lanes == 1 else old, bits)
         operation = operation_for(name, modifiers)
-        self.accesses.append(Access(operation, span, new is not None, before, bytes(self.memory)))
+        space = next((word for word in modifiers if word in PLACES_IN), None)
+        wrote, after = new is not None, bytes(self.memory)
+        self.accesses.append(Access(operation, span, wrote, before, after, space))

@@ -8,7 +8,7 @@ import math
 from typing import NamedTuple
 
 from .arithmetic import types_in
-from .machine import VARIABLE_BYTES, Machine
+from .machine import PLACES_IN, VARIABLE_BYTES, Machine
 
 POINTER, VALUE, EXPECTED, RESULT, CELL = range(0, 80, 16)
 MEMORY_BYTES = CELL + 16 + VARIABLE_BYTES
@@ -105,7 +105,7 @@ def trials(kind, kernel, space):
                     scripts += [(*script, change) for change in changes]
 
 
-def path_of(request, trial, accesses):
+def path_of(request, space, trial, accesses):
     """Accesses to other cells are left out, which can only allow more outcomes."""
     kind, cell = request.kind, trial.cell
     kept = [a for a in accesses if a.operation.is_fence or trial.watches(a.span)]
@@ -115,6 +115,8 @@ def path_of(request, trial, accesses):
         if not holds:
             raise BrokenOperation(f"{request}: {complaint}: {'; '.join(map(str, operations))}")
 
+    for named in (a.space for a in accesses if CELL <= a.span.start < CELL + 16):
+        require(space in PLACES_IN[named], f"it names .{named} for a cell in {space} memory")
     on_cell = [i for i, access in enumerate(kept) if not access.operation.is_fence]
     require(on_cell, "it never touches the cell")
     *earlier, last = (kept[i] for i in on_cell)
@@ -138,5 +140,5 @@ def paths_of(request, kernel, space):
         accesses = accesses_of(kernel, bytearray(MEMORY_BYTES), space, lambda span: None)
         fences = tuple(access.operation for access in accesses if access.operation.is_fence)
         return [Path(request.order, False, False, False, fences, None)]
-    found = (path_of(request, *trial) for trial in trials(request.kind, kernel, space))
+    found = (path_of(request, space, *trial) for trial in trials(request.kind, kernel, space))
     return list(dict.fromkeys(found))

@@ -46,6 +46,7 @@ KINDS = (
     # native
     Kind("exchange", "u64"),
     Kind("cas", "u32"),
+    Kind("add", "u64"),
     Kind("add", "u32", has_result=False),
     # narrow
     Kind("load", "u8"),
@@ -69,7 +70,7 @@ MORE_KINDS = (
     *(Kind("cas", type) for type in ("u16", "u64", "u128")),
     *(Kind("exchange", type) for type in ("u8", "u16", "u32", "u128")),
     *(Kind(op, "u32") for op in ("sub", "min", "max", "and", "or", "xor", "nand", "inc", "dec")),
-    *(Kind("add", type) for type in ("u16", "u64", "u128", "f16", "bf16", "f32", "f64")),
+    *(Kind("add", type) for type in ("u16", "u128", "f16", "bf16", "f32", "f64")),
     *(Kind("add", type) for type in ("f16x2", "f32x2", "f32x4")),
     *(Kind("add", type, has_result=False) for type in ("u8", "f16", "f32", "f32x2", "f64x2")),
     Kind("update", "u8"),

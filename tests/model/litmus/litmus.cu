@@ -2,6 +2,7 @@
 #include "litmus.h"
 
 #include "accesses.cuh"
+#include "crowds.cuh"
 #include "idioms.cuh"
 #include "shapes.cuh"
 #include "system.cuh"
@@ -125,6 +126,9 @@ struct test {
 #define FLAG(name, access)                                                                         \
     {"flag for plain data, " name, idiom_batch<flag<access, true>, 2>,                             \
                                    idiom_batch<flag<access, false>, 2>}
+#define CROWD(name, crowd)                                                                         \
+    {"flag for a whole warp, " name, idiom_batch<crowded_flag<crowd, true>, 2>,                    \
+                                     idiom_batch<crowded_flag<crowd, false>, 2>}
 
 const test tests[] = {
     SHAPE("message passing", message_passing),
@@ -134,6 +138,8 @@ const test tests[] = {
     FLAG("native updates", native_updates),
     FLAG("narrow updates", narrow_updates),
     FLAG("CAS loops", cas_loops),
+    CROWD("narrow updates", crowded_narrow_or),
+    CROWD("CAS loops", crowded_cas_loop),
     {"ticket lock", idiom_batch<ticket_lock<true>, MOST_ROLES>,
                     idiom_batch<ticket_lock<false>, MOST_ROLES>},
     {"queue", idiom_batch<queue<true>, 2>, idiom_batch<queue<false>, 2>},
