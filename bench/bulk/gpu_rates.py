@@ -198,7 +198,7 @@ def main(libraries: Path, wanted: str) -> None:
     rows = [
         (f"{name}, {p}", partial(sweep, case, p)) for name, case in cases.items() for p in PATTERNS
     ]
-    columns = ["Case", "G/s at 10, 100, ... 1e7", "Worst cost of 10% more", "Least lead on a peer"]
+    columns = ["Case", "G/s near 10, 100 ... 1e7", "Worst cost of 10% more", "Least lead on a peer"]
     print_table("Sweep of bins or cells, on 2^26 items", columns, rows, wanted)
 
 

@@ -59,7 +59,7 @@ int command_devices(int argc, char **argv) {
     if (satom_cuda_device_count(&gpus) != SATOM_OK)
         printf("%-8s %s\n", "cuda", satom_error_message());
     for (int ordinal = 0; ordinal < gpus; ++ordinal) {
-        char name[16];
+        char name[32];
         snprintf(name, sizeof name, "cuda:%d", ordinal);
         show(name);
     }

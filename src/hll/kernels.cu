@@ -40,6 +40,18 @@ class filter {
         refresh();
     }
 
+    /* For when the grid has offered enough items that the first tiles will teach it little. */
+    __device__ __forceinline__ void end_lead_in() {
+        __syncthreads();
+        refresh();
+        next_refresh = 4;
+    }
+
+  private:
+    static constexpr uint32_t levels_per_word = 8, top_level = 15, all_ones = 0xffffffff;
+    /* Reading this many registers costs about as much as admitting one item. */
+    static constexpr uint32_t registers_per_item = 32;
+
     __device__ __forceinline__ void refresh() {
         uint32_t lowest = top_level;
         across_block(word_count, [&](uint32_t i) {
@@ -48,11 +60,6 @@ class filter {
         while (__syncthreads_and(lowest > lowest_level))
             ++lowest_level;
     }
-
-  private:
-    static constexpr uint32_t levels_per_word = 8, top_level = 15, all_ones = 0xffffffff;
-    /* Reading this many registers costs about as much as admitting one item. */
-    static constexpr uint32_t registers_per_item = 32;
 
     __device__ __forceinline__ void admit(satom_hll_hit hit, uint32_t *word, uint32_t seen,
                                           uint32_t shift) const {
@@ -111,14 +118,12 @@ __device__ __forceinline__ void add_numbers(span items, const hll_job &job) {
     };
     /* An empty filter would admit all of the first tiles. If one item for each thread is enough to
      * fill the registers, the grid offers those first. Offering them again does no harm. */
-    constexpr uint32_t lead = 1;
-    const uint32_t threads = gridDim.x * BLOCK_THREADS * lead;
+    const uint32_t threads = gridDim.x * BLOCK_THREADS;
     const bool leads_in = threads >> job.sketch.precision >= 4 && items.count / 16 >= threads;
     read_span<Type>(items, offer, [&](uint32_t done, uint32_t left) {
         if (done == 0 && leads_in) {
             across_grid(threads, [&](uint32_t i) { offer(read_element(Type, items.data, i)); });
-            __syncthreads();
-            gate.refresh();
+            gate.end_lead_in();
         }
         gate.before_tile(done, left);
     });

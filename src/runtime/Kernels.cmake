@@ -27,6 +27,8 @@ function(satom_embed_kernels name source)
     if(CMAKE_CUDA_HOST_COMPILER)
       list(APPEND flags -ccbin=${CMAKE_CUDA_HOST_COMPILER})
     endif()
+    # The kernels gather colliding updates themselves, before any atomic.
+    list(APPEND flags -DSATOM_NO_WARP_COMBINING)
     add_custom_command(OUTPUT ${fatbin}
       COMMAND ${CMAKE_CUDA_COMPILER} ${flags} ${SATOM_GENCODE} -std=c++17 --fatbin
         -Xfatbin=-compress-all -I${PROJECT_SOURCE_DIR}/include

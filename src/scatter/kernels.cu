@@ -137,7 +137,10 @@ class block_table {
 template <class Fold, int Least, int Most>
 __device__ __forceinline__ void fold_values(const gpu_pass &p) {
     using value_bits = bits_of<SATOM_UNSIGNED_TYPE(Most)>;
-    constexpr uint32_t tiles_per_round = 64, most_runs_to_gather = 24;
+    constexpr uint32_t most_runs_to_gather = 24;
+    /* A hot slot that finds no entry stalls on its one accumulator in the window, so there it gets
+     * its next chance sooner. Both are powers of two. */
+    const uint32_t tiles_per_round = p.window != 0 && p.hot_shift != 0 ? 16 : 64;
     const uint32_t width = p.job.request.width;
     const uint32_t tiles = DIVIDE_UP(p.value_count, tile_values);
     const uint32_t first_tile = uint64_t(tiles) * blockIdx.x / gridDim.x;
@@ -204,7 +207,7 @@ __device__ __forceinline__ void fold_values(const gpu_pass &p) {
             across_batch([&](uint32_t v) { gather_runs<Fold>(slots[v], terms[v]); });
         table.add(slots, terms);
 
-        const bool round_ends = (tile - first_tile + 1) % tiles_per_round == 0;
+        const bool round_ends = ((tile - first_tile + 1) & (tiles_per_round - 1)) == 0;
         if (tile + 1 == end_tile || (round_ends && p.hot_entries != 0))
             table.empty_hot_entries();
     }
