@@ -57,6 +57,12 @@ def preprocessor_flags():
 def test_clang_tidy(shard):
     """Headers are checked through the files that include them."""
     flags = preprocessor_flags()
+    headers = Path(
+        toolchain.run(*compilers.host("clang")[:1], "-print-resource-dir").strip(), "include"
+    )
+    if not (headers / "omp.h").exists():
+        pytest.skip("omp.h is missing: install the package libomp-22-dev")
+    openmp = ["-fopenmp", f"-idirafter{headers}"]
     failures = []
     for file in files(".c", ".cu", ".cpp")[shard::TIDY_SHARDS]:
         own = flags.get(file, [])
@@ -64,9 +70,9 @@ def test_clang_tidy(shard):
             own = [flag for flag in own if "cuda" not in flag.lower() or flag.startswith("-D")]
             language = [*compilers.clang_cuda(90)[1:], "--cuda-device-only", "-w"]
         else:
-            language = ["-std=c11" if file.suffix == ".c" else "-std=c++17", "-fopenmp"]
+            language = ["-std=c11" if file.suffix == ".c" else "-std=c++17", *openmp]
         command = [tool("clang-tidy"), "--quiet", file, "--", *language, f"-I{toolchain.INCLUDE}"]
         result = toolchain.attempt(*command, *own)
         if result.returncode != 0:
-            failures.append(result.stdout[:4000] or result.stderr)
+            failures.append(result.stdout[:20000] or result.stderr)
     assert not failures, "\n".join(failures)

@@ -60,7 +60,11 @@ int main(int argc, char **argv) {
     const char *problem = NULL;
     while (!problem && !feof(file)) {
         const size_t size = fread(piece, 1, sizeof piece, file);
-        problem = ferror(file) ? strerror(errno) : device.count(&tally, piece, size);
+        if (ferror(file)) {
+            problem = strerror(errno);
+            break;
+        }
+        problem = device.count(&tally, piece, size);
         for (size_t i = 0; i < size; ++i)
             serial.totals[piece[i]]++;
         bytes += size;

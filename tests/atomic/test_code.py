@@ -31,7 +31,7 @@ def check_sequences(front_end, sm, cases, folder):
 
 
 def distinct_sequences(sm):
-    """Every operation on every type once, and every order, scope and space on one of each method."""
+    """Every operation on every type once, and every order on a few of them."""
     cases = matrix.sample(sm, 1, seed=sm)
     for row in [("load", "u32", "fetch"), ("store", "u16", "store"), ("add", "u32", "store")]:
         cases += matrix.variations(*row, scopes=["block", "cluster", "system"], spaces=["generic"])
@@ -129,8 +129,9 @@ def twin_kernels(case, in_shared):
     cells = f"__shared__ {type_} cells[1024];" if in_shared else f"{type_} *cells = in;"
     result = "out[threadIdx.x] = " * (case.form == "fetch")
     name = f"{case.name}_{in_shared}"
+    parameters = f"{type_} *in, {type_} *out, {type_} v, {type_} old"
     return name, "".join(
-        f'extern "C" __global__ void {who}_{name}({type_} *in, {type_} *out, {type_} v, {type_} old)'
+        f'extern "C" __global__ void {who}_{name}({parameters})'
         f"{{ {cells} {type_} *cell = cells + threadIdx.x; {result}{call}; }}\n"
         for who, call in [("ours", ours), ("theirs", theirs)]
     )

@@ -26,10 +26,10 @@ struct cuda_cells {
     unsigned mixed_word, cluster_total, far, votes;
 };
 
-__managed__ int serial_lines[2];
-__managed__ cells global_cells;
-__managed__ crowd crowd_cells;
-__managed__ cuda_cells own_cells;
+__device__ __managed__ int serial_lines[2];
+__device__ __managed__ cells global_cells;
+__device__ __managed__ crowd crowd_cells;
+__device__ __managed__ cuda_cells own_cells;
 
 __global__ void run_serial() {
     __shared__ cells shared_cells;

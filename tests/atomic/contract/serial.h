@@ -145,7 +145,8 @@ CONTRACT int check_evaluation(struct cells *c) {
     satom_compare_exchange(p++, e++, v++, SC, SC, DEV);
     satom_update(p++, before, after, before + 4, SC, DEV);
     EXPECT(p == c->numbers + 4 && v == 4 && e == wanted + 1 && before == 0 && after == 4);
-    EXPECT(satom_load(--p, SC, DEV) == 4 && p == c->numbers + 3);
+    v = satom_load(--p, SC, DEV);
+    EXPECT(v == 4 && p == c->numbers + 3);
 
     satom_store_mul(&c->numbers[satom_load(c->numbers, SC, DEV)],
                     satom_fetch_add(&c->numbers[2], satom_load(p, SC, DEV), SC, DEV), SC, DEV);

@@ -37,7 +37,7 @@ static void plan_values(struct plan *plan) {
         /* Floats that are close in size are the ones that round and cancel. */
         if (!edge && i % 2)
             operand = cell ^ (operand & all_ones(type) >> 5);
-        const bits one_bit = (bits)1 << i % (8 * SATOM_BYTES(type));
+        const bits one_bit = (bits)1 << (i & (8 * SATOM_BYTES(type) - 1));
         set_cell(plan, i * SATOM_BYTES(type), cell);
         plan->job.steps[i] = call(i * SATOM_BYTES(type), operand, i % 3 ? cell : cell ^ one_bit);
     }
