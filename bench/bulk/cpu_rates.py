@@ -96,7 +96,8 @@ def hll(stream: libsatom.Stream, profile: str, precision: int) -> list[str]:
     ours = partial(stream.call, "hll_add", sketch, code, items.ctypes.data, COUNT)
     row = compare(stream, ours, "DataSketches, from Python", peer)
     stream.call("hll_destroy", sketch)
-    return row
+    # The peer's rate is mostly the cost of a Python call for each item, so a ratio would mislead.
+    return [*row[:-1], "-"]
 
 
 def main(libraries: Path, wanted: str) -> None:

@@ -90,7 +90,9 @@ SATOM_API satom_status satom_stream_wrap(satom_device *device, void *cuda_stream
                                          satom_stream **stream);
 
 /* Waits for the stream's work. This is where SATOM_BAD_INDEX arrives from a GPU: the first one
- * since the last wait is reported, once. On the CPU, the call that meets it returns it. */
+ * since the last wait is reported, once. Among threads that share the stream it goes to the next
+ * that waits, and stands for all the work queued until that wait returns. Other calls that wait
+ * write their result and then return it. On the CPU, the call that meets it returns it. */
 SATOM_API satom_status satom_stream_wait(satom_stream *stream);
 
 /* Queued work still runs, but its errors are not reported. `stream` may be null. */

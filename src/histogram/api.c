@@ -29,17 +29,21 @@ satom_status satom_sample_range(satom_stream *stream, satom_type sample_type, co
     TRY(satom_check_array(stream, "samples", samples, sample_count, SATOM_BYTES(sample_type)));
 
     extremes found = {0, 0};
+    satom_status status = SATOM_OK;
     if (on_gpu(stream))
-        TRY(satom_extremes_gpu(stream, sample_type, samples, sample_count, &found));
+        status = satom_extremes_gpu(stream, sample_type, samples, sample_count, &found);
     else
         satom_extremes_cpu(stream, sample_type, samples, sample_count, &found);
+    if (!WORK_RAN(status))
+        return status;
 
     if (found.greatest == 0 && found.least_inverted == 0) {
-        *low = satom_signed(0);
-        *high = satom_signed(1);
+        *low = number_from(sample_type, 0);
+        *high = SATOM_IS_FLOAT(sample_type) ? satom_real(1) : satom_unsigned(1);
+        high->type = sample_type;
     } else {
         *low = number_from(sample_type, bits_of_order_key(sample_type, ~found.least_inverted));
         *high = number_from(sample_type, bits_of_order_key(sample_type, found.greatest));
     }
-    return SATOM_OK;
+    return status;
 }

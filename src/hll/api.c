@@ -155,9 +155,12 @@ static satom_status new_host_copy(int precision, host_copy *copy) {
 }
 
 static satom_status fetch_ranks(satom_stream *stream, satom_hll_view view, host_copy copy) {
+    satom_status status = SATOM_OK;
     if (on_gpu(stream)) {
         TRY(satom_copy(stream, copy.registers, view.registers, register_bytes(view.precision)));
-        TRY(satom_stream_wait(stream));
+        status = satom_stream_wait(stream);
+        if (!WORK_RAN(status))
+            return status;
         view.registers = copy.registers;
     }
     for (uint32_t i = 0; i < registers_at(view.precision); ++i) {
@@ -167,7 +170,7 @@ static satom_status fetch_ranks(satom_stream *stream, satom_hll_view view, host_
                         rank);
         copy.ranks[i] = (uint8_t)rank;
     }
-    return SATOM_OK;
+    return status;
 }
 
 satom_status satom_hll_estimate(satom_stream *stream, const satom_hll *sketch, double *estimate) {
@@ -176,7 +179,7 @@ satom_status satom_hll_estimate(satom_stream *stream, const satom_hll *sketch, d
     host_copy copy;
     TRY(new_host_copy(sketch->view.precision, &copy));
     const satom_status status = fetch_ranks(stream, sketch->view, copy);
-    if (status == SATOM_OK)
+    if (WORK_RAN(status))
         *estimate = satom_estimate_from(sketch->view.profile, sketch->view.precision, copy.ranks);
     free(copy.registers);
     return status;
@@ -196,7 +199,7 @@ satom_status satom_hll_save(satom_stream *stream, const satom_hll *sketch, void 
     host_copy copy;
     TRY(new_host_copy(sketch->view.precision, &copy));
     const satom_status status = fetch_ranks(stream, sketch->view, copy);
-    if (status == SATOM_OK)
+    if (WORK_RAN(status))
         format_of(sketch->view.profile)->write(sketch->view.precision, copy.ranks, bytes);
     free(copy.registers);
     return status;

@@ -194,8 +194,11 @@ static satom_status check_totals(const header *h, const uint8_t *ranks) {
     if ((h->flags & FLAG_EMPTY) && actual.low_sum != registers_at(h->precision))
         return CORRUPT("it is marked as empty, and is not");
     const double difference = (actual.low_sum - h->low_sum) + (actual.high_sum - h->high_sum);
-    if ((h->flags & FLAG_STALE_TOTALS) ||
-        (fabs(difference) < 0x1p-31 && actual.at_lowest_rank == h->at_lowest_rank))
+    /* A union can leave the wider arrays with a lowest rank above 0, but updates to those keep
+     * count only of the zeros. */
+    const bool count_is_kept = width_of(h) == HLL_4 || h->list_count_or_lowest_rank == 0;
+    const bool count_fits = !count_is_kept || actual.at_lowest_rank == h->at_lowest_rank;
+    if ((h->flags & FLAG_STALE_TOTALS) || (fabs(difference) < 0x1p-31 && count_fits))
         return SATOM_OK;
     return CORRUPT("its registers do not add up to the totals in its header");
 }

@@ -35,6 +35,7 @@ struct satom_stream {
     int threads;
     uint64_t scratch_limit;
     struct fault_record *fault; /* in a GPU's memory */
+    pthread_mutex_t wait_lock;  /* held from reading `fault` to queueing its clearing */
 };
 
 static inline bool is_gpu(const satom_device *device) {

@@ -19,6 +19,9 @@ __attribute__((format(printf, 1, 2))) void satom_set_message(const char *format,
             return tried;                                                                          \
     } while (0)
 
+/* Whether a wait saw the stream's work through. A bad index in earlier work does not stop it. */
+#define WORK_RAN(status) ((status) == SATOM_OK || (status) == SATOM_BAD_INDEX)
+
 /* Returns from the calling function if the argument is null. */
 #define REQUIRE(pointer)                                                                           \
     do {                                                                                           \

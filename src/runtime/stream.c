@@ -29,6 +29,7 @@ static satom_status make_stream(satom_device *device, void *native, bool create,
     if (!stream)
         return FAIL(SATOM_OUT_OF_MEMORY, "there is no memory for a stream");
     *stream = (satom_stream){.device = device, .native = native, .scratch_limit = UINT64_MAX};
+    pthread_mutex_init(&stream->wait_lock, NULL);
     const satom_status status =
         is_gpu(device) ? IN_CONTEXT(device, attach(stream, create)) : SATOM_OK;
     if (status == SATOM_OK)
@@ -56,6 +57,7 @@ void satom_stream_destroy(satom_stream *stream) {
     satom_stream_free(stream, stream->fault);
     if (stream->owns_native)
         satom_driver.cuStreamDestroy(stream->native);
+    pthread_mutex_destroy(&stream->wait_lock);
     free(stream);
 }
 
@@ -84,7 +86,13 @@ static satom_status wait_for_gpu(satom_stream *stream) {
 
 satom_status satom_stream_wait(satom_stream *stream) {
     REQUIRE(stream);
-    return on_gpu(stream) ? IN_CONTEXT(stream->device, wait_for_gpu(stream)) : SATOM_OK;
+    if (!on_gpu(stream))
+        return SATOM_OK;
+    /* Otherwise two threads could report one fault, and the later clearing erase the next one. */
+    pthread_mutex_lock(&stream->wait_lock);
+    const satom_status status = IN_CONTEXT(stream->device, wait_for_gpu(stream));
+    pthread_mutex_unlock(&stream->wait_lock);
+    return status;
 }
 
 satom_device *satom_stream_device(const satom_stream *stream) {

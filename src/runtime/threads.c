@@ -14,7 +14,8 @@ static void note_fork(void) {
     threads_lost = true;
 }
 
-static void watch_for_forks(void) {
+/* At load, because the program may start those threads itself before satom does. */
+__attribute__((constructor)) static void watch_for_forks(void) {
     pthread_atfork(NULL, NULL, note_fork);
 }
 
@@ -39,8 +40,6 @@ void satom_run_team(int team_size, void (*work)(void *job, worker me), void *job
         work(job, (worker){0, 1});
         return;
     }
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, watch_for_forks);
     /* A loop, since OpenMP may grant fewer threads than were asked for. */
 #pragma omp parallel for num_threads(team_size) schedule(static)
     for (int number = 0; number < team_size; ++number)

@@ -1,11 +1,13 @@
 /* A libcuda.so.1 with one small GPU that runs nothing, and prints each launch. It shows what
  * libsatom does on hardware and drivers that the tests cannot have. Variables that start with FAKE_
  * change its answers, and FAKE_ALLOCATIONS is how many allocations succeed. */
+#include "../../src/hll/job.h"
 #include "../../src/runtime/driver.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <threads.h>
 
 #pragma GCC diagnostic ignored "-Wunused-parameter"
 #define DRIVER __attribute__((visibility("default"))) int
@@ -15,7 +17,8 @@ static int setting(const char *name, int usual) {
     return text ? (int)strtol(text, NULL, 10) : usual;
 }
 
-static int context, context_depth, allocations, live_allocations;
+static int context, allocations, live_allocations;
+static _Atomic int context_depth;
 
 static int allocate(void **memory, size_t bytes) {
     if (allocations++ == setting("FAKE_ALLOCATIONS", -1))
@@ -50,7 +53,13 @@ DRIVER cuLaunchKernel(void *function, unsigned blocks, unsigned grid_y, unsigned
                       unsigned threads, unsigned block_y, unsigned block_z, unsigned shared_bytes,
                       void *stream, void **parameters, void **extra) {
     printf("launch %s %u %u\n", (const char *)function, blocks, shared_bytes);
+    if (setting("FAKE_BAD_OFFSETS", 0) && strcmp(function, "add_any") == 0)
+        ((const hll_job *)parameters[0])->faults->first.kind = FAULT_OFFSETS;
     return context_depth == 0;
+}
+
+DRIVER cuStreamSynchronize(void *stream) {
+    return thrd_sleep(&(struct timespec){.tv_nsec = setting("FAKE_WAIT_NS", 0)}, NULL);
 }
 
 /* clang-format off */
@@ -85,7 +94,6 @@ DRIVER cuPointerGetAttribute(void *value, int attribute, const void *pointer) { 
 DRIVER cuStreamCreate(void **stream, unsigned flags) { return 0; }
 DRIVER cuStreamDestroy_v2(void *stream) { return 0; }
 DRIVER cuStreamGetCtx(void *stream, void **found) { *found = &context; return 0; }
-DRIVER cuStreamSynchronize(void *stream) { return 0; }
 DRIVER cuModuleLoadData(void **module, const void *image) {
     *module = &context;
     return setting("FAKE_LOAD", 0);

@@ -7,7 +7,7 @@ from fractions import Fraction
 import numpy as np
 import pytest
 from bulk.arrays import any_bits, as_type, keys, readable
-from bulk.libsatom import FLOATS, INTEGERS, SatomError, dtype_of
+from bulk.libsatom import FLOATS, INTEGERS, SatomError, code_of, dtype_of
 from numpy.testing import assert_array_equal
 
 PATTERNS = ["uniform", "zipf", "sorted", "equal"]
@@ -96,7 +96,8 @@ def test_sample_range(device, rng, word):
         found = [bound.get() for bound in device.sample_range(samples, word)]
         assert found == [numbers.min().item(), numbers.max().item()]
     nothing = as_type([np.nan] * 3 if word in FLOATS else [], word)
-    assert [bound.get() for bound in device.sample_range(nothing, word)] == [0, 1]
+    found = [(bound.type, bound.get()) for bound in device.sample_range(nothing, word)]
+    assert found == [(code_of(word), 0), (code_of(word), 1)]
 
 
 @pytest.mark.parametrize("word", INTEGERS + FLOATS)

@@ -190,6 +190,28 @@ def test_unions_and_overflows_load(device, cpu):
             assert_array_equal(device.registers(device.load("datasketches", saved)), expected)
 
 
+def test_a_union_result_loads_after_further_updates(cpu):
+    union = datasketches.hll_union(8)
+    union.update(their_sketch(range(3000), 8))
+    union.update(their_sketch(range(3000, 6000), 8))
+    union.get_estimate()
+    result = union.get_result(datasketches.HLL_8)
+    for item in range(6000, 12_000):
+        result.update(item)
+    expected = their_registers(range(12_000), 8)
+    for saved in both_forms(result):
+        lowest, stale_count = saved[6], struct.unpack_from("<I", saved, 32)[0]
+        assert lowest > 0 and stale_count != (expected == lowest).sum()
+        assert_array_equal(cpu.registers(cpu.load("datasketches", saved)), expected)
+
+
+def test_flag_32_turns_the_check_of_totals_off(cpu):
+    saved = bytearray(their_sketch(range(2000), 10).serialize_compact())
+    saved[5] |= 32
+    saved[50] = 20
+    assert cpu.registers(cpu.load("datasketches", bytes(saved)))[10] == 20
+
+
 def test_every_truncation_is_refused(cpu):
     for count in (3, 40, 2000):
         for width in WIDTHS:
@@ -215,6 +237,7 @@ def test_every_truncation_is_refused(cpu):
         (3, 7, 3, "mode byte is 3"),
         (3, 11, 0, "coupon 0 has no rank"),
         (40, 4, 200, "2\\^200 places"),
+        (2000, 35, 1, "do not add up"),
         (2000, 36, 1, "only HLL_4"),
         (2000, 50, 64, "register 10 holds 64"),
         (2000, 50, 20, "do not add up"),

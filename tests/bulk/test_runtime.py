@@ -161,6 +161,41 @@ def test_each_failed_gpu_allocation_is_reported_and_leaks_nothing(kernels):
         assert "left 0 allocations and 0 contexts" in output
 
 
+def test_a_pending_bad_index_comes_with_the_result(kernels):
+    script = """
+        import ctypes as c
+        gpu = arrays.Device(library, "cuda:0")
+        sketch = gpu.load("spark", bytes([1]) + bytes(415))
+        estimate, saved, high = c.c_double(), c.create_string_buffer(416), libsatom.Number()
+        bounds = c.byref(libsatom.Number()), c.byref(high)
+        for call in (
+            ("hll_estimate", sketch, c.byref(estimate)),
+            ("hll_save", sketch, saved, 416),
+            ("sample_range", libsatom.code_of("f32"), 0, 0, *bounds),
+        ):
+            gpu.add(sketch, [b"a"])
+            try:
+                gpu.call(*call)
+            except libsatom.SatomError as error:
+                print(error)
+        assert (round(estimate.value), saved.raw[0], high.get()) == (1, 1, 1)
+    """
+    assert run_script(script, with_fake_driver(BAD_OFFSETS=1)).count("BAD_INDEX: string 0") == 3
+
+
+def test_one_of_the_threads_that_wait_gets_a_bad_index(kernels):
+    script = """
+        from concurrent.futures import ThreadPoolExecutor
+        gpu = arrays.Device(library, "cuda:0")
+        gpu.add(gpu.sketch("spark", 4), [b"a"])
+        with ThreadPoolExecutor(3) as pool:
+            waits = [pool.submit(gpu.call, "stream_wait") for _ in range(3)]
+        print(*(wait.exception() for wait in waits))
+    """
+    output = run_script(script, with_fake_driver(BAD_OFFSETS=1, WAIT_NS=200_000_000))
+    assert output.count("BAD_INDEX") == 1
+
+
 def test_the_cpu_out_of_memory():
     script = """
         cpu = arrays.Device(library, "cpu")
@@ -188,12 +223,21 @@ def test_the_cpu_out_of_memory():
     assert run_script(script).split() == ["OUT_OF_MEMORY"] * 3 + ["0.0", str(2**24)]
 
 
-def test_a_forked_child_does_not_wait_for_its_parents_threads():
-    script = """
+@pytest.mark.parametrize(
+    "parents_work",
+    [
+        "cpu.histogram(samples, 1, (0, 2))",
+        "c.CDLL('libgomp.so.1').GOMP_parallel(c.CDLL(None).getpid, None, 2, 0)",
+    ],
+    ids=["satom's", "its own"],
+)
+def test_a_forked_child_does_not_wait_for_its_parents_threads(parents_work):
+    script = f"""
+        import ctypes as c
         cpu = arrays.Device(library, "cpu")
         cpu.call("stream_set_threads", 2)
         samples = np.ones(10**6, np.int32)
-        cpu.histogram(samples, 1, (0, 2))
+        {parents_work}
         if os.fork() == 0:
             import signal
             signal.alarm(60)
