@@ -51,6 +51,18 @@ static int read_word(const command_syntax *syntax, int vocabulary, const char *w
                                                               : KEEP_GOING;
 }
 
+static int read_format(const command_syntax *syntax, const char *word, int *format) {
+    if (!satom_lower_parse(SATOM_LOWER_FORMATS, word, format, NULL) &&
+        syntax->formats >> *format & 1)
+        return KEEP_GOING;
+    fprintf(stderr, "satom: %s has no format '%s'; its formats are", syntax->command, word);
+    for (int i = 0, count = 0; syntax->formats >> i; i++)
+        if (syntax->formats >> i & 1)
+            fprintf(stderr, "%s %s", count++ ? "," : "", satom_lower_word(SATOM_LOWER_FORMATS, i));
+    fputc('\n', stderr);
+    return suggest_help(syntax);
+}
+
 /* "low" or "low,high". */
 static void read_registers(char *list, const char *registers[2]) {
     char *comma = strchr(list, ',');
@@ -78,7 +90,7 @@ static int read_option(const command_syntax *syntax, option_id id, char *value, 
     case OPTION_SPACE:
         return read_word(syntax, SATOM_LOWER_SPACES, value, &request->space);
     case OPTION_EMIT:
-        return read_word(syntax, SATOM_LOWER_FORMATS, value, &options->format);
+        return read_format(syntax, value, &options->format);
     case OPTION_NO_RESULT:
         request->no_result = 1;
         break;

@@ -25,11 +25,13 @@ typedef enum option_id {
 } option_id;
 
 #define OPTION_BIT(id) (1U << OPTION_##id)
+#define FORMAT_BIT(name) (1U << SATOM_LOWER_##name)
 
 typedef struct command_syntax {
     const char *command;
     const char *help;
     unsigned options; /* OPTION_BITs */
+    unsigned formats; /* FORMAT_BITs */
     int max_words;    /* OP and TYPE */
 } command_syntax;
 

@@ -7,6 +7,7 @@
 static const command_syntax library_syntax = {
     .command = "library",
     .options = OPTION_BIT(ARCH) | OPTION_BIT(PTX) | OPTION_BIT(EMIT),
+    .formats = FORMAT_BIT(PTX) | FORMAT_BIT(LLVM) | FORMAT_BIT(HEADER),
     .help = "usage: satom library --emit llvm|ptx|header [--arch ARCH] [--ptx VERSION]\n\n"
             "Prints the device library: a function with a C name for every operation and type,\n"
             "which takes its order and scope as run-time values.\n\n"
@@ -43,8 +44,6 @@ int command_library(int argc, char **argv) {
         return status;
     const int format = given.options.format;
     const int has_arch = (given.given & OPTION_BIT(ARCH)) != 0;
-    if (format != SATOM_LOWER_LLVM && format != SATOM_LOWER_PTX && format != SATOM_LOWER_HEADER)
-        return usage_error(&library_syntax, "the formats here are llvm, ptx, header");
     if (format == SATOM_LOWER_PTX && !has_arch)
         return usage_error(&library_syntax,
                            "PTX needs a target, as in --arch sm_90; --emit llvm serves them all");

@@ -6,6 +6,8 @@
 static const command_syntax lower_syntax = {
     .command = "lower",
     .options = ~0U,
+    .formats = FORMAT_BIT(PTX) | FORMAT_BIT(MODULE) | FORMAT_BIT(CUDA) | FORMAT_BIT(LLVM) |
+               FORMAT_BIT(JSON),
     .max_words = 2,
     .help = "usage: satom lower OP [TYPE] --arch ARCH [OPTIONS]\n\n"
             "Prints the code for one atomic operation, and says how it is served.\n\n"
@@ -52,16 +54,18 @@ int command_lower(int argc, char **argv) {
                                               : "name a type after the operation, such as u32");
     if (!(given.given & OPTION_BIT(ARCH)))
         return usage_error(&lower_syntax, "name a target, as in --arch sm_90");
-    if (given.options.format == SATOM_LOWER_HEADER)
-        return usage_error(&lower_syntax, "the formats here are ptx, module, cuda, llvm, json");
     status = check_target(given.request.target);
     if (status != KEEP_GOING)
         return status;
 
     char text[SATOM_LOWER_MAX_TEXT];
     satom_lower_error error;
-    if (satom_lower_render(&given.request, &given.options, text, sizeof text, NULL, &error))
+    if (satom_lower_make_plan(&given.request, &(satom_lower_plan){.size = sizeof(satom_lower_plan)},
+                              &error))
         return refusal(&error);
+    /* The request is served, so only a name can be at fault. */
+    if (satom_lower_render(&given.request, &given.options, text, sizeof text, NULL, &error))
+        return usage_error(&lower_syntax, error.message);
     fputs(text, stdout);
     return EXIT_DONE;
 }

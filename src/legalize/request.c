@@ -42,6 +42,7 @@ typedef struct walk {
     LLVMValueRef visited[MAX_WALK];
     int count;
     bool is_cuda;
+    bool meets_local; /* on one side of a phi or select */
 } walk;
 
 static int space_of_argument(const walk *state, LLVMValueRef argument) {
@@ -86,6 +87,7 @@ static int space_of(walk *state, LLVMValueRef pointer) {
     int common = NO_ORIGIN;
     for (int i = opcode == LLVMSelect; i < LLVMGetNumOperands(pointer); i++) {
         const int space = space_of(state, LLVMGetOperand(pointer, (unsigned)i));
+        state->meets_local |= space == NVPTX_LOCAL;
         if (space != NO_ORIGIN)
             common = common == NO_ORIGIN || common == space ? space : NVPTX_GENERIC;
     }
@@ -100,13 +102,21 @@ static const char *translate_place(const legalizer *state, LLVMValueRef instruct
     request->space = space == NVPTX_GLOBAL   ? SATOM_GLOBAL
                      : space == NVPTX_SHARED ? SATOM_SHARED
                                              : SATOM_GENERIC;
+    const bool is_private = request->scope == SATOM_THREAD;
     /* ptxas may merge or drop the ordinary accesses that thread scope gets. */
-    if (request->scope == SATOM_THREAD && LLVMGetVolatile(instruction))
+    if (is_private && LLVMGetVolatile(instruction))
         request->scope = SATOM_BLOCK;
 
     switch (space) {
     case NO_ORIGIN:
     case NVPTX_GENERIC:
+        if (is_private && LLVMGetVolatile(instruction))
+            return "only an atomic keeps it volatile, and this pointer may lead to local memory, "
+                   "which has none; cast the pointer to its address space, or drop volatile";
+        return origins.meets_local && !is_private
+                   ? "the pointer leads to local memory on some paths, and that has no atomics; "
+                     "give each path its own instruction"
+                   : NULL;
     case NVPTX_GLOBAL:
     case NVPTX_SHARED:
         return NULL;
@@ -201,10 +211,12 @@ static const char *translate_update(LLVMValueRef instruction, translation *resul
         return "NVPTX has no arithmetic on this floating-point type";
     }
 
-    /* LLVM updates a vector as a whole, where satom's vectors go component by component. */
     const int type = SATOM_TYPE(kind, SATOM_BYTES(request->type), 1);
-    result->needs_loop =
-        op == SATOM_OP_CAS || is_vector || !satom_lower_word(SATOM_LOWER_TYPES, type);
+    /* satom's sub is the hardware's add, which flushes subnormals. llc's fsub keeps them. */
+    const bool would_flush = op == SATOM_OP_SUB && type == SATOM_F32;
+    /* LLVM updates a vector as a whole, where satom's vectors go component by component. */
+    result->needs_loop = op == SATOM_OP_CAS || would_flush || is_vector ||
+                         !satom_lower_word(SATOM_LOWER_TYPES, type);
     if (result->needs_loop) {
         request->op = SATOM_OP_CAS;
         request->failure_order = SATOM_RELAXED;

@@ -69,12 +69,13 @@ static order_case make_order_case(satom_target target, int access, int order, in
     const satom_ordering ordering =
         satom_ordering_for(target, access, failure ? SATOM_JOIN(order, failure) : order);
     const int failure_qualifier = satom_ordering_for(target, SATOM_READ, failure).qualifier;
+    if (failure)
+        access = CAS_ACCESS;
     return (order_case){
         .access = access,
-        .is_cas = failure != 0,
         .qualifier = ordering.qualifier,
         .failure_qualifier = failure_qualifier,
-        .code = ORDERS_CODE(access, row_of(order), row_of(failure)),
+        .code = ORDERS_CODE(access, row_of(order), row_of(failure ? failure : NO_FAILURE)),
         .key = row_of(ordering.qualifier) << KEY_QUALIFIER_SHIFT |
                row_of(failure_qualifier) << KEY_FAILURE_QUALIFIER_SHIFT |
                (ordering.fence_before ? KEY_FENCE_BEFORE : 0) |
@@ -124,8 +125,7 @@ static void add_access_cases(const satom_lower_request *request, const order_cas
                              int order_count, variants *known, dispatch *result) {
     const int place = row_of(request->space) << KEY_SPACE_SHIFT | row_of(request->scope);
     for (const order_case *each = orders; each < orders + order_count; each++) {
-        if (each->access != SATOM_ACCESS(request->op, !request->no_result) ||
-            each->is_cas != (request->op == SATOM_OP_CAS))
+        if (each->access != access_of((function){request->op, request->type, request->no_result}))
             continue;
         const access_spec chosen = access_for(request, each->qualifier, each->failure_qualifier);
         if (!SATOM_IS_REFUSAL(chosen.method))

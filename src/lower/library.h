@@ -56,13 +56,17 @@ static inline int by_pointer(function f) {
 }
 
 /* Maps an access and the rows of its orders, as ORDERS_CODE joins them, to their part of a key.
- * Anything but a cas has the failure order 0. */
+ * A cas has an access of its own, so that no failure order makes it pass for another update.
+ * Anything else has the failure order NO_FAILURE. */
+enum { CAS_ACCESS = (SATOM_READ | SATOM_WRITE | SATOM_READ_WRITE) + 1, NO_FAILURE = 0x7fffffff };
+static inline int access_of(function f) {
+    return f.op == SATOM_OP_CAS ? CAS_ACCESS : SATOM_ACCESS(f.op, !f.no_result);
+}
 #define ORDERS_CODE(access, order, failure)                                                        \
     (((access) << ROW_BITS | (order)) << ROW_BITS | (failure))
 enum { MAX_ORDER_CASES = 5 * (3 + 3) };
 typedef struct order_case {
     int access;
-    int is_cas;
     int qualifier;
     int failure_qualifier;
     int code;

@@ -88,13 +88,15 @@ static void put_refusal(text *out) {
     for (int i = 0; i < COUNT_OF(arguments); i++)
         put(out, "  %slot~d = getelementptr i64, ptr %arguments, i32 ~d\n  store ~s, ptr %slot~d\n",
             i, i, arguments[i], i);
-    put(out, "  %is_cas = icmp ne i32 %failure, 0\n"
-             "  %message = select i1 %is_cas, ptr addrspace(1) @satom.message_of_cas, "
-             "ptr addrspace(1) @satom.message\n"
-             "  %format = addrspacecast ptr addrspace(1) %message to ptr\n"
-             "  call i32 @vprintf(ptr %format, ptr %arguments)\n"
-             "  call void @llvm.trap()\n"
-             "  unreachable\n}\n\n");
+    put(out,
+        "  %is_cas = icmp ne i32 %failure, ~d\n"
+        "  %message = select i1 %is_cas, ptr addrspace(1) @satom.message_of_cas, "
+        "ptr addrspace(1) @satom.message\n"
+        "  %format = addrspacecast ptr addrspace(1) %message to ptr\n"
+        "  call i32 @vprintf(ptr %format, ptr %arguments)\n"
+        "  call void @llvm.trap()\n"
+        "  unreachable\n}\n\n",
+        NO_FAILURE);
 }
 
 /* Opens the block for the targets from `sm` up. Older ones go on to below_sm_<sm>. */
@@ -346,7 +348,7 @@ static void put_access_body(text *out, function f) {
     if (takes_value(f.op))
         put_registers(out, f, "value", 0);
     put(out, "  %orders = call i32 @satom.key_of_orders(i32 ~d, i32 %order, i32 %failure)\n",
-        SATOM_ACCESS(f.op, !f.no_result));
+        access_of(f));
     put(out,
         "  %place = call i32 @satom.key_of_place(ptr %cell, i32 %scope)\n"
         "  %qualifiers = and i32 %orders, ~d\n"
@@ -370,7 +372,7 @@ static void put_public_function(text *out, function f) {
     put_signature(out, f);
     put(out, "  %name = addrspacecast ptr addrspace(1) @~s to ptr\n", global);
     if (f.op != SATOM_OP_CAS)
-        put(out, "  %failure = add i32 0, 0\n");
+        put(out, "  %failure = add i32 ~d, 0\n", NO_FAILURE);
     if (f.op == SATOM_OP_FENCE)
         put_fence_body(out);
     else

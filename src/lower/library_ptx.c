@@ -60,8 +60,7 @@ static void emit_word_argument(emitter *ptx, int offset, const char *number) {
 
 static void put_refusal(text *out, int sm) {
     emitter ptx = plain_emitter(out, 1);
-    put(out, "// Only a compare-exchange has a failure order other than 0.\n"
-             ".func ^library_refuse(" ASKED_PARAMETERS ")\n{\n");
+    put(out, ".func ^library_refuse(" ASKED_PARAMETERS ")\n{\n");
     emit(&ptx, ".local .align 8 .b8 arguments[64];");
     emit(&ptx, ".reg .pred %is_cas;");
     emit(&ptx, ".reg .b32 %row;");
@@ -75,7 +74,7 @@ static void put_refusal(text *out, int sm) {
     emit_word_argument(&ptx, 32, "%order");
     emit(&ptx, "call (%row), ^library_row, (%failure);");
     emit_word_argument(&ptx, 48, "%failure");
-    emit(&ptx, "setp.ne.b32 %is_cas, %failure, 0;");
+    emit(&ptx, "setp.ne.b32 %is_cas, %failure, ~d;", NO_FAILURE);
     emit(&ptx, "cvta.global.u64 %words, ^library_message;");
     emit(&ptx, "@%is_cas cvta.global.u64 %words, ^library_message_of_cas;");
     emit(&ptx, "cvta.local.u64 %pointer, arguments;");
@@ -221,8 +220,7 @@ static void emit_access_body(emitter *ptx, function f, satom_target target) {
     else if (takes_value(f.op))
         emit(ptx, "ld.param.b~d %value0, [value];", memory_bits(f.type));
 
-    emit(ptx, "call (%orders), ^library_key, (~d, %order, %failure, %scope);",
-         SATOM_ACCESS(f.op, !f.no_result));
+    emit(ptx, "call (%orders), ^library_key, (~d, %order, %failure, %scope);", access_of(f));
     emit(ptx, "and.b32 %key, %orders, ~x;", ~(KEY_FENCE_BEFORE | KEY_FENCE_AFTER));
     emit(ptx, "and.b32 %fence_key, %key, ~x;", (1 << ROW_BITS) - 1);
     emit(ptx, "or.b32 %fence_key, %fence_key, ~x;", row_of(SATOM_SEQ_CST) << KEY_QUALIFIER_SHIFT);
@@ -254,7 +252,8 @@ static void put_public_function(text *out, function f, satom_target target) {
     emit(&ptx, "cvta.global.u64 %name, ^library_~s;", name);
     emit(&ptx, "ld.param.b32 %order, [order];");
     emit(&ptx, "ld.param.b32 %scope, [scope];");
-    emit(&ptx, f.op == SATOM_OP_CAS ? "ld.param.b32 %failure, [failure];" : "mov.b32 %failure, 0;");
+    emit(&ptx, f.op == SATOM_OP_CAS ? "ld.param.b32 %failure, [failure];" : "mov.b32 %failure, ~d;",
+         NO_FAILURE);
     if (f.op == SATOM_OP_FENCE)
         emit_fence_body(&ptx);
     else

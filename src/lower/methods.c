@@ -132,13 +132,15 @@ static void emit_retries(emitter *ptx, const access_spec *whole, const char *wor
     emit(ptx, "@^p bra ^again;");
 }
 
-static void emit_cas_loop(emitter *ptx, const access_spec *access, const operands *names) {
+static void emit_cas_loop(emitter *ptx, const access_spec *access, const operands *names,
+                          fence_spec after_guess) {
     open_emulation(ptx, access->type);
     copy_in(ptx, access->type, "value", names->value);
     if (access->op == SATOM_OP_CAS)
         copy_in(ptx, access->type, "expected", names->expected);
     const char *word_at = locate_word(ptx, access, names->address);
     emit_first_read(ptx, access, word_at);
+    emit_fence(ptx, after_guess);
     emit_retries(ptx, access, word_at);
     if (access->op == SATOM_OP_CAS)
         emit_label(ptx, "done");
@@ -215,7 +217,7 @@ static void emit_guarded_add(emitter *ptx, const access_spec *access, const oper
     emit_instruction(ptx, access, names);
     emit(ptx, "bra ^added;");
     emit_label(ptx, "tiny");
-    emit_cas_loop(ptx, access, names);
+    emit_cas_loop(ptx, access, names, (fence_spec){0});
     emit_label(ptx, "added");
     close_block(ptx);
 }
@@ -374,13 +376,19 @@ void emit_access(emitter *ptx, const access_spec *access, const operands *names)
         emit_store_by_space(ptx, access, names);
         break;
     default: /* SATOM_METHOD_CAS_LOOP and SATOM_METHOD_WORD_CAS */
-        emit_cas_loop(ptx, access, names);
+        emit_cas_loop(ptx, access, names, (fence_spec){0});
     }
 }
 
 void emit_sequence(emitter *ptx, const sequence_spec *sequence, const operands *names) {
-    emit_fence(ptx, sequence->before);
-    if (sequence->access.op != SATOM_OP_FENCE)
-        emit_access(ptx, &sequence->access, names);
+    const access_spec *access = &sequence->access;
+    if (access->method == SATOM_METHOD_CAS_LOOP && access->space != SATOM_SHARED) {
+        /* The first read is only a guess, so it can be under way during the fence. */
+        emit_cas_loop(ptx, access, names, sequence->before);
+    } else {
+        emit_fence(ptx, sequence->before);
+        if (access->op != SATOM_OP_FENCE)
+            emit_access(ptx, access, names);
+    }
     emit_fence(ptx, sequence->after);
 }

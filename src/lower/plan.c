@@ -170,6 +170,10 @@ static satom_lower_status refuse_emulation(const satom_lower_request *request, c
                                     request->space) == SATOM_METHOD_NATIVE) {
         put(&message, ", or use");
         put_need(&message, request->target, need);
+    } else if (request->space == SATOM_GENERIC &&
+               satom_method_for(request->target, request->op, request->type, request->scope,
+                                SATOM_GLOBAL) == SATOM_METHOD_NATIVE) {
+        put(&message, ", or name the global space (--space global)");
     }
     return SATOM_LOWER_REFUSED;
 }

@@ -36,17 +36,29 @@ static satom_lower_status take_operand(const char **slot, const char *name,
     return SATOM_LOWER_OK;
 }
 
-static satom_lower_status name_operands(const satom_lower_options *options, operands *names,
-                                        satom_lower_error *error) {
+/* A value is named in full or not at all: half of it would pair with a default. */
+static satom_lower_status take_registers(const char *slots[2], const char *const given[2],
+                                         const char *role, int type, satom_lower_error *error) {
+    if (take_operand(&slots[0], given[0], error) || take_operand(&slots[1], given[1], error))
+        return SATOM_LOWER_INVALID;
+    if (register_count(type) == 2 && !given[0] != !given[1])
+        return invalid(error, "the ~s operand of ~s takes two registers, the low half first", role,
+                       type_word(type));
+    if (type && register_count(type) == 1 && given[1])
+        return invalid(error, "the ~s operand of ~s takes one register", role, type_word(type));
+    return SATOM_LOWER_OK;
+}
+
+static satom_lower_status name_operands(const satom_lower_options *options, int type,
+                                        operands *names, satom_lower_error *error) {
     *names = (operands){"%address",
                         {"%value", "%value_hi"},
                         {"%expected", "%expected_hi"},
                         {"%result", "%result_hi"}};
-    for (int i = 0; i < 2; i++)
-        if (take_operand(&names->value[i], options->value[i], error) ||
-            take_operand(&names->expected[i], options->expected[i], error) ||
-            take_operand(&names->result[i], options->result[i], error))
-            return SATOM_LOWER_INVALID;
+    if (take_registers(names->value, options->value, "value", type, error) ||
+        take_registers(names->expected, options->expected, "expected", type, error) ||
+        take_registers(names->result, options->result, "result", type, error))
+        return SATOM_LOWER_INVALID;
     return take_operand(&names->address, options->address, error);
 }
 
@@ -84,7 +96,7 @@ static satom_lower_status put_statements(text *out, const lowering *lowered,
                                          const satom_lower_options *options,
                                          satom_lower_error *error) {
     operands names;
-    if (name_operands(options, &names, error))
+    if (name_operands(options, lowered->request.type, &names, error))
         return SATOM_LOWER_INVALID;
     emitter ptx = plain_emitter(out, 0);
     if (options->format == SATOM_LOWER_JSON)

@@ -5,7 +5,7 @@ import functools
 import json
 from ctypes import c_char, c_char_p, c_int, c_size_t
 
-from support import toolchain
+from support import matrix, toolchain
 
 OPS, TYPES, ORDERS, SCOPES, SPACES, FORMATS = range(6)
 OK, REFUSED = 0, 1
@@ -44,8 +44,13 @@ def constant(vocabulary, word):
     return value.value
 
 
+def registers(case, low, high):
+    """Those of the two that a value of the case's type takes."""
+    return (low, high) if case.type and matrix.size_of(case.type) == 16 else (low,)
+
+
 def render(case, sm, emit="ptx", ptx=0, native_only=False, **options):
-    """`options` are members of satom_lower_options; registers come as (low, high)."""
+    """`options` are members of satom_lower_options; registers come as tuples."""
     request = Request(
         size=ctypes.sizeof(Request),
         sm=sm,

@@ -51,3 +51,9 @@ define ptx_kernel void @local(ptr %cell, ptr %operand) {
   store i16 %sum, ptr %cell
   ret void
 }
+
+define ptx_kernel void @fsub_f32(ptr %cell, ptr %operand) {
+  %value = load float, ptr %operand
+  atomicrmw fsub ptr %cell, float %value syncscope("device") seq_cst
+  ret void
+}

@@ -84,9 +84,9 @@ def library_as_ptx(cases, sm, stem):
 
 
 def instruction_cases(sm):
-    """The harness expects an f32 add to flush in global memory, which a vector's loop does not."""
+    """The harness expects an f32 add to flush in global memory, which a loop does not."""
     cases = ir.sample(sm, 1, seed=sm)
-    flushes = [c for c in cases if ir.is_whole_vector_update(c) and c.type.startswith("f32")]
+    flushes = [c for c in cases if ir.becomes_exact_loop(c) and c.type.startswith("f32")]
     return [case._replace(space="shared") if case in flushes else case for case in cases]
 
 

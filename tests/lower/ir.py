@@ -34,13 +34,15 @@ def exists(case):
     return case.op not in ("mul", "add_exact") and (case.form == "fetch" or case.op == "store")
 
 
-def is_whole_vector_update(case):
-    return case.type in matrix.VECTORS and case.op in ("add", "sub")
+def becomes_exact_loop(case):
+    """Where satom's own operation would go by component, or flush."""
+    is_vector_update = case.type in matrix.VECTORS and case.op in ("add", "sub")
+    return is_vector_update or (case.op, case.type) == ("sub", "f32")
 
 
 def sample(sm, each, seed):
     cases = filter(exists, matrix.sample(sm, each, seed, spaces=list(POINTERS)))
-    return [c for c in cases if not is_whole_vector_update(c) or c._replace(op="cas").runs_on(sm)]
+    return [c for c in cases if not becomes_exact_loop(c) or c._replace(op="cas").runs_on(sm)]
 
 
 def ordering_of(case):

@@ -69,17 +69,18 @@ static satom_lower_request random_request(worker *self) {
 }
 
 /* Names of the greatest length are what SATOM_LOWER_MAX_TEXT has to allow for. */
-static satom_lower_options random_options(worker *self, const char *long_name) {
+static satom_lower_options random_options(worker *self, int type, const char *long_name) {
     const char *name = below(self, 2) ? long_name : NULL;
+    const char *high = SATOM_BYTES(type) == 16 ? name : NULL;
     return (satom_lower_options){.size = sizeof(satom_lower_options),
                                  .format = below(self, SATOM_LOWER_JSON + 1),
                                  .explain = below(self, 2),
                                  .opaque_pointers = below(self, 2),
                                  .name = name,
                                  .address = name,
-                                 .value = {name, name},
-                                 .expected = {name, name},
-                                 .result = {name, name}};
+                                 .value = {name, high},
+                                 .expected = {name, high},
+                                 .result = {name, high}};
 }
 
 static int is_explained(satom_lower_status status, const satom_lower_error *error) {
@@ -121,7 +122,7 @@ static void check_plan(const satom_lower_request *request, const satom_lower_pla
 
 static void check_request(worker *self, const char *long_name) {
     const satom_lower_request request = random_request(self);
-    const satom_lower_options options = random_options(self, long_name);
+    const satom_lower_options options = random_options(self, request.type, long_name);
     satom_lower_plan plan = {.size = sizeof plan, .kind = -1};
     satom_lower_error error;
     const satom_lower_status status = satom_lower_make_plan(&request, &plan, &error);

@@ -98,11 +98,20 @@ def check_access(opcode, case, sm, order):
     assert verb != "red" or case.form == "store", (case, opcode)
 
 
+def with_fence_first(opcodes, case):
+    """A loop's first read is only a guess, so it may as well come before the leading fence."""
+    guesses = case.op not in ("load", "cas") and len(opcodes) > 2 and opcodes[0].startswith("ld")
+    if guesses and opcodes[1].startswith(("fence.sc", "membar")):
+        return [opcodes[1], opcodes[0], *opcodes[2:]]
+    return opcodes
+
+
 def check_ordering(opcodes, case, sm):
     """`opcodes` are the synchronizing instructions of one operation, in program order."""
     if case.scope == "thread":
         assert opcodes == [], case
         return
+    opcodes = with_fence_first(opcodes, case)
     before, order, after = expected_ordering(case, sm)
     if sm >= 90 and order != "relaxed" and case.space != "global":
         # Further fences only strengthen. test_machine_code.py shows where they are needed.

@@ -58,13 +58,15 @@ def through_library(cases, header, constant):
 
 
 def builtin_cases(sm):
-    """clang has no builtin for bounded counters, or for 16 bytes on this target."""
+    """clang has no builtin for bounded counters, or for 16 bytes on this target. An f32 sub is
+    exact, where the harness expects it to flush; beyond_matrix.ll has that one."""
     integers = ["exchange", "cas", "load", "store", "and", "or", "xor", "nand"]
     cases = matrix.sample(sm, 1, seed=sm, scopes=matrix.SCOPES[1:], spaces=["generic"])
     return [
         case
         for case in filter(ir.exists, cases)
         if case.type in [*matrix.INTEGERS, "f32", "f64"] and case.type != "u128"
+        if not ir.becomes_exact_loop(case)
         if case.op in ["add", "sub", "min", "max"] + integers * (case.type in matrix.INTEGERS)
     ]
 

@@ -43,6 +43,19 @@ def test_an_order_is_never_dropped(arch, opcodes):
     assert reference.memory_instructions(ptx) == opcodes
 
 
+@pytest.mark.parametrize(
+    ("request_", "verbs"),
+    [
+        ("mul u32 --space global", ["ld", "fence", "atom"]),
+        ("mul u32 --space shared", ["fence", "ld", "atom"]),
+        ("cas u8 --space global", ["fence", "ld", "atom"]),
+    ],
+)
+def test_only_a_guess_outside_shared_memory_precedes_the_fence(request_, verbs):
+    opcodes = reference.memory_instructions(satom(f"lower {request_} --arch 90"))
+    assert [opcode.partition(".")[0] for opcode in opcodes] == verbs
+
+
 def test_the_output_starts_with_the_plan():
     comments = re.findall("^// (.*)", satom("lower add f16 --arch sm_70 --no-result"), re.MULTILINE)
     assert comments[0] == "add f16 (seq_cst, device scope, generic, no result) on sm_70"
@@ -95,8 +108,8 @@ def test_operands_take_the_callers_names():
         ("lower add f32 --arch 90 --order sc", 2, "relaxed, acquire, release, acq_rel, seq_cst"),
         ("lower add f32 --arch 90 --scope gpu", 2, "thread, block, cluster, device, system"),
         ("lower add f32 --arch 90 --space local", 2, "generic, global, shared"),
-        ("lower add f32 --arch 90 --emit c", 2, "ptx, module, cuda, llvm, json"),
-        ("lower add f32 --arch 90 --emit header", 2, "ptx, module, cuda, llvm, json"),
+        ("lower add f32 --arch 90 --emit c", 2, "are ptx, module, cuda, llvm, json\n"),
+        ("lower add f32 --arch 90 --emit header", 2, "are ptx, module, cuda, llvm, json\n"),
         ("lower add f32 --arch hopper", 2, "unknown architecture 'hopper'; write it like sm_90"),
         ("lower add f32 --arch 9", 2, "unknown architecture '9'"),
         ("lower add f32 --arch 99999999999999999999", 2, "unknown architecture"),
@@ -110,7 +123,8 @@ def test_operands_take_the_callers_names():
         ("lower add f32 f32 --arch 90", 2, "unexpected argument 'f32'"),
         ("table", 2, "name a target"),
         ("library --emit ptx", 2, "PTX needs a target"),
-        ("library --emit json", 2, "llvm, ptx, header"),
+        ("library --emit json", 2, "are ptx, llvm, header\n"),
+        ("library --emit c", 2, "are ptx, llvm, header\n"),
         ("lower add f32 --arch sm_35", 1, "the oldest target is sm_50"),
         ("lower add f32 --arch 90 --ptx 7.0", 1, "7.0 is too old for sm_90, which needs 7.8"),
         ("table --arch 90 --ptx 7.9", 1, "there is no PTX ISA 7.9"),
@@ -124,9 +138,13 @@ def test_operands_take_the_callers_names():
         ("lower add u32 --arch 90 --failure relaxed", 1, "only cas has a failure order"),
         ("lower add u32 --arch 52 --scope system", 1, "add u32 (seq_cst, system scope, generic)"),
         ("lower add f64 --arch 52 --native-only", 1, "allow emulation, or use sm_60 or later"),
-        ("lower add u32 --arch 90 --value '%r1; trap'", 1, "operand name '%r1; trap' must be"),
-        ("lower add u8 --arch 90 --result satom_old", 1, "reserved"),
-        ("lower add u32 --arch 90 --emit cuda --name 'f()'", 1, "must be a C identifier"),
+        ("lower add u32 --arch 90 --value '%r1; trap'", 2, "operand name '%r1; trap' must be"),
+        ("lower add u8 --arch 90 --result satom_old", 2, "reserved"),
+        ("lower add u32 --arch 90 --emit cuda --name 'f()'", 2, "must be a C identifier"),
+        ("lower add f32 --arch 90 --value 1.0", 2, "operand name '1.0' must be"),
+        ("lower exchange u128 --arch 90 --value %a", 2, "value operand of u128 takes two"),
+        ("lower add u32 --arch 90 --result %a,%b", 2, "result operand of u32 takes one"),
+        ("lower add f32x2 --arch 90 --native-only", 1, "--space global"),
     ],
 )
 def test_errors_name_the_cause_and_print_no_code(line, status, message):

@@ -121,8 +121,8 @@ def test_spliced_ptx_takes_typed_registers_and_short_shared_addresses(tmp_path):
     body = ""
     for op, type_, form in matrix.operations():
         if type_ in registers and op in ("load", "store", "exchange", "cas", "sub", "max"):
-            pair = (f"%{type_}_0", f"%{type_}_1")
             case = Case(op, type_, form, space="shared")
+            pair = api.registers(case, f"%{type_}_0", f"%{type_}_1")
             body += api.render(case, 90, address="%at", value=pair, expected=pair, result=pair)
     kernel = f".entry k() {{\n.reg .u32 %at;\n{declarations}{body}}}"
     source = f".version 8.3\n.target sm_90\n.address_size 64\n{kernel}"

@@ -61,6 +61,7 @@ def test_operations_beyond_the_matrix(sm):
     assert outcome("fmax_v2f16", "2e", [1, float("nan")], [-2, -3]) == (1, -3)
     assert outcome("fminimum_v2f32", "2f", [1, -5], [-2, 3]) == (-2, -5)
     assert outcome("fadd_v4f16", "4e", [0, 1, 2, 3], [1, -1, 2, 0]) == (1000, -999, 2002, 3)
+    assert outcome("fsub_f32", "I", [5000], [3]) == (5000 - 3 * THREADS,)  # subnormals, as bits
     assert outcome("pointers", "Q", [5], [2**40], {}) == (2**40 + 1,)
     assert outcome("local", "H", [65535], [3], {}) == (2,)
 
@@ -102,3 +103,4 @@ def test_a_call_that_cannot_be_served_prints_what_was_asked_and_traps(form):
         "satom: satom_atomic_compare_exchange_u32 on sm_60 cannot serve scope ? (0x0) "
         f"with order seq_cst ({seq_cst:#x}) and failure order release ({release:#x})\n"
     )
+    assert printed("cas", seq_cst, place, 0).endswith("and failure order ? (0x0)\n")

@@ -66,7 +66,7 @@ def test_every_instruction_becomes_our_sequence(sm, level, tmp_path):
     cases = ir.sample(sm, 1, seed=sm) + [c for c in reference.FENCES if c.order != "relaxed"]
     found = compiled("".join(map(ir.function, cases)), sm, tmp_path, level, ptx=86)
     for case in cases:
-        if ir.is_whole_vector_update(case):
+        if ir.becomes_exact_loop(case):
             reference.check_ordering(found[case.name], case, sm)
             whole = f"cas.b{8 * matrix.size_of(case.type)}"
             assert all(whole in opcode for opcode in found[case.name] if "atom" in opcode)
@@ -79,7 +79,7 @@ def test_every_instruction_becomes_our_sequence(sm, level, tmp_path):
 def test_operations_beyond_the_matrix_become_ordered_loops(sm, tmp_path):
     found = compiled(HERE / "beyond_matrix.ll", sm, tmp_path, level=0)
     orders = {"usub_sat_i8": "seq_cst", "usub_cond_i64": "acq_rel", "fmax_v2f16": "release"}
-    orders |= {"fminimum_v2f32": "acquire", "fadd_v4f16": "relaxed"}
+    orders |= {"fminimum_v2f32": "acquire", "fadd_v4f16": "relaxed", "fsub_f32": "seq_cst"}
     assert set(found) == {*orders, "pointers", "local"}
     for name, order in orders.items():
         reference.check_ordering(found[name], Case("add", "u32", "fetch", order), sm)
@@ -108,6 +108,7 @@ def test_every_atomicrmw_operation_of_llvm_is_covered(tmp_path):
 SHARED = "@s = addrspace(3) global [4 x i32] undef\n"
 CAST = "addrspacecast (ptr addrspace(3) @s to ptr)"
 ADD = 'atomicrmw add ptr %q, i32 1 syncscope("block") monotonic'
+MAYBE_LOCAL = "%own = alloca i32\n%q = select i1 %c, ptr %own, ptr %p\n"
 LOOP = """br label %loop
 loop: %q = phi ptr [%p, %0], [%next, %loop]
   %next = getelementptr i32, ptr %q, i64 1
@@ -139,9 +140,11 @@ end:"""
         ("load atomic i32, ptr %p unordered, align 4", "", ["ld.relaxed.sys.b32"]),
         (
             'load atomic volatile i32, ptr %p syncscope("singlethread") monotonic, align 4',
-            "",
-            ["ld.relaxed.cta.b32"],
+            "ptx_kernel",
+            ["ld.relaxed.cta.global.b32"],
         ),
+        (MAYBE_LOCAL + ADD.replace("block", "singlethread"), "", []),
+        ("%q = alloca i32\natomicrmw volatile add ptr %q, i32 1 seq_cst", "", []),
         (
             "store atomic <2 x ptr> zeroinitializer, ptr %p release, align 16",
             "",
@@ -226,6 +229,11 @@ def test_text_and_bitcode_go_in_and_out(tmp_path):
         ("atomicrmw add ptr addrspace(4) null, i32 1 seq_cst", 90, "cannot be written"),
         ("atomicrmw add ptr addrspace(7) null, i32 1 seq_cst", 80, "no clusters"),
         ("atomicrmw add ptr addrspace(6) null, i32 1 seq_cst", 90, "has no atomics"),
+        (
+            'atomicrmw volatile add ptr %p, i32 1 syncscope("singlethread") monotonic',
+            90,
+            "drop volatile",
+        ),
     ],
 )
 def test_what_cannot_be_lowered_is_named_and_nothing_is_written(instruction, sm, cause, tmp_path):
@@ -236,6 +244,17 @@ def test_what_cannot_be_lowered_is_named_and_nothing_is_written(instruction, sm,
     assert (result.returncode, result.stdout, output.read_text()) == (1, "", "earlier work")
     for part in ("in function @f:", instruction, cause):
         assert part in result.stderr
+
+
+@pytest.mark.parametrize(
+    "body",
+    [MAYBE_LOCAL + ADD, "%own = alloca i32\n" + LOOP.format(ADD).replace("%next,", "%own,")],
+)
+def test_a_pointer_that_is_local_on_some_paths_is_refused(body):
+    source = ir.TRIPLE + one_function(body, "ptr %p, i1 %c", "ptx_kernel")
+    result = toolchain.attempt(tools.legalizer("address"), "-", "--arch", "90", input=source)
+    assert (result.returncode, result.stdout) == (1, "")
+    assert "local memory on some paths" in result.stderr
 
 
 UNDOMINATED = one_function("%a = add i32 %b, 1\n%b = add i32 %a, 1")

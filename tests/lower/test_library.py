@@ -80,7 +80,8 @@ def test_constant_arguments_fold_to_the_bare_sequence(sm, folder, tmp_path):
         bare = api.render(named, sm, ptx=tools.LIBRARY_PTX)
         # clang moves a kernel's body to a function, which it does not always inline.
         opcodes = found[case.name] or found.get(f"__clang_ocl_kern_imp_{case.name}", [])
-        assert opcodes == reference.synchronizing_instructions(bare), case
+        expected = reference.synchronizing_instructions(bare)
+        assert opcodes == reference.with_fence_first(expected, case), case
     compilers.assemble(ptx, sm)
 
 
@@ -98,6 +99,16 @@ def test_constant_fences_fold(sm, folder, tmp_path):
     for case in reference.FENCES:
         ptx = max(tools.LIBRARY_PTX, tools.lowest_ptx(sm))
         assert found[case.name] == reference.expected_fence(case, sm, ptx), case
+
+
+@pytest.mark.parametrize("sm", [60, 90])
+def test_a_failure_order_of_0_traps(sm, folder, tmp_path):
+    call = "satom_atomic_compare_exchange_u32(cell, &old, 1, SATOM_RELAXED, 0, SATOM_DEVICE)"
+    source = '#include "satom_device.h"\n'
+    source += f"__kernel void k(__global unsigned *cell) {{ unsigned old = 0; {call}; }}"
+    ptx = compile_opencl(source, sm, 2, folder, tmp_path).read_text()
+    assert "trap;" in ptx
+    assert reference.synchronizing_instructions(ptx) == []
 
 
 # Between them, these have a form that each generation of targets adds.

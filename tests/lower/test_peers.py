@@ -37,9 +37,8 @@ def check_against_header(cases, sm, folder):
         # nvcc may peel a loop, or lay out the branches in another order.
         theirs, ours = kernels[case.name], lowered(case, sm)
         assert set(map(canonical, theirs)) == set(map(canonical, ours)), case
-        # The header starts a loop's first load, which is only a guess, before the fence.
-        guesses = case.op not in ("load", "cas") and theirs[0].startswith("ld")
-        reference.check_ordering(theirs[guesses:], case, sm)
+        assert theirs[0].startswith("ld") == ours[0].startswith("ld"), case
+        reference.check_ordering(theirs, case, sm)
 
 
 def header_cases(sm, each):

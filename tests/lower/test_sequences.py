@@ -26,7 +26,8 @@ def sequences(sm):
     result = {}
     for case in matrix.whole(sm, spaces=api.NAMED_SPACES) + reference.FENCES:
         bits = register_bits(case)
-        value, expected = (f"%a{bits}", f"%b{bits}"), (f"%c{bits}", f"%d{bits}")
+        value = api.registers(case, f"%a{bits}", f"%b{bits}")
+        expected = api.registers(case, f"%c{bits}", f"%d{bits}")
         result[case] = api.render(case, sm, value=value, expected=expected, result=value)
     return result
 
