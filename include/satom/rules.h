@@ -280,8 +280,9 @@ SATOM_RULE int satom_fence_qualifier(satom_target target, int order) {
     return one_way && !satom_has(target, SATOM_FEATURE_ONE_WAY_FENCES) ? SATOM_ACQ_REL : order;
 }
 
-/* How a request is carried out. An emulation stands between its ordering's two fences. Its first
- * read is a relaxed load, and each atom or red in it has the ordering's qualifier. */
+/* How a request is carried out. An emulation stands between its ordering's two fences, and each
+ * atom or red in it has the ordering's qualifier. A CAS loop starts with a relaxed load, which is
+ * only a guess and so may come before the first fence. */
 typedef enum satom_method {
     /* Thread scope: ordinary loads and stores, and no fence. */
     SATOM_METHOD_PRIVATE,
