@@ -14,7 +14,8 @@ PYTEST = SATOM_BUILD=$(abspath $(BUILD)) $(VENV)/pytest -n $(JOBS) $(PYTEST_ARGS
 build = $(CMAKE) -S . -B $(BUILD)/$(1) --log-level=NOTICE $(CMAKE_ARGS) $(3) && \
 	$(CMAKE) --build $(BUILD)/$(1) -j $(JOBS) --target $(2)
 
-# These reach their programs through the environment, so the shell never parses them.
+# These reach their programs through the environment, so no shell or sub-make parses them.
+MAKEOVERRIDES =
 unexport FILE FILTER
 export SATOM_FILE := $(or $(value FILE),LICENSE)
 export SATOM_FILTER := $(value FILTER)

@@ -10,7 +10,7 @@ class CompileError(Exception):
 
 
 def compile_to_ptx(nvrtc: ctypes.CDLL, source: str, options: list[str]) -> str:
-    """A warning counts as an error."""
+    """A warning about the source counts as an error."""
     program = ctypes.c_void_p()
 
     def output(what: str) -> str:
@@ -24,7 +24,7 @@ def compile_to_ptx(nvrtc: ctypes.CDLL, source: str, options: list[str]) -> str:
     try:
         words = (ctypes.c_char_p * len(options))(*(option.encode() for option in options))
         failed = nvrtc.nvrtcCompileProgram(program, len(options), words)
-        if failed or output("ProgramLog"):
+        if failed or "): warning" in output("ProgramLog"):
             raise CompileError(output("ProgramLog"))
         return output("PTX")
     finally:

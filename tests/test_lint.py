@@ -36,7 +36,7 @@ def test_mypy():
     sources = [file for file in files(".py") if toolchain.ROOT / "tests" not in file.parents]
     # Folders are checked apart, as several have a report.py.
     for folder in {file.parent for file in sources}:
-        toolchain.run(tool("mypy"), folder, cwd=toolchain.ROOT)
+        toolchain.run(tool("mypy"), *folder.glob("*.py"), cwd=toolchain.ROOT)
 
 
 def preprocessor_flags():

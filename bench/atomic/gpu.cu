@@ -205,7 +205,8 @@ int main(int argc, char **argv) try {
     CHECK(cudaMalloc(&bench.buffers.sink, sizeof(unsigned) * bench.full_grid * block_threads));
     CHECK(cudaEventCreate(&bench.start));
     CHECK(cudaEventCreate(&bench.stop));
-    std::printf("# %s, CUDA %d.%d\n", device.name, __CUDACC_VER_MAJOR__, __CUDACC_VER_MINOR__);
+    std::printf("# %s, CUDA %d.%d\n", device.name, CUDART_VERSION / 1000,
+                CUDART_VERSION % 1000 / 10);
 #define TIME_OPERATION(op) time_operation<op>(bench);
     BENCH_OPERATIONS(TIME_OPERATION)
     return 0;

@@ -129,6 +129,10 @@ __global__ void __launch_bounds__(block_threads) row_kernel(workload work) {
     }
 }
 
+/* The linter learns no more from 13 types than from 2, and would take minutes. */
+#ifdef __clang_analyzer__
+#define BENCH_TYPES(X) X(unsigned, SATOM_U32) X(__half, SATOM_F16)
+#else
 #define BENCH_TYPES(X)                                                                             \
     X(signed char, SATOM_I8)                                                                       \
     X(unsigned char, SATOM_U8)                                                                     \
@@ -143,6 +147,7 @@ __global__ void __launch_bounds__(block_threads) row_kernel(workload work) {
     X(__nv_bfloat16, SATOM_BF16)                                                                   \
     X(float, SATOM_F32)                                                                            \
     X(double, SATOM_F64)
+#endif
 
 template <class Contender, int Op, class T, int Order, bool Used>
 void enter_kernels(int type) {
@@ -167,14 +172,15 @@ void enter_operation() {
 #undef ENTER
 }
 
-#define BENCH_OPERATIONS(X)                                                                        \
-    X(SATOM_OP_ADD)                                                                                \
-    X(add_one) X(SATOM_OP_MIN) X(SATOM_OP_OR) X(SATOM_OP_MUL) X(SATOM_OP_EXCHANGE) X(SATOM_OP_CAS) \
-        X(SATOM_OP_LOAD) X(SATOM_OP_STORE)
+/* clang-format off */
+#define BENCH_OPERATIONS(X)                                                     \
+    X(SATOM_OP_ADD) X(add_one) X(SATOM_OP_MIN) X(SATOM_OP_OR) X(SATOM_OP_MUL)   \
+    X(SATOM_OP_EXCHANGE) X(SATOM_OP_CAS) X(SATOM_OP_LOAD) X(SATOM_OP_STORE)
+/* clang-format on */
 
 template <class Contender>
 struct entrant {
-    entrant() {
+    entrant() noexcept {
 #define ENTER(op) enter_operation<Contender, op>();
         BENCH_OPERATIONS(ENTER)
 #undef ENTER

@@ -98,10 +98,13 @@ def check_ptx(case, sm, opcodes):
         raise AssertionError(f"{case.name} on sm_{sm}: {opcodes}") from error
 
 
-def check_sass(case, sm, instructions):
+def check_sass(case, sm, instructions, front_end):
     text = "\n".join(instructions)
     shown = f"{case.name} on sm_{sm}:\n{text}"
-    assert not re.search(r"\b(LDL|STL|BPT|INVALID)", text), shown
+    assert not re.search(r"\b(BPT|INVALID)", text), shown
+    # clang passes the arguments of the out-of-line combining functions on the stack.
+    if not (front_end == "clang-cuda" and "CALL" in text):
+        assert not re.search(r"\b(LDL|STL)", text), shown
     if case.scope == "thread":
         assert not re.search(r"\b(ATOM|RED|MEMBAR)", text), shown
         return

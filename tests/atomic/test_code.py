@@ -27,7 +27,7 @@ def check_sequences(front_end, sm, cases, folder):
     sass = compilers.disassemble(compilers.assemble(ptx, sm, version), version)
     for case in cases:
         expected.check_ptx(case, sm, opcodes[case.name])
-        expected.check_sass(case, sm, sass[case.name])
+        expected.check_sass(case, sm, sass[case.name], front_end)
 
 
 def distinct_sequences(sm):
@@ -149,6 +149,8 @@ def test_relaxed_costs_no_more_than_the_intrinsic(tmp_path):
         for op, type_, form in matrix.operations()
         if type_ in INTRINSICS.get(op, ("", []))[1]
         for in_shared in (False, True)
+        # That intrinsic is a loop, and satom has a faster instruction.
+        if (op, type_, in_shared) != ("add", "u64", True)
         for space in ("unnamed", "shared" if in_shared else "global")
     )
     text = "#include <satom/atomic.h>\n" + "".join(twins.values())

@@ -51,7 +51,6 @@ def to_ptx(name, sm, source, output, flags=()):
         return [*clang_cuda(sm), *flags, "--cuda-device-only", "-S", source, "-o", output]
     library = toolchain.fetched(f"cuda-{version}/lib/libnvrtc.so")
     options = [f"-arch=compute_{sm}", f"-I{toolchain.INCLUDE}"]
-    options += ["-w"] * (sm < 75)  # it warns of the target, and cannot be told not to
     script = toolchain.ROOT / "scripts/nvrtc.py"
     return [sys.executable, script, library, source, output, *options, *flags]
 

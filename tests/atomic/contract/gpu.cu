@@ -85,7 +85,7 @@ __global__ void run_warp_collectives() {
 
 /* Every block of a cluster adds to the first block's shared memory. */
 __global__ void run_cluster() {
-#if __CUDA_ARCH__ >= 900
+#if __CUDA_ARCH__ >= 900 && defined(__NVCC__) /* clang lacks cooperative_groups' clusters */
     __shared__ struct {
         satom_f32x2 pair;
         unsigned word;

@@ -70,7 +70,7 @@ static void plan_packed_cells(struct plan *plan) {
 /* Word k has its cell at the k-th position. The first thread of each warp, or of four CPU threads,
  * keeps writing its share of the other bytes. */
 static void plan_neighbours(struct plan *plan) {
-    const unsigned bytes = SATOM_BYTES(plan->test->type), words = 4 / bytes;
+    const unsigned bytes = SATOM_BYTES(plan->test->type), words = bytes == 1 ? 4 : 2;
     const unsigned threads = plan->job.threads, spacing = threads < 32 ? 4 : 32;
     const unsigned writers = threads / spacing < words ? threads / spacing : words;
     plan_crowd(plan, words, 4 + bytes, 5);
