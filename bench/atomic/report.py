@@ -10,12 +10,13 @@ import statistics
 import subprocess
 import sys
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
-sys.path.append(str(ROOT / "scripts"))
+sys.path += [str(ROOT / "bench"), str(ROOT / "scripts")]
+from markdown_table import table  # noqa: E402
 from nvrtc import compile_to_ptx  # noqa: E402
 
 PLACEMENTS = ["global-1", "global-1024", "global-4M", "shared-1", "shared-1024"]
@@ -55,12 +56,6 @@ def parse(text: str) -> list[Row]:
             rates = {who: float(rate) for who, rate in re.findall(r"(\w+)=(\S+)", line)}
             rows.append(Row(name, rates))
     return rows
-
-
-def table(title: str, head: Sequence[str], body: Iterable[Sequence[object]]) -> None:
-    print(f"\n### {title}\n")
-    for cells in [head, ["---"] * len(head), *body]:
-        print("| " + " | ".join(map(str, cells)) + " |")
 
 
 def speed_ups(rows: list[Row], pattern: str, peers: Sequence[str]) -> list[float]:

@@ -8,19 +8,16 @@ import re
 import statistics
 import subprocess
 import sys
-from collections.abc import Iterable, Sequence
 from pathlib import Path
+
+sys.path.append(str(Path(__file__).resolve().parents[1]))
+from markdown_table import table  # noqa: E402
 
 # Among this many cells, threads rarely meet.
 UNCONTENDED = "global-4M"
 PAR = 0.95
 NO_GPU = 77
 ROW = re.compile(r"(.*) \d+x\d+ satom=(\S+) lowered=(\S+)")
-
-
-def table(title: str, head: Sequence[str], body: Iterable[Sequence[object]]) -> None:
-    rows = (" | ".join(map(str, row)) for row in [head, ["---"] * len(head), *body])
-    print(f"\n### {title}\n", *(f"| {row} |" for row in rows), sep="\n")
 
 
 def report_cpu(program: Path) -> None:
