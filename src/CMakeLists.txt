@@ -1,4 +1,5 @@
 add_subdirectory(lower)
 add_subdirectory(legalize)
 add_subdirectory(runtime)
+add_subdirectory(selftest)
 add_subdirectory(cli)

@@ -1,3 +1,7 @@
+# What a file of subjects for the value harness includes.
+set(SATOM_SUBJECT_HEADERS subjects.h job.h kernel.cuh)
+list(TRANSFORM SATOM_SUBJECT_HEADERS PREPEND ${PROJECT_SOURCE_DIR}/src/selftest/harness/)
+
 add_subdirectory(atomic)
 add_subdirectory(lower)
 add_subdirectory(model)

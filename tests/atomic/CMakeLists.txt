@@ -1,8 +1,4 @@
-add_library(harness STATIC EXCLUDE_FROM_ALL
-  harness/case.c harness/model.c harness/operands.c harness/scenarios.c harness/verify.c)
-target_link_libraries(harness PUBLIC satom::headers m)
-
-add_library(harness-cpu STATIC EXCLUDE_FROM_ALL harness/cpu.c)
+add_library(harness-cpu STATIC EXCLUDE_FROM_ALL ${PROJECT_SOURCE_DIR}/src/selftest/harness/cpu.c)
 target_link_libraries(harness-cpu PUBLIC harness)
 
 file(GLOB_RECURSE headers ${PROJECT_SOURCE_DIR}/include/satom/*.h)
@@ -26,12 +22,12 @@ if(SATOM_HAS_CUDA)
   target_compile_options(gpu-contract-debug PRIVATE -G)
 
   find_package(CUDAToolkit REQUIRED)
-  satom_add_program(gpu-values GROUPS tests SOURCES harness/gpu.c LIBRARIES harness CUDA::cuda_driver)
+  satom_add_program(gpu-values GROUPS tests SOURCES gpu_values.c LIBRARIES harness CUDA::cuda_driver)
 
   add_custom_command(OUTPUT modules.stamp
     COMMAND ${SATOM_TEST_PYTHON} -m atomic.build_modules ${PROJECT_BINARY_DIR}/modules/atomic
     COMMAND ${CMAKE_COMMAND} -E touch modules.stamp
-    DEPENDS ${headers} ${generators} build_modules.py subjects.h harness/job.h harness/kernel.cuh)
+    DEPENDS ${headers} ${generators} build_modules.py ${SATOM_SUBJECT_HEADERS})
   add_custom_target(atomic-modules DEPENDS modules.stamp)
   add_dependencies(gpu-tests atomic-modules)
 endif()

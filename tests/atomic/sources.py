@@ -3,14 +3,15 @@
 import sys
 from pathlib import Path
 
-from support import matrix
+from support import matrix, toolchain
 
 HERE = Path(__file__).resolve().parent
+HARNESS = toolchain.ROOT / "src/selftest/harness"
 
 
 def subjects(cases):
     """Kernels for gpu-values."""
-    lines = [f'#include "{HERE}/subjects.h"']
+    lines = [f'#include "{HARNESS}/subjects.h"']
     for case in cases:
         result = "step->swapped = " if case.op == "cas" else "old.value = " * (case.form == "fetch")
         call = case.call("cell", "operand.value", "&old.value")

@@ -9,7 +9,7 @@ from atomic import build_modules, sources
 from support import compilers, matrix, toolchain
 from support.matrix import Case
 
-HARNESS = sorted((sources.HERE / "harness").glob("*.c"))
+HARNESS = sorted(sources.HARNESS.glob("*.c"))
 CONTRACT = sources.HERE / "contract/cpu.c"
 CONTRACT_HOLDS = "failing lines: serial.h 0, concurrent.h 0\n"
 
@@ -68,8 +68,7 @@ def test_aarch64(tmp_path):
 
     cases = sources.cpu_cases(each=1, seed="aarch64")
     (tmp_path / "subjects.c").write_text(sources.cpu_subjects(cases))
-    harness = [file for file in HARNESS if file.name != "gpu.c"]
-    toolchain.run(*compiler, tmp_path / "subjects.c", *harness, "-lm")
+    toolchain.run(*compiler, tmp_path / "subjects.c", *HARNESS, "-lm")
     assert cases_right(toolchain.run(qemu, tmp_path / "program")) == len(cases)
 
 

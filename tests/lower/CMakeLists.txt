@@ -9,7 +9,7 @@ if(SATOM_HAS_CUDA AND TARGET satom-legalize)
       ${SATOM_TEST_PYTHON} -m lower.build_modules ${PROJECT_BINARY_DIR}/modules/lower
     COMMAND ${CMAKE_COMMAND} -E touch modules.stamp
     DEPENDS satom-command satom-legalize satom-lower ${inputs} build_modules.py ir.py subjects.py
-      ../atomic/subjects.h ../atomic/harness/job.h ../atomic/harness/kernel.cuh)
+      ${SATOM_SUBJECT_HEADERS})
   add_custom_target(lower-modules DEPENDS modules.stamp)
   add_dependencies(gpu-tests lower-modules)
 endif()

@@ -2,7 +2,7 @@
 #ifndef LOWER_SUBJECTS_CUH
 #define LOWER_SUBJECTS_CUH
 
-#include "../atomic/subjects.h"
+#include "../../src/selftest/harness/subjects.h"
 
 /* A lowered cas gives only the old value, which has overwritten just the cell's bytes of `old`. */
 #define NOTE_SWAP                                                                                  \

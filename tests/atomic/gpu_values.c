@@ -1,6 +1,6 @@
 /* gpu-values MODULE...: runs every kernel of each PTX or cubin file as the case that it is named
  * for, in global and in shared memory. */
-#include "scenarios.h"
+#include "harness/scenarios.h"
 
 #include <cuda.h>
 #include <stdio.h>

@@ -1,17 +1,17 @@
 /* Turns calls of the public header into subjects for the harness. The same text is C for the CPU,
- * C++ for the CPU, and CUDA for the GPU. sources.py writes the list of calls. */
-#ifndef SUBJECTS_H
-#define SUBJECTS_H
+ * C++ for the CPU, and CUDA for the GPU. */
+#ifndef HARNESS_SUBJECTS_H
+#define HARNESS_SUBJECTS_H
 
-#include "harness/job.h"
+#include "job.h"
 
 #include <satom/atomic.h>
 
 #if defined(__CUDACC__) || defined(__CUDA__)
-#include "harness/kernel.cuh"
+#include "kernel.cuh"
 #define EXPORT(name) HARNESS_KERNEL(name, call_##name)
 #else
-#include "harness/cpu.h"
+#include "cpu.h"
 #define EXPORT(name)
 #endif
 

@@ -1,5 +1,5 @@
 /* Runs the litmus tests on the first GPU, and prints a Markdown table. */
-#include "litmus.h"
+#include "litmus/litmus.h"
 
 #include <inttypes.h>
 #include <stdio.h>
