@@ -36,7 +36,9 @@ typedef enum satom_status {
     /* An index or offset was out of range. Its item was left out, and the others were applied. */
     SATOM_BAD_INDEX,
     /* Stored bytes are truncated or damaged. */
-    SATOM_CORRUPT_DATA
+    SATOM_CORRUPT_DATA,
+    /* A kernel's source was refused. satom_kernel_diagnostics() says why. */
+    SATOM_COMPILE_ERROR
 } satom_status;
 
 /* Why this thread's last failed call failed. Read it before the thread's next bulk call. */

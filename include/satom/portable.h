@@ -1,0 +1,80 @@
+/* The words in which one kernel is both CUDA C++ and OpenCL C. docs/kernels.md is the reference.
+ *
+ *     SATOM_KERNEL void scale(SATOM_GLOBAL_PTR(float) x, float factor) {
+ *         x[satom_global_index(0)] *= factor;
+ *     }
+ *
+ * Source given to satom_kernel_define sees this header unasked. The rest of a portable kernel is C,
+ * with the maths functions under their plain names, such as sqrt for float and double alike. Take
+ * 64-bit integers from <stdint.h>, since OpenCL C has no `long long`.
+ *
+ * SATOM_KERNEL                    starts a kernel, which returns void
+ * SATOM_FUNCTION                  starts a function that kernels call
+ * SATOM_GLOBAL_PTR(type)          a pointer into a buffer, as every pointer parameter of a kernel
+ * is SATOM_SHARED_PTR(type)          a pointer into a shared array; a plain `type *` is to a local
+ * SATOM_SHARED_ARRAY(type, a[n])  declares an uninitialised array that a block's threads share; it
+ *                                 must stand in a kernel's outermost braces
+ * satom_barrier()                 waits for all of the block's threads, and shows each what the
+ *                                 others wrote to shared and global memory
+ *
+ * These take an axis, which is 0, 1 or 2 for x, y or z. The first four give an unsigned int, and
+ * the last two an unsigned integer of 64 bits.
+ *
+ * satom_thread_index(axis)        the thread's place in its block
+ * satom_block_index(axis)         the block's place in the grid
+ * satom_block_size(axis)          threads in a block
+ * satom_grid_size(axis)           blocks in the grid
+ * satom_global_index(axis)        the thread's place in the grid
+ * satom_global_size(axis)         threads in the grid */
+#ifndef SATOM_PORTABLE_H
+#define SATOM_PORTABLE_H
+
+#if defined(__OPENCL_VERSION__) || defined(__OPENCL_C_VERSION__)
+
+#define SATOM_KERNEL __kernel
+#define SATOM_FUNCTION static inline
+#define SATOM_GLOBAL_PTR(type) __global type *
+#define SATOM_SHARED_PTR(type) __local type *
+#define SATOM_SHARED_ARRAY(type, declarator) __local type declarator
+
+#define satom_barrier() barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)
+
+#define satom_thread_index(axis) ((unsigned)get_local_id(axis))
+#define satom_block_index(axis) ((unsigned)get_group_id(axis))
+#define satom_block_size(axis) ((unsigned)get_local_size(axis))
+#define satom_grid_size(axis) ((unsigned)get_num_groups(axis))
+#define satom_global_index(axis) ((unsigned long)get_global_id(axis))
+#define satom_global_size(axis) ((unsigned long)get_global_size(axis))
+
+#elif defined(__CUDACC__) || defined(__CUDA__)
+
+#define SATOM_KERNEL extern "C" __global__
+#define SATOM_FUNCTION static __device__ inline
+#define SATOM_GLOBAL_PTR(type) type *
+#define SATOM_SHARED_PTR(type) type *
+#define SATOM_SHARED_ARRAY(type, declarator) __shared__ type declarator
+
+#define satom_barrier() __syncthreads()
+
+#define SATOM_ALONG_AXIS(name, vector)                                                             \
+    __device__ inline unsigned name(int axis) {                                                    \
+        return axis == 0 ? vector.x : axis == 1 ? vector.y : vector.z;                             \
+    }
+SATOM_ALONG_AXIS(satom_thread_index, threadIdx)
+SATOM_ALONG_AXIS(satom_block_index, blockIdx)
+SATOM_ALONG_AXIS(satom_block_size, blockDim)
+SATOM_ALONG_AXIS(satom_grid_size, gridDim)
+#undef SATOM_ALONG_AXIS
+
+__device__ inline unsigned long satom_global_index(int axis) {
+    return (unsigned long)satom_block_index(axis) * satom_block_size(axis) +
+           satom_thread_index(axis);
+}
+
+__device__ inline unsigned long satom_global_size(int axis) {
+    return (unsigned long)satom_grid_size(axis) * satom_block_size(axis);
+}
+
+#endif
+
+#endif
