@@ -8,14 +8,14 @@ add_library(satom::headers ALIAS satom-headers)
 target_include_directories(satom-headers INTERFACE
   $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
   $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
-install(DIRECTORY include/satom TYPE INCLUDE)
 
 include(cmake/Options.cmake)
 include(cmake/Cuda.cmake)
+include(cmake/Package.cmake)
 
 add_subdirectory(src)
 
-if(PROJECT_IS_TOP_LEVEL)
+if(PROJECT_IS_TOP_LEVEL AND SATOM_COMMANDS)
   include(cmake/Programs.cmake)
   add_subdirectory(examples)
   add_subdirectory(tests)

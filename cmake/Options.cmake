@@ -16,7 +16,9 @@ set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 set(CMAKE_ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 # A build can then be copied to a machine that has a GPU.
 set(CMAKE_BUILD_RPATH_USE_ORIGIN ON)
-set_property(GLOBAL PROPERTY TARGET_MESSAGES OFF)
+if(PROJECT_IS_TOP_LEVEL)
+  set_property(GLOBAL PROPERTY TARGET_MESSAGES OFF)
+endif()
 
 add_compile_options("$<$<COMPILE_LANGUAGE:C>:-Wall;-Wextra;-Wshadow;-pedantic>")
 add_compile_options("$<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=-Wall,-Wextra>")

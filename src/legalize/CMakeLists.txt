@@ -21,6 +21,4 @@ add_executable(satom-legalize build.c files.c loop.c main.c request.c rewrite.c)
 target_include_directories(satom-legalize SYSTEM PRIVATE ${llvm-includedir})
 target_link_directories(satom-legalize PRIVATE ${llvm-libdir})
 target_link_libraries(satom-legalize PRIVATE satom::lower ${llvm-libraries})
-set_target_properties(satom-legalize PROPERTIES
-  INSTALL_RPATH "$ORIGIN/../${CMAKE_INSTALL_LIBDIR};${llvm-libdir}")
-install(TARGETS satom-legalize)
+satom_install_command(satom-legalize ${llvm-libdir})

@@ -2,23 +2,31 @@
 
 add_library(satom SHARED
   arguments.c device.c driver.c launch.c memory.c status.c stream.c threads.c)
-add_library(satom::satom ALIAS satom)
-set_target_properties(satom PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0)
 target_include_directories(satom PRIVATE ${PROJECT_SOURCE_DIR}/src)
 target_compile_definitions(satom PRIVATE _POSIX_C_SOURCE=200809L)
 # Bin edges must round as NumPy's do, on processors with a fused multiply-add too.
 target_compile_options(satom PRIVATE -ffp-contract=off)
-target_link_libraries(satom PUBLIC satom::headers PRIVATE Threads::Threads m ${CMAKE_DL_LIBS})
-install(TARGETS satom)
+set(system_libraries -lpthread -ldl -lm)
+target_link_libraries(satom PRIVATE ${system_libraries})
 
 find_package(OpenMP QUIET COMPONENTS C)
 if(OpenMP_C_FOUND)
   target_link_libraries(satom PRIVATE OpenMP::OpenMP_C)
   # Unloading the library must not take libgomp from under its threads.
   target_link_options(satom PRIVATE LINKER:-z,nodelete)
+  # Static links name this compiler's OpenMP runtime, as their own compiler may have another.
+  list(GET OpenMP_C_LIB_NAMES 0 openmp)
+  list(PREPEND system_libraries -l${openmp})
+  if(NOT CMAKE_C_COMPILER_ID STREQUAL "GNU")
+    cmake_path(GET OpenMP_${openmp}_LIBRARY PARENT_PATH folder)
+    list(PREPEND system_libraries -L${folder})
+  endif()
 else()
   message(NOTICE "satom: this compiler has no OpenMP, so each CPU call uses one thread.")
 endif()
+
+satom_package_library(satom AS satom NEEDS ${system_libraries}
+  DESCRIPTION "Histograms, scatters, sketches, hash maps and kernels for GPU and CPU")
 
 include(Kernels.cmake)
 
