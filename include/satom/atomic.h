@@ -1,5 +1,5 @@
-/* Scoped, ordered atomics for GPU and CPU, in C11, C++17 and CUDA. docs/atomics.md is the
- * reference.
+/* Scoped, ordered atomics for GPU and CPU, in C11, C++17, CUDA and OpenCL C. docs/atomics.md is
+ * the reference.
  *
  *     old = satom_fetch_add(&a[i], 1.0f, SATOM_SEQ_CST, SATOM_DEVICE);
  *     satom_store_max(&best, score, SATOM_RELAXED, SATOM_BLOCK | SATOM_SHARED);

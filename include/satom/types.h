@@ -42,29 +42,31 @@ typedef struct satom_f32x4 {
     float y, z, w;
 } satom_f32x4;
 
+#ifdef SATOM_HAS_DOUBLE
 typedef struct satom_f64x2 {
     SATOM_ALIGNED(16) double x;
     double y;
 } satom_f64x2;
+#endif
 
 /* These round once, to nearest even. */
-SATOM_INLINE satom_f16 satom_to_f16(double value) {
-    const satom_f16 half = {satom_round_to_f16(satom_round_to_odd(value))};
-    return half;
+SATOM_INLINE satom_f16 satom_to_f16(satom_widest_float value) {
+    const satom_f16 narrow = {satom_round_to_f16(satom_round_to_odd(value))};
+    return narrow;
 }
 
-SATOM_INLINE satom_bf16 satom_to_bf16(double value) {
-    const satom_bf16 half = {satom_round_to_bf16(satom_round_to_odd(value))};
-    return half;
+SATOM_INLINE satom_bf16 satom_to_bf16(satom_widest_float value) {
+    const satom_bf16 narrow = {satom_round_to_bf16(satom_round_to_odd(value))};
+    return narrow;
 }
 
 /* These are exact. */
-SATOM_INLINE float satom_from_f16(satom_f16 half) {
-    return satom_widen_f16(half.bits);
+SATOM_INLINE float satom_from_f16(satom_f16 narrow) {
+    return satom_widen_f16(narrow.bits);
 }
 
-SATOM_INLINE float satom_from_bf16(satom_bf16 half) {
-    return satom_widen_bf16(half.bits);
+SATOM_INLINE float satom_from_bf16(satom_bf16 narrow) {
+    return satom_widen_bf16(narrow.bits);
 }
 
 #endif

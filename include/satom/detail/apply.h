@@ -25,7 +25,7 @@ SATOM_INLINE int satom_below(int type, satom_u64 a, satom_u64 b) {
 
 /* The next five take a scalar type of up to 8 bytes. */
 SATOM_INLINE satom_u64 satom_sign_bit(int type) {
-    return 1ULL << ((8 * SATOM_BYTES(type) - 1) & 63);
+    return (satom_u64)1 << ((8 * SATOM_BYTES(type) - 1) & 63);
 }
 
 SATOM_INLINE satom_u64 satom_all_bits(int type) {
@@ -36,7 +36,7 @@ SATOM_INLINE int satom_is_nan(int type, satom_u64 bits) {
     const satom_u64 infinity = type == SATOM_F16    ? 0x7c00
                                : type == SATOM_BF16 ? SATOM_F32_INFINITY >> 16
                                : type == SATOM_F32  ? SATOM_F32_INFINITY
-                                                    : 0x7ff0000000000000ULL;
+                                                    : (satom_u64)0x7ff << 52;
     return satom_below(type, infinity, bits & (satom_sign_bit(type) - 1));
 }
 
@@ -70,10 +70,12 @@ SATOM_INLINE float satom_widen(int type, satom_u64 bits) {
 
 /* The sum or product. A float has enough digits that rounding it again to 16 bits does no harm. */
 SATOM_INLINE satom_u64 satom_float_arithmetic(int multiply, int type, satom_u64 a, satom_u64 b) {
+#ifdef SATOM_HAS_DOUBLE
     if (type == SATOM_F64) {
         const double x = satom_f64_value(a), y = satom_f64_value(b);
         return satom_f64_bits(multiply ? satom_f64_mul(x, y) : satom_f64_add(x, y));
     }
+#endif
     const float x = satom_widen(type, a), y = satom_widen(type, b);
     const float result = multiply ? satom_f32_mul(x, y) : satom_f32_add(x, y);
     return type == SATOM_F16    ? satom_round_to_f16(result)

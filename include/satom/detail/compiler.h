@@ -9,6 +9,22 @@
 #error "satom: only little-endian processors are supported"
 #endif
 
+/* NVIDIA's OpenCL compiler takes inline PTX, as CUDA's do. */
+#if defined(__OPENCL_C_VERSION__) && (defined(__NV_CL_C_VERSION) || defined(__NVPTX__))
+#define SATOM_OPENCL_NVIDIA
+#endif
+#if defined(__CUDA_ARCH__) || defined(SATOM_OPENCL_NVIDIA)
+#define SATOM_INLINE_PTX
+#endif
+
+/* Some OpenCL devices have no double. */
+#if !defined(__OPENCL_C_VERSION__)
+#define SATOM_HAS_DOUBLE
+#elif defined(cl_khr_fp64)
+#pragma OPENCL EXTENSION cl_khr_fp64 : enable
+#define SATOM_HAS_DOUBLE
+#endif
+
 /* Operations, types and orders reach shared code as arguments, and inlining folds them away. A
  * debug build folds nothing, so there it would only multiply the code. */
 #if defined(__CUDACC_VER_MAJOR__) && defined(__CUDA_ARCH__) ? !defined(__CUDACC_DEBUG__)           \
@@ -45,6 +61,11 @@
 typedef unsigned char satom_u8;
 typedef unsigned short satom_u16;
 typedef unsigned satom_u32;
+/* OpenCL C keeps long long, and so the suffix ULL, for 128 bits. */
+#ifdef __OPENCL_C_VERSION__
+typedef unsigned long satom_u64;
+#else
 typedef unsigned long long satom_u64;
+#endif
 
 #endif

@@ -3,7 +3,7 @@
 #define SATOM_DETAIL_FLOATS_H
 
 #include "compiler.h"
-#ifdef __CUDA_ARCH__
+#if defined(__CUDA_ARCH__) && defined(__cplusplus)
 #include "ptx_target.h"
 #endif
 
@@ -14,9 +14,14 @@
         return to;                                                                                 \
     }
 SATOM_BIT_CAST(satom_f32_bits, satom_u32, float)
-SATOM_BIT_CAST(satom_f64_bits, satom_u64, double)
 SATOM_BIT_CAST(satom_f32_value, float, satom_u32)
+#ifdef SATOM_HAS_DOUBLE
+SATOM_BIT_CAST(satom_f64_bits, satom_u64, double)
 SATOM_BIT_CAST(satom_f64_value, double, satom_u64)
+typedef double satom_widest_float;
+#else
+typedef float satom_widest_float;
+#endif
 #undef SATOM_BIT_CAST
 
 #define SATOM_F32_MAGNITUDE 0x7fffffffU
@@ -31,20 +36,20 @@ SATOM_INLINE satom_u32 satom_round_off(satom_u32 bits, satom_u32 dropped) {
 }
 
 /* A float from which a second rounding, to 16 bits, gives what a single rounding would. */
-SATOM_INLINE float satom_round_to_odd(double value) {
+SATOM_INLINE float satom_round_to_odd(satom_widest_float value) {
     const float nearest = (float)value;
-    const int above = (double)nearest > value;
-    if (!above && !((double)nearest < value))
+    const int above = (satom_widest_float)nearest > value;
+    if (!above && !((satom_widest_float)nearest < value))
         return nearest;
     const satom_u32 grew = above == (value > 0);
     return satom_f32_value((satom_f32_bits(nearest) - grew) | 1);
 }
 
 SATOM_INLINE satom_u16 satom_round_to_f16(float value) {
-#ifdef __CUDA_ARCH__
-    satom_u16 half;
-    asm("cvt.rn.f16.f32 %0, %1;" : "=h"(half) : "f"(value));
-    return half;
+#ifdef SATOM_INLINE_PTX
+    satom_u16 narrow;
+    __asm__("cvt.rn.f16.f32 %0, %1;" : "=h"(narrow) : "f"(value));
+    return narrow;
 #else
     const satom_u32 magnitude = satom_f32_bits(value) & SATOM_F32_MAGNITUDE;
     const satom_u32 sign = satom_f32_bits(value) >> 31 << 15;
@@ -61,26 +66,26 @@ SATOM_INLINE satom_u16 satom_round_to_f16(float value) {
 #endif
 }
 
-SATOM_INLINE float satom_widen_f16(satom_u16 half) {
-#ifdef __CUDA_ARCH__
+SATOM_INLINE float satom_widen_f16(satom_u16 narrow) {
+#ifdef SATOM_INLINE_PTX
     float value;
-    asm("cvt.f32.f16 %0, %1;" : "=f"(value) : "h"(half));
+    __asm__("cvt.f32.f16 %0, %1;" : "=f"(value) : "h"(narrow));
     return value;
 #else
-    const satom_u32 magnitude = half & 0x7fffU;
+    const satom_u32 magnitude = narrow & 0x7fffU;
     const satom_u32 widened = magnitude >= 0x7c00  ? magnitude << 13 | SATOM_F32_INFINITY
                               : magnitude >= 0x400 ? (magnitude << 13) + SATOM_F16_REBIAS
                                                    : satom_f32_bits((float)magnitude * 0x1p-24F);
-    return satom_f32_value((satom_u32)half >> 15 << 31 | widened);
+    return satom_f32_value((satom_u32)narrow >> 15 << 31 | widened);
 #endif
 }
 
 SATOM_INLINE satom_u16 satom_round_to_bf16(float value) {
-#ifdef __CUDA_ARCH__
+#if defined(__CUDA_ARCH__) && defined(__cplusplus)
     if constexpr (satom::ptx::has<SATOM_FEATURE_BF16_CONVERT>) {
-        satom_u16 half;
-        asm("cvt.rn.bf16.f32 %0, %1;" : "=h"(half) : "f"(value));
-        return half;
+        satom_u16 narrow;
+        __asm__("cvt.rn.bf16.f32 %0, %1;" : "=h"(narrow) : "f"(value));
+        return narrow;
     }
 #endif
     const satom_u32 bits = satom_f32_bits(value);
@@ -88,16 +93,16 @@ SATOM_INLINE satom_u16 satom_round_to_bf16(float value) {
     return (satom_u16)(nan ? SATOM_HALF_NAN : satom_round_off(bits, 16));
 }
 
-SATOM_INLINE float satom_widen_bf16(satom_u16 half) {
-    return satom_f32_value((satom_u32)half << 16);
+SATOM_INLINE float satom_widen_bf16(satom_u16 narrow) {
+    return satom_f32_value((satom_u32)narrow << 16);
 }
 
 /* On the GPU these are spelt out: the compiler would fuse them with the caller's arithmetic, and
  * under -ftz=true flush their subnormals. */
-#ifdef __CUDA_ARCH__
+#ifdef SATOM_INLINE_PTX
 #define SATOM_ARITHMETIC(name, Float, symbol, instruction, c)                                      \
     SATOM_INLINE Float name(Float a, Float b) {                                                    \
-        asm(instruction " %0, %0, %1;" : "+" c(a) : c(b));                                         \
+        __asm__(instruction " %0, %0, %1;" : "+" c(a) : c(b));                                     \
         return a;                                                                                  \
     }
 #else
@@ -108,8 +113,10 @@ SATOM_INLINE float satom_widen_bf16(satom_u16 half) {
 #endif
 SATOM_ARITHMETIC(satom_f32_add, float, +, "add.rn.f32", "f")
 SATOM_ARITHMETIC(satom_f32_mul, float, *, "mul.rn.f32", "f")
+#ifdef SATOM_HAS_DOUBLE
 SATOM_ARITHMETIC(satom_f64_add, double, +, "add.rn.f64", "d")
 SATOM_ARITHMETIC(satom_f64_mul, double, *, "mul.rn.f64", "d")
+#endif
 #undef SATOM_ARITHMETIC
 
 #endif

@@ -1,11 +1,11 @@
-/* The C front end: checks a call, and turns its values into bits and back.
+/* The front end for C and OpenCL C: checks a call, and turns its values into bits and back.
  *
  * The caller's expressions are never expanded where a name of ours is in scope, so calls nest
  * without capture and without -Wshadow warnings. */
 #ifndef SATOM_DETAIL_FRONT_C_H
 #define SATOM_DETAIL_FRONT_C_H
 
-#include "host.h"
+#include "apply.h"
 #include "misuse.h"
 
 /* The type of an expression's value: without qualifiers, and with arrays decayed. */
@@ -13,8 +13,21 @@
 #define SATOM_SOME(Type) (*(Type *)0)
 #define SATOM_SAME_TYPE __builtin_types_compatible_p
 
+SATOM_HOST_INLINE satom_bits satom_bits_at(const void *value, __SIZE_TYPE__ bytes) {
+    satom_bits bits = {0, 0};
+    SATOM_MEMCPY(&bits, value, bytes);
+    return bits;
+}
+
+/* What the two languages do not share. */
+#ifdef __OPENCL_C_VERSION__
+#include "opencl_calls.h"
+#else
+#include "host_calls.h"
+#endif
+
 /* __builtin_classify_type gives 1 to 4 for the integers, 5 for a pointer and 8 for a float. */
-#define SATOM_C_IS_INTEGER(Type) (__builtin_classify_type(SATOM_SOME(Type)) <= 4)
+#define SATOM_C_IS_INTEGER(Type) (__builtin_classify_type(SATOM_SOME(Type)) - 1U < 4)
 #define SATOM_C_IS_POINTER(Type) (__builtin_classify_type(SATOM_SOME(Type)) == 5)
 #define SATOM_C_IS_FLOAT(Type) (__builtin_classify_type(SATOM_SOME(Type)) == 8)
 
@@ -33,15 +46,14 @@
 /* clang-format off */
 #define SATOM_C_TYPE(Type)                                                                         \
     _Generic(SATOM_SOME(Type),                                                                     \
-        SATOM_C_INTEGER(char), SATOM_C_INTEGER(long), SATOM_C_INTEGER(unsigned long),              \
-        signed char: SATOM_I8, short: SATOM_I16, int: SATOM_I32, long long: SATOM_I64,             \
-        satom_u8: SATOM_U8, satom_u16: SATOM_U16, satom_u32: SATOM_U32, satom_u64: SATOM_U64,      \
-        satom_u128: SATOM_U128, __uint128_t: SATOM_U128,                                           \
-        satom_f16: SATOM_F16, satom_bf16: SATOM_BF16, float: SATOM_F32, double: SATOM_F64,         \
-        satom_f16x2: SATOM_F16X2, satom_bf16x2: SATOM_BF16X2, satom_f32x2: SATOM_F32X2,            \
-        satom_f32x4: SATOM_F32X4, satom_f64x2: SATOM_F64X2,                                        \
+        SATOM_C_INTEGER(char), SATOM_C_INTEGER(long), SATOM_C_INTEGER(unsigned long), \
+        signed char: SATOM_I8, short: SATOM_I16, int: SATOM_I32, \
+        satom_u8: SATOM_U8, satom_u16: SATOM_U16, satom_u32: SATOM_U32, satom_u128: SATOM_U128, \
+        satom_f16: SATOM_F16, satom_bf16: SATOM_BF16, float: SATOM_F32, \
+        satom_f16x2: SATOM_F16X2, satom_bf16x2: SATOM_BF16X2, satom_f32x2: SATOM_F32X2, \
+        satom_f32x4: SATOM_F32X4, SATOM_C_MORE_TYPES, \
         _Bool: SATOM_TYPE(SATOM_KIND_OPAQUE, 1, 1),                                                \
-        default: SATOM_C_IS_POINTER(Type) ? SATOM_TYPE(SATOM_KIND_OPAQUE, (int)sizeof(void *), 1)  \
+        default: SATOM_C_IS_POINTER(Type) ? SATOM_TYPE(SATOM_KIND_OPAQUE, (int)sizeof(Type), 1)    \
                                           : SATOM_NO_TYPE)
 
 /* Only a constant makes the product a null pointer constant, which takes the other arm's type. */
@@ -53,7 +65,7 @@
 #define SATOM_C_REPORT(call, fault, message)                                                       \
     _Static_assert((int)satom_fault != SATOM_FAULT_##fault, #call ": " message);
 
-#define SATOM_C_CHECK_ORDERS(call, access, earlier_fault, order, failure, scope)                   \
+#define SATOM_C_CHECK_ORDERS(call, op, type, access, earlier_fault, order, failure, scope)         \
     enum {                                                                                         \
         satom_order = SATOM_C_CONSTANT(order),                                                     \
         satom_failure = SATOM_C_CONSTANT(failure),                                                 \
@@ -62,7 +74,8 @@
                           ? (int)(earlier_fault)                                                   \
                           : SATOM_ORDER_FAULT(access, satom_order, satom_failure, satom_scope)     \
     };                                                                                             \
-    SATOM_FAULTS(SATOM_C_REPORT, call)
+    SATOM_FAULTS(SATOM_C_REPORT, call)                                                             \
+    SATOM_C_CHECK_TARGET(call, op, type)
 
 /* A block that compiles to nothing. A call without an operand or an expected value passes 0. */
 #define SATOM_C_CHECK(call, op, has_result, p, v, e, order, failure, scope)                        \
@@ -79,14 +92,14 @@
         typedef __typeof__(*__builtin_choose_expr(SATOM_SAME_TYPE(satom_pointee, void),            \
                                                   (satom_given *)0,                                \
                                                   (satom_pointee *)0)) satom_cell;                 \
-        typedef SATOM_VALUE_TYPE(SATOM_SOME(satom_cell)) satom_value;                              \
+        typedef SATOM_C_STAND_IN(satom_cell) satom_held;                                           \
+        typedef SATOM_VALUE_TYPE(SATOM_SOME(satom_held)) satom_value;                              \
         enum {                                                                                     \
             satom_cell_type =                                                                      \
-                SATOM_SAME_TYPE(satom_cell, satom_value) ? SATOM_C_TYPE(satom_value) : 0,          \
+                SATOM_SAME_TYPE(satom_held, satom_value) ? SATOM_C_TYPE(satom_value) : 0,          \
             satom_cell_fault = SATOM_CELL_FAULT(                                                   \
                 op, (int)satom_cell_type, SATOM_C_IS_POINTER(satom_pointer), _Alignof(satom_cell), \
-                SATOM_SAME_TYPE(satom_cell *, const satom_value *) ||                              \
-                    SATOM_SAME_TYPE(satom_cell *, const volatile satom_value *)),                  \
+                SATOM_SAME_TYPE(satom_cell *, const satom_cell *)),                                \
             satom_converts =                                                                       \
                 (op) == SATOM_OP_LOAD || SATOM_SAME_TYPE(satom_operand, satom_value) ||            \
                 (SATOM_SAME_TYPE(satom_value, _Bool) && SATOM_C_IS_INTEGER(satom_operand)) ||      \
@@ -95,59 +108,34 @@
                                       SATOM_C_IS_FLOAT(satom_operand)),                            \
             satom_value_fault =                                                                    \
                 (int)satom_cell_fault != SATOM_NO_FAULT ? (int)satom_cell_fault                    \
-                : (op) == SATOM_OP_CAS && !SATOM_SAME_TYPE(satom_expected, satom_value *)          \
+                : (op) == SATOM_OP_CAS && !SATOM_C_POINTS_TO(satom_expected, satom_value)          \
                     ? SATOM_FAULT_EXPECTED                                                         \
                 : satom_converts ? SATOM_NO_FAULT                                                  \
                                  : SATOM_FAULT_OPERAND                                             \
         };                                                                                         \
-        SATOM_C_CHECK_ORDERS(call, SATOM_ACCESS(op, has_result), satom_value_fault, order,         \
-                             failure, scope)                                                       \
+        SATOM_C_CHECK_POINTEE(call, satom_cell)                                                    \
+        SATOM_C_CHECK_ORDERS(call, op, (int)satom_cell_type, SATOM_ACCESS(op, has_result),         \
+                             satom_value_fault, order, failure, scope)                             \
     }
 
-SATOM_HOST_INLINE satom_bits satom_bits_at(const void *value, __SIZE_TYPE__ bytes) {
-    satom_bits bits = {0, 0};
-    SATOM_MEMCPY(&bits, value, bytes);
-    return bits;
-}
-
-SATOM_HOST_INLINE satom_u128 satom_to_u128(__uint128_t value) {
-    return satom_make_bits((satom_u64)value, (satom_u64)(value >> 64));
-}
-
-SATOM_HOST_INLINE int satom_c_compare_exchange(int type, void *cell, void *expected,
-                                               satom_bits desired, int order, int failure) {
-    const satom_bits wanted = satom_bits_at(expected, (__SIZE_TYPE__)SATOM_BYTES(type));
-    const satom_bits found =
-        satom_host_access(SATOM_OP_CAS, type, cell, desired, wanted, order, failure);
-    if (satom_same_bits(type, found, wanted))
-        return 1;
-    SATOM_MEMCPY(expected, &found, (__SIZE_TYPE__)SATOM_BYTES(type));
-    return 0;
-}
-
-/* C converts numbers itself, except to our structs. Every arm of _Generic must compile, so an arm
- * that is not taken gets 0 for an operand that is no number. */
+/* C converts numbers itself, except to our structs. Both arms of a choice must compile, so the
+ * one that is not taken gets 0 for an operand that is no number. */
 #define SATOM_C_IS_NUMBER(v)                                                                       \
     (SATOM_C_IS_INTEGER(SATOM_VALUE_TYPE(v)) || SATOM_C_IS_FLOAT(SATOM_VALUE_TYPE(v)))
-#define SATOM_C_CONVERTER(Cell)                                                                    \
-    _Generic(SATOM_SOME(Cell),                                                                     \
-        satom_f16: satom_to_f16,                                                                   \
-        satom_bf16: satom_to_bf16,                                                                 \
-        default: satom_to_u128)
 #define SATOM_C_NEEDS_CONVERTER(Cell, v)                                                           \
     (_Generic(SATOM_SOME(Cell), satom_f16: 1, satom_bf16: 1, satom_u128: 1, default: 0) &&         \
      SATOM_C_IS_NUMBER(v))
 #define SATOM_C_BITS(Cell, v)                                                                      \
-    satom_bits_at((Cell[1]){__builtin_choose_expr(SATOM_C_NEEDS_CONVERTER(Cell, v),                \
-                                                  SATOM_C_CONVERTER(Cell)(__builtin_choose_expr(   \
-                                                      SATOM_C_NEEDS_CONVERTER(Cell, v), (v), 0)),  \
-                                                  (v))},                                           \
+    satom_bits_at((SATOM_C_PRIVATE Cell[1]){__builtin_choose_expr(                                 \
+                      SATOM_C_NEEDS_CONVERTER(Cell, v),                                            \
+                      SATOM_C_TO_STRUCT(                                                           \
+                          Cell, __builtin_choose_expr(SATOM_C_NEEDS_CONVERTER(Cell, v), (v), 0)),  \
+                      (v))},                                                                       \
                   sizeof(Cell))
 
-#define SATOM_C_CELL(p) SATOM_VALUE_TYPE(*(p))
-#define SATOM_C_ACCESS(op, p, operand, order)                                                      \
-    satom_host_access(op, SATOM_C_TYPE(SATOM_C_CELL(p)), (void *)(p), operand,                     \
-                      satom_make_bits(0, 0), order, SATOM_RELAXED)
+#define SATOM_C_CELL(p) SATOM_VALUE_TYPE(SATOM_SOME(SATOM_C_STAND_IN(__typeof__(*(p)))))
+#define SATOM_C_ACCESS(op, p, operand, order, scope)                                               \
+    SATOM_C_CALL_ACCESS(op, SATOM_C_TYPE(SATOM_C_CELL(p)), p, operand, order, scope)
 #define SATOM_C_VALUE(p, old_bits)                                                                 \
     (union {                                                                                       \
         satom_bits bits;                                                                           \
@@ -158,26 +146,26 @@ SATOM_HOST_INLINE int satom_c_compare_exchange(int type, void *cell, void *expec
 #define SATOM_LOAD(call, p, order, scope)                                                          \
     __extension__({                                                                                \
         SATOM_C_CHECK(call, SATOM_OP_LOAD, 1, p, 0, 0, order, SATOM_RELAXED, scope)                \
-        SATOM_C_VALUE(p, SATOM_C_ACCESS(SATOM_OP_LOAD, p, satom_make_bits(0, 0), order));          \
+        SATOM_C_VALUE(p, SATOM_C_ACCESS(SATOM_OP_LOAD, p, satom_make_bits(0, 0), order, scope));   \
     })
 
 #define SATOM_FETCH(call, op, p, v, order, scope)                                                  \
     __extension__({                                                                                \
         SATOM_C_CHECK(call, op, 1, p, v, 0, order, SATOM_RELAXED, scope)                           \
-        SATOM_C_VALUE(p, SATOM_C_ACCESS(op, p, SATOM_C_BITS(SATOM_C_CELL(p), v), order));          \
+        SATOM_C_VALUE(p, SATOM_C_ACCESS(op, p, SATOM_C_BITS(SATOM_C_CELL(p), v), order, scope));   \
     })
 
 #define SATOM_STORE(call, op, p, v, order, scope)                                                  \
     __extension__({                                                                                \
         SATOM_C_CHECK(call, op, 0, p, v, 0, order, SATOM_RELAXED, scope)                           \
-        (void)SATOM_C_ACCESS(op, p, SATOM_C_BITS(SATOM_C_CELL(p), v), order);                      \
+        (void)SATOM_C_ACCESS(op, p, SATOM_C_BITS(SATOM_C_CELL(p), v), order, scope);               \
     })
 
 #define SATOM_COMPARE_EXCHANGE(call, p, expected, desired, order, failure, scope)                  \
     __extension__({                                                                                \
         SATOM_C_CHECK(call, SATOM_OP_CAS, 1, p, desired, expected, order, failure, scope)          \
-        (_Bool) satom_c_compare_exchange(SATOM_C_TYPE(SATOM_C_CELL(p)), (void *)(p), (expected),   \
-                                         SATOM_C_BITS(SATOM_C_CELL(p), desired), order, failure);  \
+        (_Bool) SATOM_C_CALL_CAS(SATOM_C_TYPE(SATOM_C_CELL(p)), p, expected,                       \
+                                 SATOM_C_BITS(SATOM_C_CELL(p), desired), order, failure, scope);   \
     })
 
 /* *to = v, by the rules for an operand of the cell at p. */
@@ -189,8 +177,9 @@ SATOM_HOST_INLINE int satom_c_compare_exchange(int type, void *cell, void *expec
 
 #define SATOM_FENCE(call, order, scope)                                                            \
     __extension__({                                                                                \
-        SATOM_C_CHECK_ORDERS(call, SATOM_READ_WRITE, SATOM_NO_FAULT, order, SATOM_RELAXED, scope)  \
-        satom_host_fence(order, SATOM_SCOPE_PART(scope));                                          \
+        SATOM_C_CHECK_ORDERS(call, SATOM_OP_FENCE, SATOM_NO_TYPE, SATOM_READ_WRITE,                \
+                             SATOM_NO_FAULT, order, SATOM_RELAXED, scope)                          \
+        SATOM_C_CALL_FENCE(order, SATOM_SCOPE_PART(scope));                                        \
     })
 
 #define SATOM_LET(name, value) SATOM_VALUE_TYPE(value) name = (value)

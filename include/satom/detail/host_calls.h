@@ -1,0 +1,48 @@
+/* What the C front end needs to know of C on a CPU, and its calls to the back end. */
+#ifndef SATOM_DETAIL_HOST_CALLS_H
+#define SATOM_DETAIL_HOST_CALLS_H
+
+#include "host.h"
+
+/* clang-format off */
+#define SATOM_C_MORE_TYPES                                                                         \
+    long long: SATOM_I64, unsigned long long: SATOM_U64, __uint128_t: SATOM_U128,                  \
+    double: SATOM_F64, satom_f64x2: SATOM_F64X2
+/* clang-format on */
+
+#define SATOM_C_PRIVATE
+#define SATOM_C_STAND_IN(Cell) Cell
+#define SATOM_C_POINTS_TO(Pointer, Value) SATOM_SAME_TYPE(Pointer, Value *)
+
+/* A CPU refuses nothing. */
+#define SATOM_C_CHECK_POINTEE(call, Cell)
+#define SATOM_C_CHECK_TARGET(call, op, type)
+
+SATOM_HOST_INLINE satom_u128 satom_to_u128(__uint128_t value) {
+    return satom_make_bits((satom_u64)value, (satom_u64)(value >> 64));
+}
+
+#define SATOM_C_TO_STRUCT(Cell, number)                                                            \
+    _Generic(SATOM_SOME(Cell),                                                                     \
+        satom_f16: satom_to_f16,                                                                   \
+        satom_bf16: satom_to_bf16,                                                                 \
+        default: satom_to_u128)(number)
+
+SATOM_HOST_INLINE int satom_c_compare_exchange(int type, void *cell, void *expected,
+                                               satom_bits desired, int order, int failure) {
+    const satom_bits wanted = satom_bits_at(expected, (__SIZE_TYPE__)SATOM_BYTES(type));
+    const satom_bits found =
+        satom_host_access(SATOM_OP_CAS, type, cell, desired, wanted, order, failure);
+    if (satom_same_bits(type, found, wanted))
+        return 1;
+    SATOM_MEMCPY(expected, &found, (__SIZE_TYPE__)SATOM_BYTES(type));
+    return 0;
+}
+
+#define SATOM_C_CALL_ACCESS(op, type, p, operand, order, scope)                                    \
+    satom_host_access(op, type, (void *)(p), operand, satom_make_bits(0, 0), order, SATOM_RELAXED)
+#define SATOM_C_CALL_CAS(type, p, expected, desired, order, failure, scope)                        \
+    satom_c_compare_exchange(type, (void *)(p), (expected), desired, order, failure)
+#define SATOM_C_CALL_FENCE satom_host_fence
+
+#endif

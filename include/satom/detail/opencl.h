@@ -1,0 +1,129 @@
+/* The OpenCL C back end: builds every operation from those that OpenCL has on 4- and 8-byte
+ * integers, and puts it between the fences of its order. */
+#ifndef SATOM_DETAIL_OPENCL_H
+#define SATOM_DETAIL_OPENCL_H
+
+#include "../rules.h"
+#include "opencl_place.h"
+
+#if SATOM_OPENCL_SCOPED
+#include "opencl_scoped.h"
+#else
+#include "opencl_legacy.h"
+#endif
+
+SATOM_OPENCL_WORD(__global, uint, int, atomic)
+SATOM_OPENCL_WORD(__local, uint, int, atomic)
+#if SATOM_OPENCL_WORD_BYTES == 8
+SATOM_OPENCL_WORD(__global, ulong, long, atom)
+SATOM_OPENCL_WORD(__local, ulong, long, atom)
+#endif
+
+SATOM_INLINE int satom_opencl_is_native(int op, int type) {
+    return !SATOM_IS_ARITHMETIC(op) ||
+           (SATOM_IS_INTEGER(type) && op != SATOM_OP_MUL && op != SATOM_OP_NAND &&
+            op != SATOM_OP_INC && op != SATOM_OP_DEC);
+}
+
+/* On the word at `at`, which is 4 bytes wide unless the type is wider. */
+SATOM_INLINE satom_u64 satom_opencl_native(int op, int type, satom_place at, satom_u64 operand,
+                                           satom_u64 expected, int order, int scope) {
+    const int is_signed = SATOM_KIND(type) == SATOM_KIND_SIGNED;
+#define SATOM_OPENCL_CALL(Word)                                                                    \
+    (at.space == SATOM_GLOBAL ? satom_opencl_word(op, is_signed, (__global Word *)at.in_global,    \
+                                                  (Word)operand, (Word)expected, order, scope)     \
+                              : satom_opencl_word(op, is_signed, (__local Word *)at.in_local,      \
+                                                  (Word)operand, (Word)expected, order, scope))
+#if SATOM_OPENCL_WORD_BYTES == 8
+    if (SATOM_BYTES(type) == 8)
+        return SATOM_OPENCL_CALL(ulong);
+#endif
+    return SATOM_OPENCL_CALL(uint);
+#undef SATOM_OPENCL_CALL
+}
+
+/* Any operation on a cell of up to 8 bytes. A narrow cell is a field of its aligned word. */
+SATOM_INLINE satom_u64 satom_opencl_cell(int op, int type, satom_place at, satom_u64 operand,
+                                         satom_u64 expected, int order, int scope) {
+    const int narrow = SATOM_BYTES(type) < 4;
+    const int offset = narrow ? satom_offset_in_word(at) : 0, shift = 8 * offset;
+    const satom_place word = satom_place_plus(at, -offset);
+    const satom_u64 field = satom_all_bits(type), others = ~(field << shift);
+
+    const int spares_others =
+        op == SATOM_OP_LOAD || op == SATOM_OP_AND || op == SATOM_OP_OR || op == SATOM_OP_XOR;
+    if (narrow ? spares_others : satom_opencl_is_native(op, type)) {
+        const satom_u64 padded = operand << shift | (op == SATOM_OP_AND ? others : 0);
+        return satom_opencl_native(op, type, word, padded, expected, order, scope) >> shift & field;
+    }
+
+    /* The load is only a guess, unless a mismatch ends a compare-exchange there. */
+    satom_u64 seen = satom_opencl_native(SATOM_OP_LOAD, type, word, 0, 0,
+                                         op == SATOM_OP_CAS ? order : SATOM_RELAXED, scope);
+    for (;;) {
+        const satom_u64 old = seen >> shift & field;
+        if (op == SATOM_OP_CAS && old != expected)
+            return old;
+        const satom_u64 next =
+            SATOM_IS_ARITHMETIC(op) ? satom_apply_word(op, type, old, operand) : operand;
+        const satom_u64 found = satom_opencl_native(
+            SATOM_OP_CAS, type, word, (seen & others) | next << shift, seen, order, scope);
+        if (found == seen)
+            return old;
+        seen = found;
+    }
+}
+
+SATOM_INLINE satom_bits satom_opencl_components(int op, int type, satom_place at,
+                                                satom_bits operand, int order, int scope) {
+    const int component = SATOM_COMPONENT_TYPE(type), bytes = SATOM_BYTES(component);
+    satom_bits old = {0, 0};
+    for (int offset = 0; offset < SATOM_BYTES(type); offset += bytes) {
+        const int shift = 8 * offset & 63;
+        const satom_u64 part =
+            (offset < 8 ? operand.lo : operand.hi) >> shift & satom_all_bits(component);
+        const satom_u64 was =
+            satom_opencl_cell(op, component, satom_place_plus(at, offset), part, 0, order, scope)
+            << shift;
+        old.lo |= offset < 8 ? was : 0;
+        old.hi |= offset < 8 ? 0 : was;
+    }
+    return old;
+}
+
+/* For a cell that no other work-item reaches. */
+SATOM_INLINE satom_bits satom_opencl_alone(int op, int type, satom_place at, satom_bits operand,
+                                           satom_bits expected) {
+    const satom_bits old = satom_read_place(at, SATOM_BYTES(type));
+    if (op != SATOM_OP_LOAD && (op != SATOM_OP_CAS || satom_same_bits(type, old, expected)))
+        satom_write_place(at, SATOM_BYTES(type), satom_apply(op, type, old, operand));
+    return old;
+}
+
+SATOM_INLINE void satom_opencl_fence(int order, int scope) {
+    if (order != SATOM_RELAXED && scope != SATOM_THREAD)
+        satom_opencl_hardware_fence(order, scope);
+}
+
+/* Any operation but a fence; gives the old value. The fences stand where rules.h puts them for the
+ * targets whose instructions carry no order. */
+SATOM_INLINE satom_bits satom_opencl_access(int op, int type, satom_place at, satom_bits operand,
+                                            satom_bits expected, int order, int scope) {
+    if (scope == SATOM_THREAD || at.space == SATOM_PRIVATE_SPACE)
+        return satom_opencl_alone(op, type, at, operand, expected);
+    const satom_ordering ordering =
+        satom_ordering_for(satom_make_target(50, 40), SATOM_ACCESS(op, 1), order);
+    if (ordering.fence_before)
+        satom_opencl_fence(
+            SATOM_OPENCL_SCOPED || order != SATOM_SEQ_CST ? SATOM_RELEASE : SATOM_SEQ_CST, scope);
+    const satom_bits old =
+        SATOM_OPENCL_IN_PARTS(op, type)
+            ? satom_opencl_components(op, type, at, operand, order, scope)
+            : satom_make_bits(
+                  satom_opencl_cell(op, type, at, operand.lo, expected.lo, order, scope), 0);
+    if (ordering.fence_after)
+        satom_opencl_fence(SATOM_ACQUIRE, scope);
+    return old;
+}
+
+#endif

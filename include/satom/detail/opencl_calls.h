@@ -1,0 +1,87 @@
+/* What the C front end needs to know of OpenCL C, and its calls to the back end. */
+#ifndef SATOM_DETAIL_OPENCL_CALLS_H
+#define SATOM_DETAIL_OPENCL_CALLS_H
+
+#include "opencl.h"
+
+/* clang-format off */
+#ifdef SATOM_HAS_DOUBLE
+#define SATOM_C_MORE_TYPES                                                                         \
+    float2: SATOM_F32X2, float4: SATOM_F32X4,                                                      \
+    double: SATOM_F64, double2: SATOM_F64X2, satom_f64x2: SATOM_F64X2
+#else
+#define SATOM_C_MORE_TYPES float2: SATOM_F32X2, float4: SATOM_F32X4
+#endif
+/* clang-format on */
+
+#define SATOM_C_PRIVATE __private
+
+/* Any device can point to a half, but few can hold one in a variable. */
+#define SATOM_C_STAND_IN(Cell)                                                                     \
+    __typeof__(*__builtin_choose_expr(SATOM_SAME_TYPE(Cell, half), (satom_f16 *)0, (Cell *)0))
+
+#define SATOM_C_POINTS_TO(Pointer, Value)                                                          \
+    (SATOM_SAME_TYPE(Pointer, Value *) || SATOM_SAME_TYPE(Pointer, __private Value *) ||           \
+     SATOM_SAME_TYPE(Pointer, __global Value *) || SATOM_SAME_TYPE(Pointer, __local Value *))
+
+#define SATOM_C_CHECK_POINTEE(call, Cell)                                                          \
+    _Static_assert(                                                                                \
+        !SATOM_SAME_TYPE(const volatile Cell *, const volatile __constant satom_value *),          \
+        #call ": the pointer is to constant memory, which never changes; read it "                 \
+              "directly, or pass a pointer to global or local memory");
+
+#define SATOM_OPENCL_REPORT(call, refused, message)                                                \
+    _Static_assert((int)satom_fault != SATOM_NO_FAULT || !(refused), #call ": " message);
+#define SATOM_C_CHECK_TARGET(call, op, type)                                                       \
+    SATOM_OPENCL_REFUSALS(SATOM_OPENCL_REPORT, call, SATOM_OPENCL_UNIT_BYTES(op, type),            \
+                          SATOM_JOIN((int)satom_order, (int)satom_failure),                        \
+                          SATOM_SCOPE_PART((int)satom_scope))
+
+/* The first argument only selects the result's type. */
+SATOM_OVERLOADED satom_f16 satom_to_struct(satom_f16 like, satom_widest_float number) {
+    return satom_to_f16(number);
+}
+
+SATOM_OVERLOADED satom_bf16 satom_to_struct(satom_bf16 like, satom_widest_float number) {
+    return satom_to_bf16(number);
+}
+
+#define SATOM_INTEGER_TO_U128(Integer)                                                             \
+    SATOM_OVERLOADED satom_u128 satom_to_struct(satom_u128 like, Integer number) {                 \
+        return satom_make_bits((satom_u64)number, number < 0 ? ~(satom_u64)0 : 0);                 \
+    }
+SATOM_INTEGER_TO_U128(int)
+SATOM_INTEGER_TO_U128(uint)
+SATOM_INTEGER_TO_U128(long)
+SATOM_INTEGER_TO_U128(ulong)
+#undef SATOM_INTEGER_TO_U128
+
+#define SATOM_C_TO_STRUCT(Cell, number)                                                            \
+    satom_to_struct(_Generic(SATOM_SOME(Cell),                                                     \
+                        satom_f16: (satom_f16){0},                                                 \
+                        satom_bf16: (satom_bf16){0},                                               \
+                        default: satom_make_bits(0, 0)),                                           \
+                    number)
+
+SATOM_INLINE int satom_opencl_compare_exchange(int type, satom_place cell, satom_place expected,
+                                               satom_bits desired, int order, int scope) {
+    const satom_bits wanted = satom_read_place(expected, SATOM_BYTES(type));
+    const satom_bits found =
+        satom_opencl_access(SATOM_OP_CAS, type, cell, desired, wanted, order, scope);
+    if (satom_same_bits(type, found, wanted))
+        return 1;
+    satom_write_place(expected, SATOM_BYTES(type), found);
+    return 0;
+}
+
+/* The pointer's type names its space, so a space that the caller joins to the scope adds nothing.
+ */
+#define SATOM_C_CALL_ACCESS(op, type, p, operand, order, scope)                                    \
+    satom_opencl_access(op, type, satom_place_of(p), operand, satom_make_bits(0, 0), order,        \
+                        SATOM_SCOPE_PART(scope))
+#define SATOM_C_CALL_CAS(type, p, expected, desired, order, failure, scope)                        \
+    satom_opencl_compare_exchange(type, satom_place_of(p), satom_place_of(expected), desired,      \
+                                  SATOM_JOIN(order, failure), SATOM_SCOPE_PART(scope))
+#define SATOM_C_CALL_FENCE satom_opencl_fence
+
+#endif

@@ -1,0 +1,61 @@
+/* Words and fences on the atomics of OpenCL C 1.1, which are relaxed and at device scope. */
+#ifndef SATOM_DETAIL_OPENCL_LEGACY_H
+#define SATOM_DETAIL_OPENCL_LEGACY_H
+
+#include "opencl_target.h"
+
+/* NVIDIA's compiler does not tell its target, and every target has membar. A device with neither
+ * kind of fence never gets here: its orders are refused. */
+SATOM_INLINE void satom_opencl_hardware_fence(int order, int scope) {
+#if defined(SATOM_OPENCL_NVIDIA)
+    if (scope == SATOM_BLOCK)
+        __asm__ volatile("membar.cta;" ::: "memory");
+    else
+        __asm__ volatile("membar.gl;" ::: "memory");
+#elif defined(SATOM_OPENCL_CPU)
+    __atomic_thread_fence(order == SATOM_SEQ_CST ? __ATOMIC_SEQ_CST : __ATOMIC_ACQ_REL);
+#endif
+}
+
+/* OpenCL C 1.x has no atomic load, but on these processors a volatile one is. */
+#if defined(SATOM_OPENCL_NVIDIA) || defined(SATOM_OPENCL_CPU)
+#define SATOM_OPENCL_LOAD(prefix, cell) *(cell)
+#else
+#define SATOM_OPENCL_LOAD(prefix, cell) prefix##_or(cell, 0)
+#endif
+
+/* The operations that OpenCL has, on one width in one space. Each gives the old value. */
+#define SATOM_OPENCL_WORD(Space, Word, Signed, prefix)                                             \
+    SATOM_OVERLOADED Word satom_opencl_word(int op, int is_signed, Space Word *word, Word operand, \
+                                            Word expected, int order, int scope) {                 \
+        typedef Word __attribute__((may_alias)) AnyWord;                                           \
+        volatile Space Word *cell = word;                                                          \
+        volatile Space Signed *signed_cell = (volatile Space Signed *)word;                        \
+        switch (op) {                                                                              \
+        case SATOM_OP_LOAD:                                                                        \
+            return SATOM_OPENCL_LOAD(prefix, (volatile Space AnyWord *)word);                      \
+        case SATOM_OP_STORE:                                                                       \
+        case SATOM_OP_EXCHANGE:                                                                    \
+            return prefix##_xchg(cell, operand);                                                   \
+        case SATOM_OP_CAS:                                                                         \
+            return prefix##_cmpxchg(cell, expected, operand);                                      \
+        case SATOM_OP_ADD:                                                                         \
+            return prefix##_add(cell, operand);                                                    \
+        case SATOM_OP_SUB:                                                                         \
+            return prefix##_sub(cell, operand);                                                    \
+        case SATOM_OP_AND:                                                                         \
+            return prefix##_and(cell, operand);                                                    \
+        case SATOM_OP_OR:                                                                          \
+            return prefix##_or(cell, operand);                                                     \
+        case SATOM_OP_XOR:                                                                         \
+            return prefix##_xor(cell, operand);                                                    \
+        case SATOM_OP_MIN:                                                                         \
+            return is_signed ? (Word)prefix##_min(signed_cell, (Signed)operand)                    \
+                             : prefix##_min(cell, operand);                                        \
+        default:                                                                                   \
+            return is_signed ? (Word)prefix##_max(signed_cell, (Signed)operand)                    \
+                             : prefix##_max(cell, operand);                                        \
+        }                                                                                          \
+    }
+
+#endif

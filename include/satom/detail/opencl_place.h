@@ -1,0 +1,88 @@
+/* A pointer into any of OpenCL's address spaces, so that the code above it is written once. */
+#ifndef SATOM_DETAIL_OPENCL_PLACE_H
+#define SATOM_DETAIL_OPENCL_PLACE_H
+
+#include "apply.h"
+#include "opencl_target.h"
+
+#define SATOM_PRIVATE_SPACE 0
+
+/* `space` says which pointer is set. Inlining leaves only that one. */
+typedef struct satom_place {
+    int space;
+    __global satom_u8 *in_global;
+    __local satom_u8 *in_local;
+    __private satom_u8 *in_private;
+} satom_place;
+
+SATOM_OVERLOADED satom_place satom_place_of(const volatile __global void *p) {
+    const satom_place place = {SATOM_GLOBAL, (__global satom_u8 *)p, 0, 0};
+    return place;
+}
+
+SATOM_OVERLOADED satom_place satom_place_of(const volatile __local void *p) {
+    const satom_place place = {SATOM_SHARED, 0, (__local satom_u8 *)p, 0};
+    return place;
+}
+
+#if (__OPENCL_C_VERSION__ == 200 || defined(__opencl_c_generic_address_space)) &&                  \
+    !defined(SATOM_OPENCL_CPU)
+
+SATOM_OVERLOADED satom_place satom_place_of(const volatile __private void *p) {
+    const satom_place place = {SATOM_PRIVATE_SPACE, 0, 0, (__private satom_u8 *)p};
+    return place;
+}
+
+SATOM_OVERLOADED satom_place satom_place_of(const volatile __generic void *p) {
+    void *any = (void *)p;
+    return to_global(any)  ? satom_place_of(to_global(any))
+           : to_local(any) ? satom_place_of(to_local(any))
+                           : satom_place_of(to_private(any));
+}
+
+#else
+
+/* Only on a CPU may this pointer be generic, and there global memory is all memory. The macros do
+ * not tell: PoCL 3.1 announces the generic space under -cl-std=CL2.0 without having it. */
+SATOM_OVERLOADED satom_place satom_place_of(const volatile void *p) {
+    const satom_place place = {SATOM_PRIVATE_SPACE, 0, 0, (__private satom_u8 *)p};
+    return __builtin_types_compatible_p(void *, __private void *)
+               ? place
+               : satom_place_of((__global void *)(size_t)p);
+}
+
+#endif
+
+SATOM_INLINE satom_place satom_place_plus(satom_place at, int bytes) {
+    return at.space == SATOM_GLOBAL   ? satom_place_of(at.in_global + bytes)
+           : at.space == SATOM_SHARED ? satom_place_of(at.in_local + bytes)
+                                      : satom_place_of(at.in_private + bytes);
+}
+
+/* Of a place in global or local memory. */
+SATOM_INLINE int satom_offset_in_word(satom_place at) {
+    return (int)((at.space == SATOM_GLOBAL ? (size_t)at.in_global : (size_t)at.in_local) & 3);
+}
+
+/* Ordinary accesses. */
+SATOM_INLINE satom_bits satom_read_place(satom_place at, int bytes) {
+    satom_bits bits = {0, 0};
+    if (at.space == SATOM_GLOBAL)
+        SATOM_MEMCPY(&bits, at.in_global, bytes);
+    else if (at.space == SATOM_SHARED)
+        SATOM_MEMCPY(&bits, at.in_local, bytes);
+    else
+        SATOM_MEMCPY(&bits, at.in_private, bytes);
+    return bits;
+}
+
+SATOM_INLINE void satom_write_place(satom_place at, int bytes, satom_bits bits) {
+    if (at.space == SATOM_GLOBAL)
+        SATOM_MEMCPY(at.in_global, &bits, bytes);
+    else if (at.space == SATOM_SHARED)
+        SATOM_MEMCPY(at.in_local, &bits, bytes);
+    else
+        SATOM_MEMCPY(at.in_private, &bits, bytes);
+}
+
+#endif
