@@ -4,6 +4,7 @@
 #define SATOM_DETAIL_OPENCL_H
 
 #include "../rules.h"
+#include "opencl_floats.h"
 #include "opencl_place.h"
 
 #if SATOM_OPENCL_SCOPED
@@ -14,7 +15,7 @@
 
 SATOM_OPENCL_WORD(__global, uint, int, atomic)
 SATOM_OPENCL_WORD(__local, uint, int, atomic)
-#if SATOM_OPENCL_WORD_BYTES == 8
+#if SATOM_OPENCL_FEATURES & SATOM_OPENCL_HAS_WORD_64
 SATOM_OPENCL_WORD(__global, ulong, long, atom)
 SATOM_OPENCL_WORD(__local, ulong, long, atom)
 #endif
@@ -34,7 +35,7 @@ SATOM_INLINE satom_u64 satom_opencl_native(int op, int type, satom_place at, sat
                                                   (Word)operand, (Word)expected, order, scope)     \
                               : satom_opencl_word(op, is_signed, (__local Word *)at.in_local,      \
                                                   (Word)operand, (Word)expected, order, scope))
-#if SATOM_OPENCL_WORD_BYTES == 8
+#if SATOM_OPENCL_FEATURES & SATOM_OPENCL_HAS_WORD_64
     if (SATOM_BYTES(type) == 8)
         return SATOM_OPENCL_CALL(ulong);
 #endif
@@ -50,6 +51,11 @@ SATOM_INLINE satom_u64 satom_opencl_cell(int op, int type, satom_place at, satom
     const satom_place word = satom_place_plus(at, -offset);
     const satom_u64 field = satom_all_bits(type), others = ~(field << shift);
 
+#ifdef SATOM_OPENCL_NVIDIA
+    if (type == SATOM_F32 && (op == SATOM_OP_ADD || op == SATOM_OP_SUB) && at.space == SATOM_GLOBAL)
+        return satom_opencl_add_f32(at.in_global,
+                                    operand ^ (op == SATOM_OP_SUB ? satom_sign_bit(type) : 0));
+#endif
     const int spares_others =
         op == SATOM_OP_LOAD || op == SATOM_OP_AND || op == SATOM_OP_OR || op == SATOM_OP_XOR;
     if (narrow ? spares_others : satom_opencl_is_native(op, type)) {
@@ -65,7 +71,7 @@ SATOM_INLINE satom_u64 satom_opencl_cell(int op, int type, satom_place at, satom
         if (op == SATOM_OP_CAS && old != expected)
             return old;
         const satom_u64 next =
-            SATOM_IS_ARITHMETIC(op) ? satom_apply_word(op, type, old, operand) : operand;
+            satom_opencl_apply(op, type, satom_make_bits(old, 0), satom_make_bits(operand, 0)).lo;
         const satom_u64 found = satom_opencl_native(
             SATOM_OP_CAS, type, word, (seen & others) | next << shift, seen, order, scope);
         if (found == seen)
@@ -96,7 +102,7 @@ SATOM_INLINE satom_bits satom_opencl_alone(int op, int type, satom_place at, sat
                                            satom_bits expected) {
     const satom_bits old = satom_read_place(at, SATOM_BYTES(type));
     if (op != SATOM_OP_LOAD && (op != SATOM_OP_CAS || satom_same_bits(type, old, expected)))
-        satom_write_place(at, SATOM_BYTES(type), satom_apply(op, type, old, operand));
+        satom_write_place(at, SATOM_BYTES(type), satom_opencl_apply(op, type, old, operand));
     return old;
 }
 

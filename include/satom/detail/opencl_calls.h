@@ -31,11 +31,13 @@
               "directly, or pass a pointer to global or local memory");
 
 #define SATOM_OPENCL_REPORT(call, refused, message)                                                \
-    _Static_assert((int)satom_fault != SATOM_NO_FAULT || !(refused), #call ": " message);
+    _Static_assert((int)satom_fault != SATOM_NO_FAULT ||                                           \
+                       SATOM_SCOPE_PART(satom_scope) == SATOM_THREAD || !(refused),                \
+                   #call ": " message);
 #define SATOM_C_CHECK_TARGET(call, op, type)                                                       \
-    SATOM_OPENCL_REFUSALS(SATOM_OPENCL_REPORT, call, SATOM_OPENCL_UNIT_BYTES(op, type),            \
+    SATOM_OPENCL_REFUSALS(SATOM_OPENCL_REPORT, call, op, type,                                     \
                           SATOM_JOIN((int)satom_order, (int)satom_failure),                        \
-                          SATOM_SCOPE_PART((int)satom_scope))
+                          SATOM_SCOPE_PART(satom_scope), SATOM_OPENCL_FEATURES)
 
 /* The first argument only selects the result's type. */
 SATOM_OVERLOADED satom_f16 satom_to_struct(satom_f16 like, satom_widest_float number) {

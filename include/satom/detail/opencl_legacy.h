@@ -17,6 +17,17 @@ SATOM_INLINE void satom_opencl_hardware_fence(int order, int scope) {
 #endif
 }
 
+#ifdef SATOM_OPENCL_NVIDIA
+SATOM_INLINE satom_u32 satom_opencl_add_f32(__global void *cell, satom_u32 operand) {
+    satom_u32 old;
+    __asm__ volatile("atom.global.add.f32 %0, [%1], %2;"
+                     : "=r"(old)
+                     : "l"((satom_u64)cell), "r"(operand)
+                     : "memory");
+    return old;
+}
+#endif
+
 /* OpenCL C 1.x has no atomic load, but on these processors a volatile one is. */
 #if defined(SATOM_OPENCL_NVIDIA) || defined(SATOM_OPENCL_CPU)
 #define SATOM_OPENCL_LOAD(prefix, cell) *(cell)

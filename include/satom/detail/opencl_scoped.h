@@ -5,7 +5,7 @@
 #include "opencl_target.h"
 
 SATOM_INLINE memory_scope satom_opencl_scope(int scope) {
-#if SATOM_OPENCL_WIDEST == SATOM_SYSTEM
+#if SATOM_OPENCL_FEATURES & SATOM_OPENCL_HAS_SYSTEM
     if (scope == SATOM_SYSTEM)
         return memory_scope_all_svm_devices;
 #endif
@@ -15,7 +15,7 @@ SATOM_INLINE memory_scope satom_opencl_scope(int scope) {
 /* An order on an access covers the access's own address space alone. So fences carry the acquire
  * and the release, and an access only says whether it is in the seq_cst order. */
 SATOM_INLINE memory_order satom_opencl_access_order(int order) {
-#if SATOM_OPENCL_STRONGEST == SATOM_SEQ_CST
+#if SATOM_OPENCL_FEATURES & SATOM_OPENCL_HAS_SEQ_CST
     if (order == SATOM_SEQ_CST)
         return memory_order_seq_cst;
 #endif
