@@ -13,15 +13,19 @@ enum {
     SATOM_CUDA_ERROR_OUT_OF_MEMORY = 2,
     SATOM_CUDA_ERROR_NO_BINARY_FOR_GPU = 209,
     SATOM_CUDA_ERROR_UNSUPPORTED_PTX_VERSION = 222,
+    SATOM_CUDA_ERROR_NOT_FOUND = 500,
+    SATOM_CUDA_ERROR_NOT_READY = 600,
     SATOM_CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT = 16,
     SATOM_CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR = 75,
     SATOM_CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR = 76,
     SATOM_CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS = 88,
     SATOM_CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN = 97,
+    SATOM_CU_FUNC_ATTRIBUTE_PTX_VERSION = 5,
     SATOM_CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES = 8,
     SATOM_CU_POINTER_ATTRIBUTE_DEVICE_POINTER = 3,
     SATOM_CU_MEM_ALLOCATION_TYPE_PINNED = 1,
     SATOM_CU_MEM_LOCATION_TYPE_DEVICE = 1,
+    SATOM_CU_MEMHOSTALLOC_DEVICEMAP = 2,
     SATOM_CU_MEMPOOL_ATTR_RELEASE_THRESHOLD = 4,
     SATOM_CU_STREAM_NON_BLOCKING = 1
 };
@@ -53,6 +57,8 @@ typedef struct cuda_pool_properties {
     X(cuCtxSynchronize, "", void)                                                             \
     X(cuMemAlloc, "_v2", void **memory, size_t bytes)                                         \
     X(cuMemFree, "_v2", void *memory)                                                         \
+    X(cuMemHostAlloc, "", void **memory, size_t bytes, unsigned flags)                        \
+    X(cuMemFreeHost, "", void *memory)                                                        \
     X(cuMemPoolCreate, "", void **pool, const cuda_pool_properties *properties)               \
     X(cuMemPoolSetAttribute, "", void *pool, int attribute, void *value)                      \
     X(cuMemPoolTrimTo, "", void *pool, size_t kept_bytes)                                     \
@@ -64,9 +70,11 @@ typedef struct cuda_pool_properties {
     X(cuStreamCreate, "", void **stream, unsigned flags)                                      \
     X(cuStreamDestroy, "_v2", void *stream)                                                   \
     X(cuStreamGetCtx, "", void *stream, void **context)                                       \
+    X(cuStreamQuery, "", void *stream)                                                        \
     X(cuStreamSynchronize, "", void *stream)                                                  \
     X(cuModuleLoadData, "", void **module, const void *image)                                 \
     X(cuModuleGetFunction, "", void **function, void *module, const char *name)               \
+    X(cuFuncGetAttribute, "", int *value, int attribute, void *function)                      \
     X(cuFuncSetAttribute, "", void *function, int attribute, int value)                       \
     X(cuOccupancyMaxActiveBlocksPerMultiprocessor, "", int *blocks, void *function,           \
       int threads, size_t shared_bytes)                                                       \

@@ -77,6 +77,8 @@ DRIVER cuCtxPopCurrent_v2(void **popped) { --context_depth; return 0; }
 DRIVER cuCtxSynchronize(void) { return 0; }
 DRIVER cuMemAlloc_v2(void **memory, size_t bytes) { return allocate(memory, bytes); }
 DRIVER cuMemFree_v2(void *memory) { return release(memory); }
+DRIVER cuMemHostAlloc(void **memory, size_t bytes, unsigned flags) { return allocate(memory, bytes); }
+DRIVER cuMemFreeHost(void *memory) { return release(memory); }
 DRIVER cuMemPoolCreate(void **pool, const void *properties) { return 0; }
 DRIVER cuMemPoolSetAttribute(void *pool, int attribute, void *value) { return 0; }
 DRIVER cuMemPoolTrimTo(void *pool, size_t kept) { return 0; }
@@ -93,6 +95,7 @@ DRIVER cuMemsetD8Async(void *to, unsigned char byte, size_t bytes, void *stream)
 DRIVER cuPointerGetAttribute(void *value, int attribute, const void *pointer) { return 0; }
 DRIVER cuStreamCreate(void **stream, unsigned flags) { return 0; }
 DRIVER cuStreamDestroy_v2(void *stream) { return 0; }
+DRIVER cuStreamQuery(void *stream) { return 0; }
 DRIVER cuStreamGetCtx(void *stream, void **found) { *found = &context; return 0; }
 DRIVER cuModuleLoadData(void **module, const void *image) {
     *module = &context;
@@ -102,6 +105,7 @@ DRIVER cuModuleGetFunction(const void **function, void *module, const char *name
     *function = name;
     return 0;
 }
+DRIVER cuFuncGetAttribute(int *value, int attribute, void *function) { *value = 75; return 0; }
 DRIVER cuFuncSetAttribute(void *function, int attribute, int value) { return 0; }
 DRIVER cuOccupancyMaxActiveBlocksPerMultiprocessor(int *blocks, void *f, int threads, size_t bytes) {
     *blocks = 1;
