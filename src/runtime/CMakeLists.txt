@@ -28,12 +28,22 @@ endif()
 satom_package_library(satom AS satom NEEDS ${system_libraries}
   DESCRIPTION "Histograms, scatters, sketches, hash maps and kernels for GPU and CPU")
 
+# The same objects with their hidden symbols in reach, for the self-test.
+add_library(satom-internals STATIC EXCLUDE_FROM_ALL $<TARGET_OBJECTS:satom>)
+add_dependencies(satom-internals satom)
+target_include_directories(satom-internals INTERFACE ${PROJECT_SOURCE_DIR}/src)
+target_compile_definitions(satom-internals INTERFACE _POSIX_C_SOURCE=200809L)
+target_link_libraries(satom-internals INTERFACE satom::headers ${system_libraries})
+
 include(Kernels.cmake)
+include(../kernel/Sources.cmake)
 
 function(satom_add_bulk_calls name)
   list(TRANSFORM ARGN PREPEND ${PROJECT_SOURCE_DIR}/src/${name}/)
   target_sources(satom PRIVATE ${ARGN})
-  satom_embed_kernels(${name} ${PROJECT_SOURCE_DIR}/src/${name}/kernels.cu)
+  # The kernels gather colliding updates themselves, before any atomic.
+  satom_embed_kernels(satom ${name} ${PROJECT_SOURCE_DIR}/src/${name}/kernels.cu
+    -DSATOM_NO_WARP_COMBINING)
 endfunction()
 
 satom_add_bulk_calls(histogram api.c bins.c cpu.c gpu.c guess.c)

@@ -1,5 +1,6 @@
 #include "device.h"
 #include "threads.h"
+#include "traps.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -92,10 +93,8 @@ satom_status satom_device_open(const char *name, satom_device **device) {
 
 satom_status satom_device_describe(const satom_device *device, satom_device_info *info) {
     REQUIRE(device);
-    REQUIRE(info);
+    REQUIRE_SIZED(info, satom_device_info);
     const size_t size = info->size;
-    if (size < sizeof *info)
-        return INVALID("`info->size` is %zu: set it to sizeof(satom_device_info)", size);
     *info = device->info;
     info->size = size;
     if (!is_gpu(device)) {
@@ -120,7 +119,12 @@ static satom_status start(satom_device *gpu) {
 
 satom_status satom_device_enter(satom_device *device) {
     pthread_mutex_lock(&device->lock);
-    const satom_status status = device->context ? SATOM_OK : start(device);
+    satom_status status = SATOM_OK;
+    if (!device->context) {
+        const fenv_t callers = mask_traps();
+        status = start(device);
+        restore_traps(&callers);
+    }
     pthread_mutex_unlock(&device->lock);
     TRY(status);
     return CUDA(cuCtxPushCurrent, device->context);

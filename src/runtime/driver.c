@@ -1,38 +1,34 @@
 #include "driver.h"
+#include "symbols.h"
+#include "traps.h"
 
-#include <dlfcn.h>
 #include <pthread.h>
 #include <stdio.h>
-#include <string.h>
 
 cuda_driver satom_driver;
 
 /* Empty if the driver is ready. */
 static char load_failure[384];
 
-#define CUDA_SYMBOL(name, suffix, ...) {#name suffix, (void *)&satom_driver.name},
-static const struct {
-    const char *name;
-    void *slot;
-} symbols[] = {CUDA_FUNCTIONS(CUDA_SYMBOL)};
+#define CUDA_SYMBOL(name, suffix, ...) {#name suffix, offsetof(cuda_driver, name)},
+static const symbol symbols[] = {CUDA_FUNCTIONS(CUDA_SYMBOL)};
 
 static satom_status load(void) {
     void *library = dlopen("libcuda.so.1", RTLD_NOW | RTLD_LOCAL);
     if (!library)
         return FAIL(SATOM_UNAVAILABLE, "the NVIDIA driver is not installed (%s)", dlerror());
-    for (size_t i = 0; i < sizeof symbols / sizeof *symbols; ++i) {
-        void *function = dlsym(library, symbols[i].name);
-        if (!function)
-            return FAIL(SATOM_UNAVAILABLE, "the NVIDIA driver is too old: it lacks %s",
-                        symbols[i].name);
-        memcpy(symbols[i].slot, (const void *)&function, sizeof function);
-    }
+    const char *missing =
+        bind_symbols(library, symbols, sizeof symbols / sizeof *symbols, &satom_driver);
+    if (missing)
+        return FAIL(SATOM_UNAVAILABLE, "the NVIDIA driver is too old: it lacks %s", missing);
     return satom_driver_check(satom_driver.cuInit(0), "starting the NVIDIA driver");
 }
 
 static void load_and_remember(void) {
+    const fenv_t callers = mask_traps();
     if (load() != SATOM_OK)
         snprintf(load_failure, sizeof load_failure, "%s", satom_error_message());
+    restore_traps(&callers);
 }
 
 satom_status satom_driver_load(void) {

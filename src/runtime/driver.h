@@ -20,6 +20,8 @@ enum {
     SATOM_CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR = 76,
     SATOM_CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS = 88,
     SATOM_CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN = 97,
+    SATOM_CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK = 0,
+    SATOM_CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES = 1,
     SATOM_CU_FUNC_ATTRIBUTE_PTX_VERSION = 5,
     SATOM_CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES = 8,
     SATOM_CU_POINTER_ATTRIBUTE_DEVICE_POINTER = 3,
@@ -73,6 +75,7 @@ typedef struct cuda_pool_properties {
     X(cuStreamQuery, "", void *stream)                                                        \
     X(cuStreamSynchronize, "", void *stream)                                                  \
     X(cuModuleLoadData, "", void **module, const void *image)                                 \
+    X(cuModuleUnload, "", void *module)                                                       \
     X(cuModuleGetFunction, "", void **function, void *module, const char *name)               \
     X(cuFuncGetAttribute, "", int *value, int attribute, void *function)                      \
     X(cuFuncSetAttribute, "", void *function, int attribute, int value)                       \

@@ -21,7 +21,7 @@ static satom_status remember(satom_device *gpu, const void *key, void *handle) {
     return SATOM_OK;
 }
 
-static satom_status load_module(satom_device *gpu, const gpu_image *image, void **module) {
+satom_status satom_load_image(satom_device *gpu, const gpu_image *image, void **module) {
     if (!image->bytes)
         return FAIL(SATOM_UNAVAILABLE, "this libsatom has no GPU kernels: build it with nvcc");
     int driver;
@@ -40,14 +40,15 @@ static satom_status load_module(satom_device *gpu, const gpu_image *image, void 
         return FAIL(SATOM_UNAVAILABLE,
                     "this libsatom has no code for sm_%d: add %d to CMAKE_CUDA_ARCHITECTURES",
                     gpu->info.sm, gpu->info.sm);
-    TRY(satom_driver_check(result, "loading libsatom's kernels"));
-    return remember(gpu, image, *module);
+    return satom_driver_check(result, "loading libsatom's kernels");
 }
 
 static satom_status load_kernel(satom_device *gpu, launch what, void **kernel) {
     void *module = recall(gpu, what.image);
-    if (!module)
-        TRY(load_module(gpu, what.image, &module));
+    if (!module) {
+        TRY(satom_load_image(gpu, what.image, &module));
+        TRY(remember(gpu, what.image, module));
+    }
     TRY(CUDA(cuModuleGetFunction, kernel, module, what.kernel));
     TRY(CUDA(cuFuncSetAttribute, *kernel, SATOM_CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
              (int)gpu->info.shared_bytes));

@@ -17,6 +17,9 @@ typedef struct launch {
     uint64_t shared_bytes;
 } launch;
 
+/* Loads a new module, or says why this GPU cannot run it. The GPU's context must be current. */
+satom_status satom_load_image(satom_device *gpu, const gpu_image *image, void **module);
+
 /* Hot keys come in aligned pairs, so they and what precedes them need even lengths. */
 static inline uint64_t even_part(uint64_t count) {
     return count - count % 2;

@@ -29,4 +29,13 @@ __attribute__((format(printf, 1, 2))) void satom_set_message(const char *format,
             return INVALID("%s: `%s` is null", __func__, #pointer);                                \
     } while (0)
 
+/* The same, and if the `size` that starts the struct is too small. */
+#define REQUIRE_SIZED(pointer, type)                                                               \
+    do {                                                                                           \
+        REQUIRE(pointer);                                                                          \
+        if ((pointer)->size < sizeof(type))                                                        \
+            return INVALID("`%s->size` is %zu: set it to sizeof(%s)", #pointer, (pointer)->size,   \
+                           #type);                                                                 \
+    } while (0)
+
 #endif

@@ -17,6 +17,10 @@ static int setting(const char *name, int usual) {
     return text ? (int)strtol(text, NULL, 10) : usual;
 }
 
+static int trace(const char *event) {
+    return setting("FAKE_TRACE", 0) && puts(event) < 0;
+}
+
 static int context, allocations, live_allocations;
 static _Atomic int context_depth;
 
@@ -58,6 +62,19 @@ DRIVER cuLaunchKernel(void *function, unsigned blocks, unsigned grid_y, unsigned
     return context_depth == 0;
 }
 
+DRIVER cuModuleLoadData(void **module, const void *image) {
+    *module = &context;
+    trace(memcmp(image, "\177ELF", 4) == 0 ? "load cubin" : "load ptx");
+    return setting("FAKE_LOAD", 0);
+}
+
+DRIVER cuFuncGetAttribute(int *value, int attribute, void *function) {
+    *value = attribute == SATOM_CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK ? 512
+             : attribute == SATOM_CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES   ? 1024
+                                                                        : 75;
+    return 0;
+}
+
 DRIVER cuStreamSynchronize(void *stream) {
     return thrd_sleep(&(struct timespec){.tv_nsec = setting("FAKE_WAIT_NS", 0)}, NULL);
 }
@@ -74,7 +91,8 @@ DRIVER cuDeviceTotalMem_v2(size_t *bytes, int device) { *bytes = (size_t)16 << 3
 DRIVER cuDevicePrimaryCtxRetain(void **made, int device) { *made = &context; return 0; }
 DRIVER cuCtxPushCurrent_v2(void *pushed) { ++context_depth; return 0; }
 DRIVER cuCtxPopCurrent_v2(void **popped) { --context_depth; return 0; }
-DRIVER cuCtxSynchronize(void) { return 0; }
+DRIVER cuCtxSynchronize(void) { return trace("wait"); }
+DRIVER cuModuleUnload(void *module) { return trace("unload"); }
 DRIVER cuMemAlloc_v2(void **memory, size_t bytes) { return allocate(memory, bytes); }
 DRIVER cuMemFree_v2(void *memory) { return release(memory); }
 DRIVER cuMemHostAlloc(void **memory, size_t bytes, unsigned flags) { return allocate(memory, bytes); }
@@ -92,20 +110,17 @@ DRIVER cuMemcpyAsync(void *to, const void *from, size_t bytes, void *stream) {
 DRIVER cuMemsetD8Async(void *to, unsigned char byte, size_t bytes, void *stream) {
     return !memset(to, byte, bytes);
 }
-DRIVER cuPointerGetAttribute(void *value, int attribute, const void *pointer) { return 0; }
+DRIVER cuPointerGetAttribute(void *value, int attribute, const void *pointer) {
+    return setting("FAKE_UNMAPPED", 0);
+}
 DRIVER cuStreamCreate(void **stream, unsigned flags) { return 0; }
 DRIVER cuStreamDestroy_v2(void *stream) { return 0; }
 DRIVER cuStreamQuery(void *stream) { return 0; }
 DRIVER cuStreamGetCtx(void *stream, void **found) { *found = &context; return 0; }
-DRIVER cuModuleLoadData(void **module, const void *image) {
-    *module = &context;
-    return setting("FAKE_LOAD", 0);
-}
 DRIVER cuModuleGetFunction(const void **function, void *module, const char *name) {
     *function = name;
     return 0;
 }
-DRIVER cuFuncGetAttribute(int *value, int attribute, void *function) { *value = 75; return 0; }
 DRIVER cuFuncSetAttribute(void *function, int attribute, int value) { return 0; }
 DRIVER cuOccupancyMaxActiveBlocksPerMultiprocessor(int *blocks, void *f, int threads, size_t bytes) {
     *blocks = 1;

@@ -1,0 +1,38 @@
+# Writes the C file that holds the headers which kernels can include.
+#   cmake -DPUBLIC=<folder> -DBUILT_IN=<folder> -DOUTPUT=<file> -P Headers.cmake
+
+cmake_minimum_required(VERSION 3.24)
+
+set(names)
+set(texts)
+set(digest)
+foreach(folder IN ITEMS "${PUBLIC}" "${BUILT_IN}")
+  file(GLOB_RECURSE headers RELATIVE "${folder}" "${folder}/*.h")
+  foreach(name IN LISTS headers)
+    file(READ "${folder}/${name}" text)
+    # A header in memory has no folder for a relative name to start from.
+    cmake_path(GET name PARENT_PATH parent)
+    string(REGEX MATCHALL "#include \"[^\"]+\"" directives "${text}")
+    foreach(directive IN LISTS directives)
+      string(REGEX REPLACE ".*\"(.+)\"" "${parent}/\\1" included "${directive}")
+      cmake_path(NORMAL_PATH included)
+      string(REPLACE "${directive}" "#include <${included}>" text "${text}")
+    endforeach()
+    # PoCL would name its own temporary copy in diagnostics.
+    string(PREPEND text "#line 1 \"${name}\"\n")
+    string(SHA256 digest "${digest}${text}")
+
+    string(REGEX REPLACE "([\\\\\"?])" "\\\\\\1" text "${text}")
+    string(REPLACE "\n" "\\n\"\n\"" text "${text}")
+    string(APPEND names "\"${name}\",\n")
+    string(APPEND texts "\"${text}\",\n")
+  endforeach()
+endforeach()
+
+file(WRITE "${OUTPUT}" "/* Generated: the headers that kernels can include. */
+#pragma GCC diagnostic ignored \"-Woverlength-strings\"
+const char *const satom_header_names[] = {\n${names}};
+const char *const satom_header_texts[] = {\n${texts}};
+const int satom_header_count = sizeof satom_header_names / sizeof *satom_header_names;
+const char satom_header_digest[] = \"${digest}\";
+")

@@ -1,0 +1,61 @@
+#define _GNU_SOURCE /* NSIG and sigaltstack */
+#include "signals.h"
+
+#include <pthread.h>
+#include <signal.h>
+#include <stdbool.h>
+#include <ucontext.h>
+
+/* The runtime's threads inherit a mask with this signal blocked, and are known by that. */
+#define MARK SIGRTMAX
+
+static struct sigaction programs_action, runtimes_action;
+
+/* An integer division by zero does not trap on a GPU, and PoCL's handler steps over one. It would
+ * do so for the program's own threads too, so it gets only the traps of the runtime's. */
+static void share_arithmetic_trap(int number, siginfo_t *info, void *context) {
+    const bool in_kernel = sigismember(&((const ucontext_t *)context)->uc_sigmask, MARK) == 1;
+    const struct sigaction *action = in_kernel ? &runtimes_action : &programs_action;
+    if (action->sa_handler == SIG_DFL || action->sa_handler == SIG_IGN) {
+        sigaction(number, action, NULL);
+        raise(number);
+    } else if (action->sa_flags & SA_SIGINFO) {
+        action->sa_sigaction(number, info, context);
+    } else {
+        action->sa_handler(number);
+    }
+}
+
+static void put_back(int number, const struct sigaction *before) {
+    struct sigaction now, wanted = *before;
+    if (sigaction(number, NULL, &now) != 0 || now.sa_handler == before->sa_handler)
+        return;
+    if (number == SIGFPE) {
+        programs_action = *before;
+        runtimes_action = now;
+        wanted.sa_sigaction = share_arithmetic_trap;
+        wanted.sa_flags |= SA_SIGINFO;
+    }
+    sigaction(number, &wanted, NULL);
+}
+
+satom_status satom_keeping_signals(satom_status (*start)(void)) {
+    static const int faults[] = {SIGBUS, SIGFPE, SIGILL, SIGSEGV, SIGTRAP};
+    struct sigaction actions[NSIG] = {0};
+    sigset_t blocked, mask;
+    stack_t stack;
+    sigfillset(&blocked);
+    for (size_t i = 0; i < sizeof faults / sizeof *faults; ++i)
+        sigdelset(&blocked, faults[i]);
+
+    pthread_sigmask(SIG_SETMASK, &blocked, &mask);
+    sigaltstack(NULL, &stack);
+    for (int number = 1; number < NSIG; ++number)
+        sigaction(number, NULL, &actions[number]);
+    const satom_status status = start();
+    for (int number = 1; number < NSIG; ++number)
+        put_back(number, &actions[number]);
+    sigaltstack(&stack, NULL);
+    pthread_sigmask(SIG_SETMASK, &mask, NULL);
+    return status;
+}
