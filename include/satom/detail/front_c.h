@@ -26,10 +26,12 @@ SATOM_HOST_INLINE satom_bits satom_bits_at(const void *value, __SIZE_TYPE__ byte
 #include "host_calls.h"
 #endif
 
-/* __builtin_classify_type gives 1 to 4 for the integers, 5 for a pointer and 8 for a float. */
+/* __builtin_classify_type gives 1 to 4 for the integers, 5 for a pointer, 8 for a float and 12 for
+ * a struct. */
 #define SATOM_C_IS_INTEGER(Type) (__builtin_classify_type(SATOM_SOME(Type)) - 1U < 4)
 #define SATOM_C_IS_POINTER(Type) (__builtin_classify_type(SATOM_SOME(Type)) == 5)
 #define SATOM_C_IS_FLOAT(Type) (__builtin_classify_type(SATOM_SOME(Type)) == 8)
+#define SATOM_C_IS_STRUCT(Type) (__builtin_classify_type(SATOM_SOME(Type)) == 12)
 
 /* void, if the type is no pointer. */
 #define SATOM_C_POINTEE(Type)                                                                      \
@@ -40,27 +42,30 @@ SATOM_HOST_INLINE satom_bits satom_bits_at(const void *value, __SIZE_TYPE__ byte
       SATOM_SAME_TYPE(SATOM_C_POINTEE(To), void) || SATOM_SAME_TYPE(SATOM_C_POINTEE(From), void)))
 
 #define SATOM_C_INTEGER(Type)                                                                      \
-    Type:                                                                                          \
     SATOM_TYPE((Type) - 1 > 0 ? SATOM_KIND_UNSIGNED : SATOM_KIND_SIGNED, (int)sizeof(Type), 1)
 
 /* clang-format off */
-#define SATOM_C_TYPE(Type)                                                                         \
-    _Generic(SATOM_SOME(Type),                                                                     \
-        SATOM_C_INTEGER(char), SATOM_C_INTEGER(long), SATOM_C_INTEGER(unsigned long), \
-        signed char: SATOM_I8, short: SATOM_I16, int: SATOM_I32, \
-        satom_u8: SATOM_U8, satom_u16: SATOM_U16, satom_u32: SATOM_U32, satom_u128: SATOM_U128, \
-        satom_f16: SATOM_F16, satom_bf16: SATOM_BF16, float: SATOM_F32, \
-        satom_f16x2: SATOM_F16X2, satom_bf16x2: SATOM_BF16X2, satom_f32x2: SATOM_F32X2, \
-        satom_f32x4: SATOM_F32X4, SATOM_C_MORE_TYPES, \
-        _Bool: SATOM_TYPE(SATOM_KIND_OPAQUE, 1, 1),                                                \
-        default: SATOM_C_IS_POINTER(Type) ? SATOM_TYPE(SATOM_KIND_OPAQUE, (int)sizeof(Type), 1)    \
-                                          : SATOM_NO_TYPE)
+#define SATOM_C_TYPES(X, Cell)                                                                     \
+    X(Cell, char, SATOM_C_INTEGER(char))   X(Cell, _Bool, SATOM_TYPE(SATOM_KIND_OPAQUE, 1, 1))     \
+    X(Cell, signed char, SATOM_I8)         X(Cell, satom_u8, SATOM_U8)                             \
+    X(Cell, short, SATOM_I16)              X(Cell, satom_u16, SATOM_U16)                           \
+    X(Cell, int, SATOM_I32)                X(Cell, satom_u32, SATOM_U32)                           \
+    X(Cell, long, SATOM_C_INTEGER(long))   X(Cell, unsigned long, SATOM_C_INTEGER(unsigned long))  \
+    X(Cell, satom_u128, SATOM_U128)        X(Cell, float, SATOM_F32)                               \
+    X(Cell, satom_f16, SATOM_F16)          X(Cell, satom_bf16, SATOM_BF16)                         \
+    X(Cell, satom_f16x2, SATOM_F16X2)      X(Cell, satom_bf16x2, SATOM_BF16X2)                     \
+    X(Cell, satom_f32x2, SATOM_F32X2)      X(Cell, satom_f32x4, SATOM_F32X4)                       \
+    SATOM_C_MORE_TYPES(X, Cell)
+/* clang-format on */
+
+#define SATOM_C_OTHER_TYPE(Cell)                                                                   \
+    (SATOM_C_IS_POINTER(Cell) ? SATOM_TYPE(SATOM_KIND_OPAQUE, (int)sizeof(Cell), 1) : SATOM_NO_TYPE)
 
 /* Only a constant makes the product a null pointer constant, which takes the other arm's type. */
 #define SATOM_C_CONSTANT(x)                                                                        \
-    __builtin_choose_expr(_Generic(1 ? (void *)((long)(x) * 0) : (int *)0, int *: 1, default: 0),  \
-                          (int)(x), SATOM_NO_CONSTANT)
-/* clang-format on */
+    __builtin_choose_expr(                                                                         \
+        SATOM_SAME_TYPE(__typeof__(1 ? (void *)((long)(x) * 0) : (int *)0), int *), (int)(x),      \
+        SATOM_NO_CONSTANT)
 
 #define SATOM_C_REPORT(call, fault, message)                                                       \
     _Static_assert((int)satom_fault != SATOM_FAULT_##fault, #call ": " message);
@@ -122,9 +127,7 @@ SATOM_HOST_INLINE satom_bits satom_bits_at(const void *value, __SIZE_TYPE__ byte
  * one that is not taken gets 0 for an operand that is no number. */
 #define SATOM_C_IS_NUMBER(v)                                                                       \
     (SATOM_C_IS_INTEGER(SATOM_VALUE_TYPE(v)) || SATOM_C_IS_FLOAT(SATOM_VALUE_TYPE(v)))
-#define SATOM_C_NEEDS_CONVERTER(Cell, v)                                                           \
-    (_Generic(SATOM_SOME(Cell), satom_f16: 1, satom_bf16: 1, satom_u128: 1, default: 0) &&         \
-     SATOM_C_IS_NUMBER(v))
+#define SATOM_C_NEEDS_CONVERTER(Cell, v) (SATOM_C_IS_STRUCT(Cell) && SATOM_C_IS_NUMBER(v))
 #define SATOM_C_BITS(Cell, v)                                                                      \
     satom_bits_at((SATOM_C_PRIVATE Cell[1]){__builtin_choose_expr(                                 \
                       SATOM_C_NEEDS_CONVERTER(Cell, v),                                            \
@@ -134,8 +137,6 @@ SATOM_HOST_INLINE satom_bits satom_bits_at(const void *value, __SIZE_TYPE__ byte
                   sizeof(Cell))
 
 #define SATOM_C_CELL(p) SATOM_VALUE_TYPE(SATOM_SOME(SATOM_C_STAND_IN(__typeof__(*(p)))))
-#define SATOM_C_ACCESS(op, p, operand, order, scope)                                               \
-    SATOM_C_CALL_ACCESS(op, SATOM_C_TYPE(SATOM_C_CELL(p)), p, operand, order, scope)
 #define SATOM_C_VALUE(p, old_bits)                                                                 \
     (union {                                                                                       \
         satom_bits bits;                                                                           \
@@ -164,8 +165,8 @@ SATOM_HOST_INLINE satom_bits satom_bits_at(const void *value, __SIZE_TYPE__ byte
 #define SATOM_COMPARE_EXCHANGE(call, p, expected, desired, order, failure, scope)                  \
     __extension__({                                                                                \
         SATOM_C_CHECK(call, SATOM_OP_CAS, 1, p, desired, expected, order, failure, scope)          \
-        (_Bool) SATOM_C_CALL_CAS(SATOM_C_TYPE(SATOM_C_CELL(p)), p, expected,                       \
-                                 SATOM_C_BITS(SATOM_C_CELL(p), desired), order, failure, scope);   \
+        (_Bool) SATOM_C_CAS(p, expected, SATOM_C_BITS(SATOM_C_CELL(p), desired), order, failure,   \
+                            scope);                                                                \
     })
 
 /* *to = v, by the rules for an operand of the cell at p. */
@@ -179,7 +180,7 @@ SATOM_HOST_INLINE satom_bits satom_bits_at(const void *value, __SIZE_TYPE__ byte
     __extension__({                                                                                \
         SATOM_C_CHECK_ORDERS(call, SATOM_OP_FENCE, SATOM_NO_TYPE, SATOM_READ_WRITE,                \
                              SATOM_NO_FAULT, order, SATOM_RELAXED, scope)                          \
-        SATOM_C_CALL_FENCE(order, SATOM_SCOPE_PART(scope));                                        \
+        SATOM_C_FENCE(order, SATOM_SCOPE_PART(scope));                                             \
     })
 
 #define SATOM_LET(name, value) SATOM_VALUE_TYPE(value) name = (value)

@@ -5,9 +5,14 @@
 #include "host.h"
 
 /* clang-format off */
-#define SATOM_C_MORE_TYPES                                                                         \
-    long long: SATOM_I64, unsigned long long: SATOM_U64, __uint128_t: SATOM_U128,                  \
-    double: SATOM_F64, satom_f64x2: SATOM_F64X2
+#define SATOM_C_MORE_TYPES(X, Cell)                                                                \
+    X(Cell, long long, SATOM_I64)   X(Cell, unsigned long long, SATOM_U64)                         \
+    X(Cell, double, SATOM_F64)      X(Cell, satom_f64x2, SATOM_F64X2)                              \
+    X(Cell, __uint128_t, SATOM_U128)
+
+#define SATOM_C_ROW(Cell, Type, type) Type: type,
+#define SATOM_C_TYPE(Cell)                                                                         \
+    _Generic(SATOM_SOME(Cell), SATOM_C_TYPES(SATOM_C_ROW, ) default: SATOM_C_OTHER_TYPE(Cell))
 /* clang-format on */
 
 #define SATOM_C_PRIVATE
@@ -39,10 +44,12 @@ SATOM_HOST_INLINE int satom_c_compare_exchange(int type, void *cell, void *expec
     return 0;
 }
 
-#define SATOM_C_CALL_ACCESS(op, type, p, operand, order, scope)                                    \
-    satom_host_access(op, type, (void *)(p), operand, satom_make_bits(0, 0), order, SATOM_RELAXED)
-#define SATOM_C_CALL_CAS(type, p, expected, desired, order, failure, scope)                        \
-    satom_c_compare_exchange(type, (void *)(p), (expected), desired, order, failure)
-#define SATOM_C_CALL_FENCE satom_host_fence
+#define SATOM_C_ACCESS(op, p, operand, order, scope)                                               \
+    satom_host_access(op, SATOM_C_TYPE(SATOM_C_CELL(p)), (void *)(p), operand,                     \
+                      satom_make_bits(0, 0), order, SATOM_RELAXED)
+#define SATOM_C_CAS(p, expected, desired, order, failure, scope)                                   \
+    satom_c_compare_exchange(SATOM_C_TYPE(SATOM_C_CELL(p)), (void *)(p), (expected), desired,      \
+                             order, failure)
+#define SATOM_C_FENCE satom_host_fence
 
 #endif

@@ -6,13 +6,24 @@
 
 /* clang-format off */
 #ifdef SATOM_HAS_DOUBLE
-#define SATOM_C_MORE_TYPES                                                                         \
-    float2: SATOM_F32X2, float4: SATOM_F32X4,                                                      \
-    double: SATOM_F64, double2: SATOM_F64X2, satom_f64x2: SATOM_F64X2
+#define SATOM_C_MORE_TYPES(X, Cell)                                                                \
+    X(Cell, float2, SATOM_F32X2)   X(Cell, float4, SATOM_F32X4)   X(Cell, double, SATOM_F64)       \
+    X(Cell, double2, SATOM_F64X2)  X(Cell, satom_f64x2, SATOM_F64X2)
 #else
-#define SATOM_C_MORE_TYPES float2: SATOM_F32X2, float4: SATOM_F32X4
+#define SATOM_C_MORE_TYPES(X, Cell) X(Cell, float2, SATOM_F32X2) X(Cell, float4, SATOM_F32X4)
 #endif
+
+/* In OpenCL C, clang 8 matches no type in a _Generic. */
+#define SATOM_C_ROW(Cell, Type, type) SATOM_SAME_TYPE(Cell, Type) ? (int)(type) :
+#define SATOM_C_TYPE(Cell) (SATOM_C_TYPES(SATOM_C_ROW, Cell) SATOM_C_OTHER_TYPE(Cell))
 /* clang-format on */
+
+/* This expands the caller's pointer once, not in every row. */
+#define SATOM_C_TYPE_AT(p)                                                                         \
+    ({                                                                                             \
+        typedef SATOM_C_CELL(p) satom_named;                                                       \
+        SATOM_C_TYPE(satom_named);                                                                 \
+    })
 
 #define SATOM_C_PRIVATE __private
 
@@ -24,18 +35,26 @@
     (SATOM_SAME_TYPE(Pointer, Value *) || SATOM_SAME_TYPE(Pointer, __private Value *) ||           \
      SATOM_SAME_TYPE(Pointer, __global Value *) || SATOM_SAME_TYPE(Pointer, __local Value *))
 
-#define SATOM_C_CHECK_POINTEE(call, Cell)                                                          \
-    _Static_assert(                                                                                \
-        !SATOM_SAME_TYPE(const volatile Cell *, const volatile __constant satom_value *),          \
-        #call ": the pointer is to constant memory, which never changes; read it "                 \
-              "directly, or pass a pointer to global or local memory");
-
+/* clang prints the condition before the message, so the condition gets a short name. */
 #define SATOM_OPENCL_REPORT(call, refused, message)                                                \
-    _Static_assert((int)satom_fault != SATOM_NO_FAULT ||                                           \
-                       SATOM_SCOPE_PART(satom_scope) == SATOM_THREAD || !(refused),                \
-                   #call ": " message);
+    {                                                                                              \
+        enum { satom_refused = (refused) };                                                        \
+        _Static_assert(!satom_refused, #call ": " message);                                        \
+    }
+
+#define SATOM_C_CHECK_POINTEE(call, Cell)                                                          \
+    SATOM_OPENCL_REPORT(                                                                           \
+        call, SATOM_SAME_TYPE(const volatile Cell *, const volatile __constant satom_value *),     \
+        "the pointer is to constant memory, which never changes; read it "                         \
+        "directly, or pass a pointer to global or local memory")
+
+#define SATOM_OPENCL_REFUSE(call, refused, message)                                                \
+    SATOM_OPENCL_REPORT(call,                                                                      \
+                        (int)satom_fault == SATOM_NO_FAULT &&                                      \
+                            SATOM_SCOPE_PART(satom_scope) != SATOM_THREAD && (refused),            \
+                        message)
 #define SATOM_C_CHECK_TARGET(call, op, type)                                                       \
-    SATOM_OPENCL_REFUSALS(SATOM_OPENCL_REPORT, call, op, type,                                     \
+    SATOM_OPENCL_REFUSALS(SATOM_OPENCL_REFUSE, call, op, type,                                     \
                           SATOM_JOIN((int)satom_order, (int)satom_failure),                        \
                           SATOM_SCOPE_PART(satom_scope), SATOM_OPENCL_FEATURES)
 
@@ -59,11 +78,11 @@ SATOM_INTEGER_TO_U128(ulong)
 #undef SATOM_INTEGER_TO_U128
 
 #define SATOM_C_TO_STRUCT(Cell, number)                                                            \
-    satom_to_struct(_Generic(SATOM_SOME(Cell),                                                     \
-                        satom_f16: (satom_f16){0},                                                 \
-                        satom_bf16: (satom_bf16){0},                                               \
-                        default: satom_make_bits(0, 0)),                                           \
-                    number)
+    satom_to_struct(                                                                               \
+        __builtin_choose_expr(SATOM_SAME_TYPE(Cell, satom_f16), (satom_f16){0},                    \
+                              __builtin_choose_expr(SATOM_SAME_TYPE(Cell, satom_bf16),             \
+                                                    (satom_bf16){0}, satom_make_bits(0, 0))),      \
+        number)
 
 SATOM_INLINE int satom_opencl_compare_exchange(int type, satom_place cell, satom_place expected,
                                                satom_bits desired, int order, int scope) {
@@ -78,12 +97,12 @@ SATOM_INLINE int satom_opencl_compare_exchange(int type, satom_place cell, satom
 
 /* The pointer's type names its space, so a space that the caller joins to the scope adds nothing.
  */
-#define SATOM_C_CALL_ACCESS(op, type, p, operand, order, scope)                                    \
-    satom_opencl_access(op, type, satom_place_of(p), operand, satom_make_bits(0, 0), order,        \
-                        SATOM_SCOPE_PART(scope))
-#define SATOM_C_CALL_CAS(type, p, expected, desired, order, failure, scope)                        \
-    satom_opencl_compare_exchange(type, satom_place_of(p), satom_place_of(expected), desired,      \
-                                  SATOM_JOIN(order, failure), SATOM_SCOPE_PART(scope))
-#define SATOM_C_CALL_FENCE satom_opencl_fence
+#define SATOM_C_ACCESS(op, p, operand, order, scope)                                               \
+    satom_opencl_access(op, SATOM_C_TYPE_AT(p), SATOM_PLACE_OF(p), operand, satom_make_bits(0, 0), \
+                        order, SATOM_SCOPE_PART(scope))
+#define SATOM_C_CAS(p, expected, desired, order, failure, scope)                                   \
+    satom_opencl_compare_exchange(SATOM_C_TYPE_AT(p), SATOM_PLACE_OF(p), SATOM_PLACE_OF(expected), \
+                                  desired, SATOM_JOIN(order, failure), SATOM_SCOPE_PART(scope))
+#define SATOM_C_FENCE satom_opencl_fence
 
 #endif

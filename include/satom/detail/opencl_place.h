@@ -15,12 +15,15 @@ typedef struct satom_place {
     __private satom_u8 *in_private;
 } satom_place;
 
-SATOM_OVERLOADED satom_place satom_place_of(const volatile __global void *p) {
+/* Older clangs find a named space no closer a match than the generic one. The 0 breaks that tie. */
+#define SATOM_PLACE_OF(p) satom_place_of(p, 0)
+
+SATOM_OVERLOADED satom_place satom_place_of(const volatile __global void *p, int rank) {
     const satom_place place = {SATOM_GLOBAL, (__global satom_u8 *)p, 0, 0};
     return place;
 }
 
-SATOM_OVERLOADED satom_place satom_place_of(const volatile __local void *p) {
+SATOM_OVERLOADED satom_place satom_place_of(const volatile __local void *p, int rank) {
     const satom_place place = {SATOM_SHARED, 0, (__local satom_u8 *)p, 0};
     return place;
 }
@@ -28,35 +31,35 @@ SATOM_OVERLOADED satom_place satom_place_of(const volatile __local void *p) {
 #if (__OPENCL_C_VERSION__ == 200 || defined(__opencl_c_generic_address_space)) &&                  \
     !defined(SATOM_OPENCL_CPU)
 
-SATOM_OVERLOADED satom_place satom_place_of(const volatile __private void *p) {
+SATOM_OVERLOADED satom_place satom_place_of(const volatile __private void *p, int rank) {
     const satom_place place = {SATOM_PRIVATE_SPACE, 0, 0, (__private satom_u8 *)p};
     return place;
 }
 
-SATOM_OVERLOADED satom_place satom_place_of(const volatile __generic void *p) {
+SATOM_OVERLOADED satom_place satom_place_of(const volatile __generic void *p, long rank) {
     void *any = (void *)p;
-    return to_global(any)  ? satom_place_of(to_global(any))
-           : to_local(any) ? satom_place_of(to_local(any))
-                           : satom_place_of(to_private(any));
+    return to_global(any)  ? SATOM_PLACE_OF(to_global(any))
+           : to_local(any) ? SATOM_PLACE_OF(to_local(any))
+                           : SATOM_PLACE_OF(to_private(any));
 }
 
 #else
 
 /* Only on a CPU may this pointer be generic, and there global memory is all memory. The macros do
  * not tell: PoCL 3.1 announces the generic space under -cl-std=CL2.0 without having it. */
-SATOM_OVERLOADED satom_place satom_place_of(const volatile void *p) {
+SATOM_OVERLOADED satom_place satom_place_of(const volatile void *p, int rank) {
     const satom_place place = {SATOM_PRIVATE_SPACE, 0, 0, (__private satom_u8 *)p};
     return __builtin_types_compatible_p(void *, __private void *)
                ? place
-               : satom_place_of((__global void *)(size_t)p);
+               : SATOM_PLACE_OF((__global void *)(size_t)p);
 }
 
 #endif
 
 SATOM_INLINE satom_place satom_place_plus(satom_place at, int bytes) {
-    return at.space == SATOM_GLOBAL   ? satom_place_of(at.in_global + bytes)
-           : at.space == SATOM_SHARED ? satom_place_of(at.in_local + bytes)
-                                      : satom_place_of(at.in_private + bytes);
+    return at.space == SATOM_GLOBAL   ? SATOM_PLACE_OF(at.in_global + bytes)
+           : at.space == SATOM_SHARED ? SATOM_PLACE_OF(at.in_local + bytes)
+                                      : SATOM_PLACE_OF(at.in_private + bytes);
 }
 
 /* Of a place in global or local memory. */
