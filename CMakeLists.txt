@@ -21,3 +21,8 @@ if(PROJECT_IS_TOP_LEVEL AND SATOM_COMMANDS)
   add_subdirectory(tests)
   add_subdirectory(bench)
 endif()
+
+set(SATOM_PYTHON "" CACHE FILEPATH "A Python with nanobind, for which the tests get the package")
+if(PROJECT_IS_TOP_LEVEL AND (SKBUILD OR SATOM_PYTHON))
+  add_subdirectory(bindings/python)
+endif()

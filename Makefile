@@ -14,6 +14,8 @@ PYTEST = SATOM_BUILD=$(abspath $(BUILD)) $(VENV)/pytest -n $(JOBS) $(PYTEST_ARGS
 build = $(CMAKE) -S . -B $(BUILD)/$(1) --log-level=NOTICE $(CMAKE_ARGS) $(3) && \
 	$(CMAKE) --build $(BUILD)/$(1) -j $(JOBS) --target $(2)
 
+WITH_PYTHON := -DSATOM_PYTHON=$(VENV)/python
+
 # These reach their programs through the environment, so no shell or sub-make parses them.
 MAKEOVERRIDES =
 unexport FILE FILTER
@@ -38,19 +40,19 @@ test-full: test-programs gpu-tests
 
 # Programs that only a GPU can run are built where there is one.
 test-programs: tools $(CMAKE)
-	@$(call build,release,all tests $(if $(shell nvidia-smi -L 2>/dev/null),gpu-tests))
+	@$(call build,release,all tests $(if $(shell nvidia-smi -L 2>/dev/null),gpu-tests),$(WITH_PYTHON))
 	@$(call build,address,all tests,-DSATOM_SANITIZE=address)
 	@$(call build,thread,thread-tests,-DSATOM_SANITIZE=thread)
 
 gpu-tests: tools $(CMAKE)
-	@$(call build,release,all tests gpu-tests)
+	@$(call build,release,all tests gpu-tests,$(WITH_PYTHON))
 
 bench: tools $(CMAKE)
-	@$(call build,release,benchmarks)
+	@$(call build,release,benchmarks,$(WITH_PYTHON))
 	@$(VENV)/python bench/run.py $(BUILD)/release/bin "$$SATOM_FILTER"
 
 lint: tools $(CMAKE)
-	@$(call build,release,all)
+	@$(call build,release,all,$(WITH_PYTHON))
 	$(PYTEST) tests/test_lint.py
 
 format: tools

@@ -1,0 +1,46 @@
+# The Python package. pip builds it through pyproject.toml; `make test` builds it here, from the
+# objects that it has, and lays it out under python/ in the build folder.
+
+if(SATOM_PYTHON)
+  set(Python_EXECUTABLE ${SATOM_PYTHON})
+endif()
+include(CheckLanguage)
+check_language(CXX)
+find_package(Python 3.11 COMPONENTS Interpreter Development.Module)
+if(NOT Python_FOUND OR NOT CMAKE_CXX_COMPILER)
+  set(lack "satom: the Python package needs Python's headers and C++ (Debian: python3-dev, g++).")
+  if(SKBUILD)
+    message(FATAL_ERROR ${lack})
+  endif()
+  message(NOTICE ${lack} " It is left out.")
+  return()
+endif()
+
+enable_language(CXX)
+execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir
+  OUTPUT_VARIABLE nanobind_ROOT OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
+find_package(nanobind CONFIG REQUIRED)
+
+nanobind_add_module(satom-native NB_DOMAIN satom NB_SUPPRESS_WARNINGS native/module.cpp)
+set_target_properties(satom-native PROPERTIES
+  EXCLUDE_FROM_ALL ON OUTPUT_NAME _native LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+target_compile_options(satom-native PRIVATE -Wall -Wextra)
+target_link_libraries(satom-native PRIVATE satom::satom-static satom::lower-static)
+# This copy of libsatom must not mix with another that the process loads. Nor may it be unloaded
+# from under OpenMP's threads.
+target_link_options(satom-native PRIVATE LINKER:--exclude-libs,ALL LINKER:-z,nodelete)
+
+set(into_package COMPONENT python EXCLUDE_FROM_ALL)
+install(TARGETS satom-native DESTINATION satom ${into_package})
+install(DIRECTORY satom DESTINATION . ${into_package} PATTERN __pycache__ EXCLUDE)
+install(DIRECTORY ${PROJECT_SOURCE_DIR}/include DESTINATION satom ${into_package})
+
+add_custom_target(python-package
+  COMMAND ${CMAKE_COMMAND} -E rm -rf ${PROJECT_BINARY_DIR}/python
+  COMMAND ${CMAKE_COMMAND} -DCMAKE_INSTALL_PREFIX=${PROJECT_BINARY_DIR}/python
+    -DCMAKE_INSTALL_COMPONENT=python -P ${CMAKE_CURRENT_BINARY_DIR}/cmake_install.cmake
+  DEPENDS satom-native VERBATIM)
+if(NOT SKBUILD)
+  add_dependencies(tests python-package)
+  add_dependencies(benchmarks python-package)
+endif()

@@ -1,0 +1,97 @@
+/* Kernels that are compiled at run time. */
+#ifndef SATOM_PYTHON_KERNEL_H
+#define SATOM_PYTHON_KERNEL_H
+
+#include "streams.h"
+
+#include <nanobind/stl/array.h>
+
+#include <memory>
+
+/* One kernel, in a set of its own. */
+class Program {
+  public:
+    Program(int ordinal, const char *kernel_name, const char *source, const nb::tuple &given_flags)
+        : name(kernel_name) {
+        std::vector<const char *> flags;
+        for (const nb::handle flag : given_flags)
+            flags.push_back(nb::cast<const char *>(flag));
+        satom_kernel_options options{};
+        options.size = sizeof options;
+        options.flags = flags.data();
+        options.flag_count = flags.size();
+        const satom_status status = without_gil([&] { return define(ordinal, source, options); });
+        if (status == SATOM_COMPILE_ERROR)
+            fail(PyExc_ValueError, satom_kernel_diagnostics());
+        check(status);
+        warnings = decoded(satom_kernel_diagnostics());
+    }
+
+    /* (is_pointer, type, is_const, bytes) of each. */
+    nb::list signature() const {
+        nb::list rows;
+        for (const satom_parameter &p : parameters)
+            rows.append(nb::make_tuple(p.is_pointer != 0, p.type, p.is_const != 0, p.bytes));
+        return rows;
+    }
+
+    /* `given` has an address for each pointer, and for each value its bytes. */
+    void launch(const Stream &stream, std::array<uint64_t, 3> grid, std::array<uint64_t, 3> block,
+                uint64_t shared_bytes, const nb::list &given) const {
+        const satom_launch_shape shape{sizeof shape,
+                                       {grid[0], grid[1], grid[2]},
+                                       {block[0], block[1], block[2]},
+                                       shared_bytes};
+        std::vector<satom_argument> arguments;
+        arguments.reserve(parameters.size());
+        for (const satom_parameter &p : parameters) {
+            const nb::object item = given[arguments.size()];
+            if (p.is_pointer)
+                arguments.push_back(SATOM_POINTER_ARGUMENT(p.type, at(nb::cast<Address>(item))));
+            else
+                arguments.push_back(
+                    {SATOM_BY_VALUE, p.type, nb::cast<nb::bytes>(item).data(), p.bytes});
+        }
+        run(stream, [&](satom_stream *on) {
+            return satom_kernel_launch(set.get(), name.c_str(), on, &shape, arguments.data(),
+                                       arguments.size());
+        });
+    }
+
+    nb::str warnings;
+
+  private:
+    satom_status define(int ordinal, const char *source, const satom_kernel_options &options) {
+        satom_device *device;
+        satom_kernel_set *made;
+        TRY(open_device(ordinal, &device));
+        TRY(satom_kernel_set_create(device, &made));
+        set.reset(made);
+        TRY(satom_kernel_define(made, name.c_str(), source, &options));
+
+        satom_kernel_info info{};
+        info.size = sizeof info;
+        TRY(satom_kernel_describe(made, name.c_str(), &info));
+        parameters.resize(info.parameter_count);
+        for (size_t i = 0; i < parameters.size(); ++i) {
+            parameters[i].size = sizeof parameters[i];
+            TRY(satom_kernel_parameter(made, name.c_str(), i, &parameters[i]));
+        }
+        return SATOM_OK;
+    }
+
+    std::string name;
+    std::vector<satom_parameter> parameters;
+    std::unique_ptr<satom_kernel_set, void (*)(satom_kernel_set *)> set{nullptr,
+                                                                        satom_kernel_set_destroy};
+};
+
+inline void bind_kernel(nb::module_ &module) {
+    nb::class_<Program>(module, "Program")
+        .def(nb::init<int, const char *, const char *, const nb::tuple &>())
+        .def_ro("warnings", &Program::warnings)
+        .def("signature", &Program::signature)
+        .def("launch", &Program::launch);
+}
+
+#endif

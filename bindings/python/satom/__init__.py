@@ -1,0 +1,22 @@
+"""Histograms, scatters, hash maps and HyperLogLog for NumPy, PyTorch, CuPy and JAX arrays.
+
+A call runs on its arrays' own device, in order with the caller's current stream, without the GIL.
+It copies no contiguous array of the right type, and returns the caller's kind of array.
+"""
+
+from pathlib import Path as _Path
+
+from . import _native
+from ._histogram import histogram
+from ._hll import HyperLogLog
+from ._kernel import Kernel
+from ._lower import lower
+from ._scatter import scatter
+
+__all__ = ["HyperLogLog", "Kernel", "get_include", "histogram", "lower", "scatter"]
+__version__ = _native.VERSION
+
+
+def get_include() -> str:
+    """The folder to name with -I, so that a compiler finds <satom/atomic.h>."""
+    return str(_Path(__file__).resolve().parent / "include")

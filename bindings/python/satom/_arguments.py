@@ -1,0 +1,45 @@
+"""Checks of the arguments that are not arrays."""
+
+import operator
+from collections.abc import Mapping
+from typing import Any
+
+from . import _native
+
+
+def integer(name: str, given: Any, least: int, greatest: int) -> int:
+    try:
+        value = operator.index(given)
+    except TypeError:
+        raise TypeError(f"`{name}` is {given!r}, and must be an integer") from None
+    if not least <= value <= greatest:
+        raise ValueError(f"`{name}` is {value}, and must be from {least} to {greatest}")
+    return value
+
+
+def choice(name: str, given: object, choices: Mapping[str, int]) -> int:
+    if isinstance(given, str) and given in choices:
+        return choices[given]
+    raise ValueError(f"`{name}` is {given!r}, and must be one of {', '.join(map(repr, choices))}")
+
+
+def text(name: str, given: object) -> str:
+    """A string for C, which would stop reading at a NUL."""
+    if not isinstance(given, str):
+        raise TypeError(f"`{name}` is of type {type(given).__name__}, and must be a str")
+    if "\0" in given:
+        raise ValueError(f"`{name}` holds a NUL character")
+    return given
+
+
+def device_named(given: object) -> int:
+    """The CUDA ordinal, or CPU. PyTorch's and JAX's devices print as satom's names."""
+    name = text("device", str(given))
+    try:
+        return _native.device_named("cpu" if name == "cpu:0" else name)
+    except ValueError as error:
+        raise ValueError(f"`device`: {error}") from None
+
+
+def device_name(device: int) -> str:
+    return "cpu" if device == _native.CPU else f"cuda:{device}"

@@ -1,0 +1,61 @@
+"""JAX. It has no current stream, so a call waits for its arrays first and for its own work last."""
+
+import math
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+
+from .._dtypes import DType
+from .._native import CPU, describe
+from .library import Array, Description, Library, Shape
+
+
+class Jax(Library):
+    shares_stream = False
+
+    def adopt(self, name: str, given: Any, wanted: DType | None) -> Array:
+        if isinstance(given, jax.core.Tracer):
+            raise TypeError(f"`{name}` is being traced: call satom outside jit, vmap and grad")
+        return given
+
+    def describe(self, array: Array) -> Description | None:
+        return describe(array.block_until_ready().__dlpack__())
+
+    @contextmanager
+    def on(self, device: int) -> Iterator[None]:
+        devices = jax.local_devices(backend="cpu" if device == CPU else "cuda")
+        chosen = next(d for d in devices if device in (CPU, d.local_hardware_id))
+        with jax.default_device(chosen), jax.enable_x64(True):
+            yield
+
+    def cast(self, array: Array, dtype: DType) -> Array:
+        return jnp.array(array, dtype.name, copy=True, order="K")
+
+    def empty(self, shape: Shape, dtype: DType, device: int) -> tuple[Any, int]:
+        # Nobody has seen this array, so it may be written. A 0-d one might be a shared constant.
+        with self.on(device):
+            flat = jnp.zeros(math.prod(shape), dtype.name).block_until_ready()
+        return (flat, shape, device), flat.unsafe_buffer_pointer()
+
+    def result(self, memory: Any) -> Array:
+        flat, shape, device = memory
+        allowed = jax.dtypes.canonicalize_dtype(flat.dtype)
+        with self.on(device):
+            narrow = flat.astype(allowed)
+            if allowed != flat.dtype and not jnp.array_equal(narrow, flat, equal_nan=True):
+                raise ValueError(
+                    f"the {flat.dtype} result does not fit JAX's {allowed}: set jax_enable_x64"
+                )
+            return narrow.reshape(shape)
+
+    def check_target(self, name: str, array: Array) -> None:
+        raise TypeError(
+            f"`{name}` is a JAX array, which cannot be changed in place: "
+            "pass a NumPy, PyTorch or CuPy array"
+        )
+
+
+LIBRARY = Jax()

@@ -1,0 +1,128 @@
+"""Lists, numbers and whatever else NumPy can read. They have no device, and go where the call runs.
+
+A call that is given nothing else returns NumPy arrays.
+"""
+
+import math
+from collections.abc import Iterable
+from contextlib import suppress
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from .._dtypes import FLOAT64, DType
+from .._native import CPU, Buffer, Stream, repeat
+from .library import Array, Shape
+from .numpy_arrays import NUMPY, NumPy
+
+
+class OutOfRangeError(ValueError):
+    """Python numbers that fit no array."""
+
+
+def _has_own_type(given: object) -> bool:
+    if hasattr(given, "__array__") or hasattr(given, "__dlpack__"):
+        return True
+    with suppress(TypeError), memoryview(given):  # type: ignore[arg-type]
+        return True
+    return False
+
+
+def _as_numpy(name: str, given: Any) -> Array:
+    try:
+        only_dlpack = hasattr(given, "__dlpack__") and not hasattr(given, "__array__")
+        return np.from_dlpack(given) if only_dlpack else np.asarray(given)
+    except (TypeError, ValueError, BufferError, RuntimeError) as error:
+        kind = ValueError if isinstance(error, ValueError) else TypeError
+        raise kind(f"`{name}` cannot be read as an array: {error}") from error
+
+
+def plain_form(name: str, given: Any) -> Any:
+    """A NumPy array if the argument has an element type, and else a list or a single object."""
+    if isinstance(given, list | str):
+        return given
+    if isinstance(given, bytes):
+        return np.frombuffer(given, np.uint8)
+    if not _has_own_type(given):
+        return list(given) if isinstance(given, Iterable) else given
+    array = _as_numpy(name, given)
+    # Arrow and pandas turn a column of integers with a gap in it into floats.
+    kind = getattr(getattr(given, "dtype", None), "kind", "f")
+    if getattr(given, "null_count", 0) or (kind in "iu" and array.dtype.kind not in "iu"):
+        raise ValueError(f"`{name}` has missing values: drop or fill them first")
+    return array.tolist() if array.dtype == object else array
+
+
+def _unrounded(name: str, given: Any, wanted: DType | None) -> Array:
+    """For lists that NumPy reads as objects, or as floats that may have been large integers."""
+    objects = np.array(given, dtype=object)
+    numbers = [item.item() if isinstance(item, np.generic) else item for item in objects.flat]
+    for number in numbers:
+        if not isinstance(number, int | float):
+            raise TypeError(f"`{name}` must hold numbers, and holds a {type(number).__name__}")
+    dtypes = ["int64", "uint64"]
+    if (wanted and wanted.is_float) or any(isinstance(number, float) for number in numbers):
+        dtypes.insert(0, "float64")
+    for dtype in dtypes:
+        with suppress(OverflowError, ValueError):
+            array = np.array(numbers, dtype)
+            if all(a == b or b != b for a, b in zip(array.tolist(), numbers, strict=True)):
+                return array.reshape(objects.shape)
+    raise OutOfRangeError(f"`{name}` holds numbers that fit no 64-bit type without loss")
+
+
+def _rounded(array: Array, dtype: DType) -> Array:
+    """What would overflow stays as it is, so that the conversion refuses it."""
+    rounded = NUMPY.cast(NUMPY.cast(array, dtype), FLOAT64)
+    return np.where(np.isinf(rounded), array, rounded)
+
+
+def download(stream: Stream, address: int, shape: Shape, dtype: DType) -> Array:
+    array, to = NUMPY.empty(shape, dtype, CPU)
+    repeat(stream, to, address, array.nbytes, 1)
+    stream.wait()
+    return array
+
+
+class _OnGpu(NamedTuple):
+    buffer: Buffer
+    shape: Shape
+    dtype: DType
+    device: int
+
+
+class Lists(NumPy):
+    def adopt(self, name: str, given: Any, wanted: DType | None) -> Array:
+        if wanted and wanted.plainly_takes(given):
+            return np.array(given, wanted.name)
+        given = plain_form(name, given)
+        if isinstance(given, np.ndarray):
+            return super().adopt(name, given, wanted)
+        array = _as_numpy(name, given)
+        if array.dtype == object or (array.dtype == np.float64 and (abs(array) >= 2**53).any()):
+            array = _unrounded(name, given, wanted)
+        # As in NumPy, a Python float has no width of its own, and takes that of its destination.
+        if wanted and wanted.is_float and array.dtype == np.float64:
+            return _rounded(array, wanted)
+        return array
+
+    def empty(self, shape: Shape, dtype: DType, device: int) -> tuple[Any, int]:
+        if device == CPU:
+            return super().empty(shape, dtype, device)
+        buffer = Buffer(device, math.prod(shape) * dtype.itemsize)
+        return _OnGpu(buffer, shape, dtype, device), buffer.address
+
+    def result(self, memory: Any) -> Array:
+        if isinstance(memory, _OnGpu):
+            buffer, shape, dtype, device = memory
+            memory = download(self.stream(device), buffer.address, shape, dtype)
+        return super().result(memory)
+
+    def check_target(self, name: str, array: Array) -> None:
+        raise TypeError(
+            f"`{name}` is of type {type(array).__name__}, and must be a NumPy, PyTorch or CuPy "
+            "array, as the call writes to it"
+        )
+
+
+LISTS = Lists()

@@ -1,0 +1,59 @@
+"""PyTorch."""
+
+import functools
+from typing import Any
+
+import torch
+from torch.autograd.graph import increment_version
+from torch.utils.dlpack import to_dlpack
+
+from .._dtypes import BY_NAME, DType
+from .._native import CPU, Stream, describe
+from .library import CPU_STREAM, Array, Description, Library, Shape
+
+_DTYPES = {dtype: getattr(torch, name) for name, dtype in BY_NAME.items()}
+
+
+@functools.cache
+def _device(device: int) -> Any:
+    return torch.device("cpu") if device == CPU else torch.device("cuda", device)
+
+
+class PyTorch(Library):
+    def adopt(self, name: str, given: Any, wanted: DType | None) -> Array:
+        return given.resolve_neg() if given.is_neg() else given
+
+    def describe(self, array: Array) -> Description | None:
+        # Tensor.__dlpack__ is several times slower, and refuses any GPU but the current one.
+        return describe(to_dlpack(array))
+
+    def stream(self, device: int) -> Stream:
+        if device == CPU:
+            return CPU_STREAM
+        # Triton and PyTorch's compiler call this too: current_stream() takes microseconds.
+        return Stream(device, torch._C._cuda_getCurrentRawStream(device), None)
+
+    def cast(self, array: Array, dtype: DType) -> Array:
+        return array.detach().to(_DTYPES[dtype], copy=True, memory_format=torch.contiguous_format)
+
+    def empty(self, shape: Shape, dtype: DType, device: int) -> tuple[Any, int]:
+        tensor = torch.empty(size=shape, dtype=_DTYPES[dtype], device=_device(device))
+        return tensor, tensor.data_ptr()
+
+    def check_target(self, name: str, array: Array) -> None:
+        self.check_no_gradient(name, array)
+
+    def check_no_gradient(self, name: str, array: Array) -> None:
+        if array.requires_grad and torch.is_grad_enabled():
+            raise ValueError(
+                f"`{name}` requires a gradient, which satom does not compute: "
+                "use detach() or torch.no_grad()"
+            )
+
+    def write_back(self, target: Array, written: Array) -> None:
+        super().write_back(target, written)
+        # Autograd can then refuse a backward pass that needs the old values.
+        increment_version(target)
+
+
+LIBRARY = PyTorch()

@@ -1,0 +1,81 @@
+"""satom.histogram."""
+
+from typing import Any
+
+from . import _native
+from ._arguments import integer
+from ._arrays import Array, Call, extremes, on_host, read
+from ._dtypes import FLOAT64, INT64, DType
+
+
+def _bound(given: Any) -> tuple[float, DType | None]:
+    """The number, and its type unless it is one of Python's."""
+    if type(given) is float or (type(given) is int and -(2**63) <= given < 2**64):
+        return given, None
+    bound = read("range", given, FLOAT64 if type(given) is int else None)
+    if bound.size != 1:
+        raise TypeError("`range` must be a pair of numbers")
+    return bound.array.item(), bound.dtype
+
+
+def _bounds(given: Any) -> tuple[float, float, DType]:
+    """The ends of the range, and the type in which NumPy would compute float edges from them."""
+    try:
+        first, last = given
+    except (TypeError, ValueError):
+        raise TypeError(f"`range` is {given!r}, and must be a pair of numbers") from None
+    (low, low_type), (high, high_type) = _bound(first), _bound(last)
+    if not low <= high:
+        raise ValueError(f"`range` is ({low}, {high}), and must not fall")
+    dtype = low_type or high_type
+    if dtype and dtype.is_float and dtype is (high_type or dtype):
+        return low, high, dtype
+    return low, high, FLOAT64
+
+
+def _is_count(bins: Any) -> bool:
+    return not hasattr(bins, "__iter__") or getattr(bins, "ndim", 1) == 0 or isinstance(bins, str)
+
+
+def histogram(samples: Array, bins: int | Array, range: tuple[float, float] | None = None) -> Array:
+    """Counts the samples in each bin, and returns the counts as int64.
+
+    As in numpy.histogram, a bin holds its lower edge and not its upper one, but the last bin holds
+    both. NaN and samples outside the edges are left out.
+
+    Args:
+        samples: integers or floats, of any shape.
+        bins: how many bins of equal width, or their edges, which never decrease.
+        range: the first and last edge, for a count of bins. By default these are the least and the
+            greatest sample, and a GPU's stream is waited for to find them.
+    """
+    source = read("samples", samples)
+    call = Call(source.device, "`samples`", source)
+    if type(bins) is int or _is_count(bins):
+        count = integer("bins", bins, 1, _native.MAX_BINS)
+        low, high, dtype = (*extremes(source), source.dtype) if range is None else _bounds(range)
+        edges = None
+    elif range is None:
+        edges = read("bins", bins)
+        if edges.device != _native.CPU:
+            edges = on_host(edges)
+        count = edges.size - 1
+        if len(edges.shape) != 1 or not 1 <= count <= _native.MAX_BINS:
+            raise ValueError(
+                f"`bins` has shape {edges.shape}, and must be a row of 2 or more edges"
+            )
+    else:
+        raise ValueError("`range` must be None, as `bins` gives the edges")
+
+    counts, address = call.library.empty((count,), INT64, source.device)
+    work = call.stream, source.dtype.code, source.address, source.size, address, count
+    try:
+        if edges is None:
+            _native.even_histogram(*work, low, high, dtype.code)
+        else:
+            _native.edge_histogram(*work, edges.dtype.code, edges.address)
+    except ValueError as error:
+        given = "`bins` over the range of `samples`" if range is None else "`bins` over `range`"
+        raise ValueError(f"{'`bins`' if edges else given}: {error}") from None
+    call.finish()
+    return call.library.result(counts)

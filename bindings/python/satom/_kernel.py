@@ -1,0 +1,146 @@
+"""satom.Kernel."""
+
+import struct
+import warnings
+from collections.abc import Sequence
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from . import _native
+from ._arguments import device_name, device_named, integer, text
+from ._arrays import Array, Call, Operand, on_host, read, read_target
+from ._dtypes import BFLOAT16, BY_CODE
+
+Extent: TypeAlias = int | Sequence[int]
+
+_MAX_SIZE = 2**64 - 1
+
+
+def _extent(name: str, given: Any) -> tuple[int, ...]:
+    sizes = given if isinstance(given, tuple | list) else (given,)
+    if not 1 <= len(sizes) <= 3:
+        raise ValueError(f"`{name}` has {len(sizes)} sizes, and must have one, two or three")
+    return (*[integer(name, size, 1, _MAX_SIZE) for size in sizes], 1, 1)[:3]
+
+
+class _Parameter:
+    """`dtype` is None for a struct, a vector or void, and then any type will do."""
+
+    def __init__(self, place: int, is_pointer: bool, code: int, is_const: bool, size: int) -> None:
+        self.name = f"args[{place}]"
+        self.is_pointer, self.is_const, self.size = is_pointer, is_const, size
+        self.dtype = BY_CODE.get(code)
+        if self.dtype and self.dtype is not BFLOAT16:
+            self._pack = struct.Struct(np.dtype(self.dtype.name).char).pack
+
+    def array(self, given: Array) -> Operand:
+        if self.is_const:
+            return read(self.name, given, self.dtype)
+        target = read_target(self.name, given)
+        if self.dtype and target.dtype is not self.dtype:
+            raise TypeError(
+                f"`{self.name}` holds {target.dtype.name}, and the kernel writes {self.dtype.name}"
+            )
+        return target
+
+    def value(self, given: Any) -> bytes:
+        if self.dtype is None:
+            return self._raw_value(given)
+        if self.dtype.plainly_takes(given):
+            return self._pack(given)
+        number = read(self.name, given, self.dtype)
+        if number.shape:
+            raise TypeError(
+                f"`{self.name}` is an array, and the kernel takes one {self.dtype.name}"
+            )
+        return bytes(on_host(number).array.tobytes())
+
+    def _raw_value(self, given: Any) -> bytes:
+        try:
+            data = bytes(memoryview(given))
+        except TypeError:
+            raise TypeError(
+                f"`{self.name}` is of type {type(given).__name__}, and the kernel takes a struct: "
+                "pass bytes, a NumPy record or a ctypes structure"
+            ) from None
+        if len(data) != self.size:
+            raise ValueError(
+                f"`{self.name}` has {len(data)} bytes, and the kernel takes {self.size}"
+            )
+        return data
+
+
+class Kernel:
+    """A kernel that is compiled now: by NVRTC for a GPU, and by an OpenCL runtime for the CPU.
+
+    Args:
+        source: a whole file, which may include <satom/atomic.h> and <stdint.h>. Written in the
+            words of <satom/portable.h>, it serves both devices. For a GPU it may be plain CUDA C++.
+        name: of the kernel in it.
+        device: "cpu" or "cuda:N".
+        flags: for the compiler, one option each, such as "-DBINS=256".
+
+    Raises:
+        ValueError: the source does not compile. The message is the compiler's.
+        RuntimeError: the device or its compiler is missing.
+    """
+
+    __module__ = "satom"
+
+    def __init__(
+        self, source: str, name: str, device: str = "cpu", *, flags: Sequence[str] = ()
+    ) -> None:
+        if isinstance(flags, str):
+            raise TypeError("`flags` is a str, and must be a list with a str for each option")
+        self._name, self._device = text("name", name), device_named(device)
+        options = tuple(text("flags", flag) for flag in flags)
+        self._program = _native.Program(self._device, name, text("source", source), options)
+        self._parameters = [_Parameter(i, *row) for i, row in enumerate(self._program.signature())]
+        if self._program.warnings:
+            warnings.warn(self._program.warnings, stacklevel=2)
+
+    @property
+    def device(self) -> str:
+        """Where the kernel runs: "cpu" or "cuda:N"."""
+        return device_name(self._device)
+
+    def __call__(
+        self, grid: Extent, block: Extent, args: Sequence[Any] = (), *, shared_bytes: int = 0
+    ) -> None:
+        """Launches the kernel, in the form that CuPy's RawKernel takes.
+
+        Args:
+            grid: how many blocks, along one to three axes.
+            block: how many threads a block has, along one to three axes.
+            args: an array or None for each pointer, and a number for each value. A pointer that is
+                not const takes only a writable array of its own type.
+            shared_bytes: the size of a CUDA kernel's `extern __shared__` array.
+        """
+        if not isinstance(args, tuple | list):
+            raise TypeError(f"`args` is of type {type(args).__name__}, and must be a tuple")
+        if len(args) != len(self._parameters):
+            raise TypeError(
+                f"`args` has {len(args)} items, and {self._name} takes {len(self._parameters)}"
+            )
+        blocks, threads = _extent("grid", grid), _extent("block", block)
+        shared_bytes = integer("shared_bytes", shared_bytes, 0, _MAX_SIZE)
+        words: list[int | bytes] = [0] * len(args)
+        arrays: dict[int, Operand] = {}
+        for place, parameter in enumerate(self._parameters):
+            if not parameter.is_pointer:
+                words[place] = parameter.value(args[place])
+            elif args[place] is not None:
+                arrays[place] = parameter.array(args[place])
+
+        call = Call(self._device, "the kernel", *arrays.values())
+        for place, operand in arrays.items():
+            words[place] = call.address(operand)
+        self._program.launch(call.stream, blocks, threads, shared_bytes, words)
+        call.finish()
+        for place, operand in arrays.items():
+            if not self._parameters[place].is_const:
+                operand.library.write_back(args[place], operand.array)
+
+    def __repr__(self) -> str:
+        return f"<satom.Kernel {self._name} on {self.device}>"

@@ -1,0 +1,92 @@
+"""satom.scatter."""
+
+import math
+from typing import Literal
+
+from . import _native
+from ._arguments import choice
+from ._arrays import Array, Call, Operand, OutOfRangeError, copy_of, read, read_target
+from ._dtypes import BOOL, INT32
+
+
+def _read_index(given: Array) -> Operand:
+    try:
+        index = read("index", given)
+    except OutOfRangeError as error:
+        raise IndexError(str(error)) from None
+    dtype = index.dtype
+    if index.size and (dtype.is_float or dtype is BOOL):
+        raise TypeError(f"`index` holds {dtype.name}, and must hold integers")
+    return copy_of(index, INT32) if dtype.itemsize < 4 or dtype.is_float else index
+
+
+def _apart_from(target: Operand, operand: Operand) -> Operand:
+    """As in NumPy, what is read is what the arrays held before the call."""
+    if (
+        target.address < operand.address + operand.size * operand.dtype.itemsize
+        and operand.address < target.address + target.size * target.dtype.itemsize
+    ):
+        return copy_of(operand, operand.dtype)
+    return operand
+
+
+def scatter(
+    out: Array,
+    index: Array,
+    values: Array,
+    op: Literal["add", "min", "max", "mul", "assign"] = "add",
+    reproducible: bool = False,
+) -> None:
+    """Does `out[index[i]] = op(out[index[i]], values[i])` for every i, in place.
+
+    On a GPU it waits for its work, to learn whether an index was bad.
+
+    Args:
+        out: the cells, along its first axis. A cell is a number, or a row of any shape.
+        index: integers, of any shape. Negative ones do not wrap.
+        values: a cell's worth for each index, or one number for them all.
+        op: "add", "mul", "min", "max" or "assign". Integers wrap, a NaN loses to a number in "min"
+            and "max", and the last position wins in "assign".
+        reproducible: makes a float sum's bits the same for any order, thread count and device.
+
+    Raises:
+        IndexError: an index is out of range. Its value was skipped, and the others were applied.
+    """
+    operation = choice("op", op, _native.SCATTER_OPS)
+    target = read_target("out", out)
+    dtype, row = target.dtype, target.shape[1:]
+    if not target.shape:
+        raise ValueError("`out` has no axes, and must have one for its cells")
+    if dtype is BOOL and op == "add":
+        raise TypeError('`out` holds bool, which has no sums: use "max" for a logical or')
+    if reproducible and dtype.is_float and op == "mul":
+        raise ValueError("`reproducible` cannot be had for a product of floats")
+    where = _apart_from(target, _read_index(index))
+    what = read("values", values, dtype)
+    what.library.check_no_gradient("values", values)
+    what = _apart_from(target, what)
+
+    width, shape = math.prod(row), where.shape + row
+    if what.shape and what.shape != shape and (what.size or where.size):
+        raise ValueError(
+            f"`values` has shape {what.shape}, and must have {shape} to match `index` and `out`"
+        )
+    call = Call(target.device, "`out`", target, where, what)
+    if width == 0:
+        return
+    try:
+        _native.scatter(
+            call.stream,
+            operation,
+            bool(reproducible),
+            dtype.code,
+            target.address,
+            target.shape[0],
+            width,
+            where.dtype.code,
+            call.address(where),
+            where.size,
+            call.address(what, 1 if what.shape else where.size * width),
+        )
+    finally:
+        target.library.write_back(out, target.array)
