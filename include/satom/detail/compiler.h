@@ -2,7 +2,9 @@
 #ifndef SATOM_DETAIL_COMPILER_H
 #define SATOM_DETAIL_COMPILER_H
 
-#if defined(__cplusplus) && __cplusplus < 201703L
+#if defined(__OPENCL_CPP_VERSION__) || (defined(__OPENCL_C_VERSION__) && __OPENCL_C_VERSION__ < 120)
+#error "satom: OpenCL code must be OpenCL C 1.2 or later; build with -cl-std=CL1.2, CL2.0 or CL3.0"
+#elif defined(__cplusplus) && __cplusplus < 201703L
 #error "satom: C++ and CUDA code needs C++17 or later; compile with -std=c++17"
 #endif
 #if defined(__BYTE_ORDER__) && __BYTE_ORDER__ != __ORDER_LITTLE_ENDIAN__

@@ -26,6 +26,18 @@ SATOM_INLINE int satom_opencl_is_native(int op, int type) {
             op != SATOM_OP_INC && op != SATOM_OP_DEC);
 }
 
+/* PoCL 3.1 takes a load from one address to give all of a group's items the same value, and keeps
+ * one copy of it across a barrier. This ties the value to the item. */
+SATOM_INLINE satom_u64 satom_opencl_own(int op, satom_u64 value) {
+#ifdef SATOM_OPENCL_CPU
+    if (op == SATOM_OP_LOAD)
+        __asm__ volatile(""
+                         : "+r"(value)
+                         : "r"(get_local_id(0) | get_local_id(1) | get_local_id(2)));
+#endif
+    return value;
+}
+
 /* On the word at `at`, which is 4 bytes wide unless the type is wider. */
 SATOM_INLINE satom_u64 satom_opencl_native(int op, int type, satom_place at, satom_u64 operand,
                                            satom_u64 expected, int order, int scope) {
@@ -37,9 +49,9 @@ SATOM_INLINE satom_u64 satom_opencl_native(int op, int type, satom_place at, sat
                                                   (Word)operand, (Word)expected, order, scope))
 #if SATOM_OPENCL_FEATURES & SATOM_OPENCL_HAS_WORD_64
     if (SATOM_BYTES(type) == 8)
-        return SATOM_OPENCL_CALL(ulong);
+        return satom_opencl_own(op, SATOM_OPENCL_CALL(ulong));
 #endif
-    return SATOM_OPENCL_CALL(uint);
+    return satom_opencl_own(op, SATOM_OPENCL_CALL(uint));
 #undef SATOM_OPENCL_CALL
 }
 
@@ -117,11 +129,14 @@ SATOM_INLINE satom_bits satom_opencl_access(int op, int type, satom_place at, sa
                                             satom_bits expected, int order, int scope) {
     if (scope == SATOM_THREAD || at.space == SATOM_PRIVATE_SPACE)
         return satom_opencl_alone(op, type, at, operand, expected);
-    const satom_ordering ordering =
-        satom_ordering_for(satom_make_target(50, 40), SATOM_ACCESS(op, 1), order);
+    const satom_target sm_50 = {50, 40};
+    const satom_ordering ordering = satom_ordering_for(sm_50, SATOM_ACCESS(op, 1), order);
+    /* A scoped access is itself in the seq_cst order. Another needs a full fence to put it there.
+     */
+    const int leading =
+        SATOM_OPENCL_SCOPED || order != SATOM_SEQ_CST ? SATOM_RELEASE : SATOM_SEQ_CST;
     if (ordering.fence_before)
-        satom_opencl_fence(
-            SATOM_OPENCL_SCOPED || order != SATOM_SEQ_CST ? SATOM_RELEASE : SATOM_SEQ_CST, scope);
+        satom_opencl_fence(leading, scope);
     const satom_bits old =
         SATOM_OPENCL_IN_PARTS(op, type)
             ? satom_opencl_components(op, type, at, operand, order, scope)

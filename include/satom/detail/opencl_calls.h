@@ -18,13 +18,14 @@
 #define SATOM_C_TYPE(Cell) (SATOM_C_TYPES(SATOM_C_ROW, Cell) SATOM_C_OTHER_TYPE(Cell))
 /* clang-format on */
 
-/* This expands the caller's pointer once, not in every row. */
+/* This keeps the caller's pointer from being expanded in every row. */
 #define SATOM_C_TYPE_AT(p)                                                                         \
     ({                                                                                             \
         typedef SATOM_C_CELL(p) satom_named;                                                       \
         SATOM_C_TYPE(satom_named);                                                                 \
     })
 
+/* clang gives a compound literal no address space by itself. */
 #define SATOM_C_PRIVATE __private
 
 /* Any device can point to a half, but few can hold one in a variable. */

@@ -4,8 +4,8 @@
 
 #include "opencl_target.h"
 
-/* NVIDIA's compiler does not tell its target, and every target has membar. A device with neither
- * kind of fence never gets here: its orders are refused. */
+/* NVIDIA's compiler does not tell its target, and every target has membar. mem_fence acquires and
+ * releases within a work-group, and where it is all there is, the rest is refused. */
 SATOM_INLINE void satom_opencl_hardware_fence(int order, int scope) {
 #if defined(SATOM_OPENCL_NVIDIA)
     if (scope == SATOM_BLOCK)
@@ -14,10 +14,13 @@ SATOM_INLINE void satom_opencl_hardware_fence(int order, int scope) {
         __asm__ volatile("membar.gl;" ::: "memory");
 #elif defined(SATOM_OPENCL_CPU)
     __atomic_thread_fence(order == SATOM_SEQ_CST ? __ATOMIC_SEQ_CST : __ATOMIC_ACQ_REL);
+#else
+    mem_fence(CLK_GLOBAL_MEM_FENCE | CLK_LOCAL_MEM_FENCE);
 #endif
 }
 
 #ifdef SATOM_OPENCL_NVIDIA
+/* The hardware's add, which flushes subnormals. */
 SATOM_INLINE satom_u32 satom_opencl_add_f32(__global void *cell, satom_u32 operand) {
     satom_u32 old;
     __asm__ volatile("atom.global.add.f32 %0, [%1], %2;"
@@ -35,7 +38,8 @@ SATOM_INLINE satom_u32 satom_opencl_add_f32(__global void *cell, satom_u32 opera
 #define SATOM_OPENCL_LOAD(prefix, cell) prefix##_or(cell, 0)
 #endif
 
-/* The operations that OpenCL has, on one width in one space. Each gives the old value. */
+/* The operations that OpenCL has, on one width in one space. Each gives the old value. Their names
+ * start with `prefix`: atomic for 4 bytes and atom for 8. */
 #define SATOM_OPENCL_WORD(Space, Word, Signed, prefix)                                             \
     SATOM_OVERLOADED Word satom_opencl_word(int op, int is_signed, Space Word *word, Word operand, \
                                             Word expected, int order, int scope) {                 \

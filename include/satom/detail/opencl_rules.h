@@ -6,7 +6,7 @@
 #include "../names.h"
 
 #define SATOM_OPENCL_HAS_WORD_64 1
-#define SATOM_OPENCL_HAS_ACQ_REL 2
+#define SATOM_OPENCL_HAS_ACQ_REL 2 /* between work-groups; within one, every device has it */
 #define SATOM_OPENCL_HAS_SEQ_CST 4
 #define SATOM_OPENCL_HAS_SYSTEM 8
 
@@ -28,9 +28,10 @@
     X(call, (scope) == SATOM_SYSTEM && !((features) & SATOM_OPENCL_HAS_SYSTEM),                    \
       "this OpenCL device has no atomics at system scope (memory_scope_all_svm_devices) under "    \
       "this -cl-std; use SATOM_DEVICE")                                                            \
-    X(call, (order) != SATOM_RELAXED && !((features) & SATOM_OPENCL_HAS_ACQ_REL),                  \
-      "this device has only relaxed atomics under this -cl-std; build with -cl-std=CL2.0 or "      \
-      "-cl-std=CL3.0 if it has one, or use SATOM_RELAXED")                                         \
+    X(call, (order) != SATOM_RELAXED && ((scope) != SATOM_BLOCK || (order) == SATOM_SEQ_CST) &&    \
+                !((features) & SATOM_OPENCL_HAS_ACQ_REL),                                          \
+      "under this -cl-std the device has no seq_cst, and orders nothing between work-groups; "     \
+      "build with -cl-std=CL2.0 or -cl-std=CL3.0 if it has one, or use SATOM_RELAXED")             \
     X(call, (order) == SATOM_SEQ_CST && !((features) & SATOM_OPENCL_HAS_SEQ_CST),                  \
       "this device has no seq_cst order (__opencl_c_atomic_order_seq_cst); use SATOM_ACQ_REL or "  \
       "a weaker order")

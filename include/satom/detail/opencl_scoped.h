@@ -32,7 +32,7 @@ SATOM_INLINE void satom_opencl_hardware_fence(int order, int scope) {
 }
 
 /* The operations that OpenCL has, on one width in one space. Each gives the old value. */
-#define SATOM_OPENCL_WORD(Space, Word, Signed, old_prefix)                                         \
+#define SATOM_OPENCL_WORD(Space, Word, Signed, unused)                                             \
     SATOM_OVERLOADED Word satom_opencl_word(int op, int is_signed, Space Word *word, Word operand, \
                                             Word expected, int order, int scope) {                 \
         volatile Space atomic_##Word *cell = (volatile Space atomic_##Word *)word;                 \

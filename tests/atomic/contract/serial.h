@@ -1,12 +1,20 @@
-/* What one thread can check of the contract, in C, C++ and CUDA: conversions, the types outside
- * the matrix, and faults that users of other tools have met. */
+/* What one thread can check of the contract, in C, C++, CUDA and OpenCL C: conversions, the
+ * types outside the matrix, and faults that users of other tools have met. */
 #ifndef CONTRACT_SERIAL_H
 #define CONTRACT_SERIAL_H
 
-#include <math.h>
 #include <satom/atomic.h>
+
+/* OpenCL C has these headers built in, and wants to be told the cells' address space. */
+#ifndef __OPENCL_C_VERSION__
+#include <math.h>
 #include <stdbool.h>
 #include <stddef.h>
+#define SPACE
+typedef long long large_integer;
+#else
+typedef long large_integer;
+#endif
 
 #ifdef __CUDACC__
 #define CONTRACT static inline __host__ __device__
@@ -14,7 +22,7 @@
 #define CONTRACT static inline
 #endif
 
-#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ < 900
+#if (defined(__CUDA_ARCH__) && __CUDA_ARCH__ < 900) || defined(__OPENCL_C_VERSION__)
 #define HAS_WIDE_CELLS 0
 #else
 #define HAS_WIDE_CELLS 1
@@ -34,8 +42,8 @@ enum colour { RED, GREEN, BLUE };
 struct cells {
     satom_u128 wide;
     double real;
-    long long large;
-    int *pointer;
+    large_integer large;
+    SPACE int *pointer;
     int numbers[4];
     float single;
     signed char bytes[5];
@@ -49,7 +57,7 @@ struct cells {
     volatile unsigned changing;
 };
 
-CONTRACT int check_float_order(struct cells *c) {
+CONTRACT int check_float_order(SPACE struct cells *c) {
     c->single = -1;
     EXPECT(satom_fetch_max(&c->single, 511, SC, DEV) == -1 && c->single == 511);
     c->single = 3;
@@ -62,7 +70,7 @@ CONTRACT int check_float_order(struct cells *c) {
     return 0;
 }
 
-CONTRACT int check_narrow_and_wide(struct cells *c) {
+CONTRACT int check_narrow_and_wide(SPACE struct cells *c) {
     for (int i = 0; i < 5; ++i)
         c->bytes[i] = 9;
     satom_store_min(&c->bytes[4], 1, SC, DEV);
@@ -77,7 +85,8 @@ CONTRACT int check_narrow_and_wide(struct cells *c) {
 
     c->large = 1024000;
     EXPECT(satom_fetch_min(&c->large, -5, SC, DEV) == 1024000);
-    EXPECT(satom_fetch_max(&c->large, 1LL << 40, SC, DEV) == -5 && c->large == 1LL << 40);
+    EXPECT(satom_fetch_max(&c->large, (large_integer)1 << 40, SC, DEV) == -5 &&
+           c->large == (large_integer)1 << 40);
 
     satom_store_add_exact(&c->single, satom_f32_value(1), SATOM_RELAXED, DEV);
     EXPECT(satom_f32_bits(c->single) == 1);
@@ -92,9 +101,13 @@ CONTRACT int check_narrow_and_wide(struct cells *c) {
     return 0;
 }
 
-CONTRACT int check_conversions(struct cells *c) {
+CONTRACT int check_conversions(SPACE struct cells *c) {
     const struct {
+#ifdef __OPENCL_C_VERSION__ /* which has no bit-fields */
+        unsigned field;
+#else
         unsigned field : 3;
+#endif
     } packed = {5};
     const short minus_three = -3;
     satom_store_add(&c->real, minus_three, SC, DEV);
@@ -103,7 +116,7 @@ CONTRACT int check_conversions(struct cells *c) {
     satom_store_sub(&c->large, 0x80000000U, SC, DEV);
     satom_store_add(&c->large, packed.field, SC, DEV);
     satom_store_add(&c->large, BLUE, SC, DEV);
-    EXPECT(c->large == 7 - (1LL << 31));
+    EXPECT(c->large == 7 - ((large_integer)1 << 31));
     satom_store(&c->flag, 256, SC, DEV);
     EXPECT(satom_exchange(&c->flag, false, SC, DEV) == true && !c->flag);
 
@@ -117,8 +130,8 @@ CONTRACT int check_conversions(struct cells *c) {
     return 0;
 }
 
-CONTRACT int check_other_types(struct cells *c) {
-    int *expected = NULL;
+CONTRACT int check_other_types(SPACE struct cells *c) {
+    SPACE int *expected = NULL;
     EXPECT(satom_compare_exchange(&c->pointer, &expected, c->numbers, SC, SC, DEV) && !expected);
     EXPECT(!satom_compare_exchange(&c->pointer, &expected, NULL, SC, SATOM_ACQUIRE, DEV));
     EXPECT(expected == c->numbers && satom_exchange(&c->pointer, NULL, SC, DEV) == c->numbers);
@@ -131,15 +144,16 @@ CONTRACT int check_other_types(struct cells *c) {
     EXPECT(c->signed_long == -1 && c->unsigned_long == 0);
 
     satom_store_inc(&c->changing, 9, SC, DEV);
-    const volatile unsigned *view = &c->changing;
+    const volatile SPACE unsigned *view = &c->changing;
     EXPECT(satom_load(view, SATOM_ACQUIRE, DEV) == 1);
     satom_store_add(c->numbers, c->changing, SC, DEV);
     EXPECT(c->numbers[0] == 1 && sizeof satom_load(&c->letter, SC, DEV) == 1);
     return 0;
 }
 
-CONTRACT int check_evaluation(struct cells *c) {
-    int *p = c->numbers, v = 1, wanted[2] = {0, 0}, *e = wanted, before, after;
+CONTRACT int check_evaluation(SPACE struct cells *c) {
+    SPACE int *p = c->numbers;
+    int v = 1, wanted[2] = {0, 0}, *e = wanted, before, after;
     satom_fetch_add(p++, v++, SC, DEV);
     satom_store(p++, v++, SC, DEV);
     satom_compare_exchange(p++, e++, v++, SC, SC, DEV);
@@ -176,7 +190,7 @@ struct alignas(8) no_default {
 };
 
 template <int Order>
-CONTRACT int check_classes(struct cells *c) {
+CONTRACT int check_classes(SPACE struct cells *c) {
     auto *cell = reinterpret_cast<no_default *>(&c->wide);
     no_default expected(0, 1);
     constexpr int scope = DEV;
@@ -190,10 +204,10 @@ CONTRACT int check_classes(struct cells *c) {
 
 #define RUN_CHECK(check)                                                                           \
     for (size_t i = 0; i < sizeof *c; ++i)                                                         \
-        ((unsigned char *)c)[i] = 0;                                                               \
+        ((SPACE unsigned char *)c)[i] = 0;                                                         \
     line = line ? line : check(c)
 
-CONTRACT int check_serial(struct cells *c) {
+CONTRACT int check_serial(SPACE struct cells *c) {
     int line = 0;
     RUN_CHECK(check_float_order);
     RUN_CHECK(check_narrow_and_wide);
