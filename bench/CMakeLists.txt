@@ -1,3 +1,5 @@
 add_subdirectory(atomic)
 add_subdirectory(lower)
 add_subdirectory(bulk)
+add_subdirectory(kernel)
+add_subdirectory(python)
