@@ -27,7 +27,8 @@ typedef enum satom_status {
     SATOM_OK,
     /* The call was refused, and changed nothing. */
     SATOM_INVALID_ARGUMENT,
-    /* Memory, or the stream's scratch limit, ran out. The call changed nothing. */
+    /* Memory, or the stream's scratch limit, ran out. The call changed nothing, unless its
+     * declaration says otherwise. */
     SATOM_OUT_OF_MEMORY,
     /* The device, its driver or the code for it is missing. */
     SATOM_UNAVAILABLE,
@@ -38,7 +39,9 @@ typedef enum satom_status {
     /* Stored bytes are truncated or damaged. */
     SATOM_CORRUPT_DATA,
     /* A kernel's source was refused. satom_kernel_diagnostics() says why. */
-    SATOM_COMPILE_ERROR
+    SATOM_COMPILE_ERROR,
+    /* A map of fixed size had no slot for some keys. The other rows were applied. */
+    SATOM_FULL
 } satom_status;
 
 /* Why this thread's last failed call failed. Read it before the thread's next bulk call. */

@@ -26,7 +26,9 @@ satom_status satom_histogram_gpu(satom_stream *stream, const satom_bins *bins, c
     const uint64_t bin_count = bins->binning.bins, shared = stream->device->info.shared_bytes;
     const bool fits = bin_count * WORD <= shared;
     histogram_job job = {.binning = bins->binning, .counts = counts};
-    launch what = {&satom_histogram_image, kernel_for(bins, fits), bin_count * WORD};
+    launch what = {.image = &satom_histogram_image,
+                   .kernel = kernel_for(bins, fits),
+                   .shared_bytes = bin_count * WORD};
 
     if (SATOM_BYTES(bins->type) == 1) {
         what.shared_bytes = BYTE_TABLE_BYTES;
@@ -47,7 +49,7 @@ static satom_status find_extremes(satom_stream *stream, const range_job *job, co
     static const char *const kernels[] = {
         [1] = "extremes_U8", [2] = "extremes_U16", [4] = "extremes_U32", [8] = "extremes_U64"};
     const int bytes = SATOM_BYTES(job->type);
-    const launch what = {&satom_histogram_image, kernels[bytes], 0};
+    const launch what = {.image = &satom_histogram_image, .kernel = kernels[bytes]};
     TRY(satom_fill(stream, job->found, 0, sizeof *found));
     TRY(satom_launch_over(stream, what, samples, count, bytes, job));
     TRY(satom_copy(stream, found, job->found, sizeof *found));

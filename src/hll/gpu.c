@@ -16,8 +16,9 @@ static const char *own_kernel(const hll_job *job) {
 }
 
 satom_status satom_hll_add_gpu(satom_stream *stream, hll_job job) {
-    launch what = {&satom_hll_image, own_kernel(&job),
-                   registers_at(job.sketch.precision) / LEVELS_PER_BYTE};
+    launch what = {.image = &satom_hll_image,
+                   .kernel = own_kernel(&job),
+                   .shared_bytes = registers_at(job.sketch.precision) / LEVELS_PER_BYTE};
     for (; what.shared_bytes > stream->device->info.shared_bytes; what.shared_bytes /= 2)
         ++job.group_shift;
     job.faults = stream->fault;
@@ -28,6 +29,6 @@ satom_status satom_hll_add_gpu(satom_stream *stream, hll_job job) {
 }
 
 satom_status satom_hll_merge_gpu(satom_stream *stream, const merge_job *job) {
-    return satom_launch(stream, (launch){&satom_hll_image, "merge", 0},
+    return satom_launch(stream, (launch){.image = &satom_hll_image, .kernel = "merge"},
                         DIVIDE_UP(registers_at(job->from.precision), BLOCK_THREADS), job);
 }

@@ -38,14 +38,22 @@ target_link_libraries(satom-internals INTERFACE satom::headers ${system_librarie
 include(Kernels.cmake)
 include(../kernel/Sources.cmake)
 
+# A folder's kernels.cu becomes satom_<name>_image, and any other.cu satom_<name>_<other>_image.
 function(satom_add_bulk_calls name)
-  list(TRANSFORM ARGN PREPEND ${PROJECT_SOURCE_DIR}/src/${name}/)
-  target_sources(satom PRIVATE ${ARGN})
-  # The kernels gather colliding updates themselves, before any atomic.
-  satom_embed_kernels(satom ${name} ${PROJECT_SOURCE_DIR}/src/${name}/kernels.cu
-    -DSATOM_NO_WARP_COMBINING)
+  foreach(file ${ARGN})
+    set(path ${PROJECT_SOURCE_DIR}/src/${name}/${file})
+    if(file MATCHES "^(.*)\\.cu$")
+      string(REPLACE _kernels "" image ${name}_${CMAKE_MATCH_1})
+      # The kernels gather colliding updates themselves, before any atomic.
+      satom_embed_kernels(satom ${image} ${path} -DSATOM_NO_WARP_COMBINING)
+    else()
+      target_sources(satom PRIVATE ${path})
+    endif()
+  endforeach()
 endfunction()
 
-satom_add_bulk_calls(histogram api.c bins.c cpu.c gpu.c guess.c)
-satom_add_bulk_calls(scatter api.c cpu.c gpu.c loops.c)
-satom_add_bulk_calls(hll api.c cpu.c datasketches.c estimate.c gpu.c spark.c)
+satom_add_bulk_calls(histogram api.c bins.c cpu.c gpu.c guess.c kernels.cu)
+satom_add_bulk_calls(scatter api.c cpu.c gpu.c loops.c kernels.cu)
+satom_add_bulk_calls(hll api.c cpu.c datasketches.c estimate.c gpu.c spark.c kernels.cu)
+satom_add_bulk_calls(map api.c cpu.c gpu.c growth.c table.c
+  binning.cu fold.cu kernels.cu lookup.cu slices.cu)

@@ -65,12 +65,15 @@ static satom_status run(satom_stream *stream, launch what, uint64_t useful_block
     TRY(status);
 
     const uint64_t processors = (uint64_t)gpu->info.processors;
-    int resident = 1;
-    if (useful_blocks > processors)
-        TRY(CUDA(cuOccupancyMaxActiveBlocksPerMultiprocessor, &resident, kernel, BLOCK_THREADS,
+    const int threads = what.threads ? what.threads : BLOCK_THREADS;
+    uint64_t blocks = useful_blocks;
+    if (blocks > processors && !what.every_block) {
+        int resident;
+        TRY(CUDA(cuOccupancyMaxActiveBlocksPerMultiprocessor, &resident, kernel, threads,
                  what.shared_bytes));
-    const uint64_t blocks = LESSER(useful_blocks, processors * (uint64_t)resident);
-    return CUDA(cuLaunchKernel, kernel, (unsigned)blocks, 1, 1, BLOCK_THREADS, 1, 1,
+        blocks = LESSER(blocks, processors * (uint64_t)resident);
+    }
+    return CUDA(cuLaunchKernel, kernel, (unsigned)blocks, 1, 1, (unsigned)threads, 1, 1,
                 (unsigned)what.shared_bytes, stream->native, parameters, NULL);
 }
 

@@ -173,11 +173,7 @@ static satom_status check_arrays(const satom_stream *stream, const satom_scatter
 }
 
 static satom_status check(const satom_stream *stream, const satom_scatter_request *r) {
-    if (r->size < sizeof *r)
-        return INVALID("`size` is %zu: set it to sizeof(satom_scatter_request)", r->size);
-    for (size_t i = sizeof *r; i < r->size; ++i)
-        if (((const char *)r)[i] != 0)
-            return INVALID("the request sets members that this version of satom_scatter lacks");
+    TRY(satom_check_struct("satom_scatter_request", r, sizeof *r));
     if (r->flags & ~SATOM_SCATTER_REPRODUCIBLE)
         return INVALID("`flags` is 0x%x, which this version of satom_scatter lacks", r->flags);
     TRY(satom_check_number_type("type", r->type));

@@ -82,8 +82,10 @@ static satom_status launch_runs(satom_stream *stream, gpu_pass p, uint64_t rows_
     const uint64_t tile = (uint64_t)BLOCK_THREADS * VALUES_AT_ONCE;
     const uint64_t tiles = DIVIDE_UP(p.value_count, tile);
     const uint64_t values_per_block = DIVIDE_UP(tiles, (uint64_t)gpu->processors) * tile;
-    const launch what = {&satom_scatter_image, kernel_for(p.job.pass),
-                         divide_shared_memory(&p, gpu->shared_bytes, values_per_block)};
+    const launch what = {.image = &satom_scatter_image,
+                         .kernel = kernel_for(p.job.pass),
+                         .shared_bytes =
+                             divide_shared_memory(&p, gpu->shared_bytes, values_per_block)};
     return satom_launch(stream, what, tiles, &p);
 }
 
@@ -115,6 +117,6 @@ satom_status satom_pass_gpu(satom_stream *stream, const scatter_job *job) {
 satom_status satom_step_gpu(satom_stream *stream, const scatter_job *job) {
     const satom_scatter_request *r = &job->request;
     const uint64_t visits = (job->by_items ? r->count : r->cells) * r->width;
-    return satom_launch(stream, (launch){&satom_scatter_image, "step", 0},
+    return satom_launch(stream, (launch){.image = &satom_scatter_image, .kernel = "step"},
                         DIVIDE_UP(visits, BLOCK_THREADS), job);
 }

@@ -1,0 +1,216 @@
+#include "map.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <time.h>
+
+#define DEFAULT_LOAD 0.8
+#define MIN_LOAD 0.1
+#define MAX_LOAD 0.95
+
+static satom_status check_options(const satom_map_options *options) {
+    TRY(satom_check_struct("satom_map_options", options, sizeof *options));
+    TRY(satom_check_number_type("key_type", options->key_type));
+    if (options->value_type != SATOM_NO_VALUE)
+        TRY(satom_check_number_type("value_type", options->value_type));
+    const double load = options->max_load;
+    if (load != 0 && !(load >= MIN_LOAD && load <= MAX_LOAD))
+        return INVALID("`max_load` is %g, and must be from %g to %g", load, MIN_LOAD, MAX_LOAD);
+    if (options->flags & ~SATOM_MAP_FIXED)
+        return INVALID("`flags` is %#x, and the only flag is SATOM_MAP_FIXED", options->flags);
+    return SATOM_OK;
+}
+
+/* Maps that share a seed and a size order their keys alike, which slows merging them. */
+static uint64_t new_seed(const satom_map *map) {
+    struct timespec now;
+    timespec_get(&now, TIME_UTC);
+    return satom_xxh64_of_8((uintptr_t)map, (uint64_t)now.tv_sec << 32 | (uint64_t)now.tv_nsec) | 1;
+}
+
+satom_status satom_map_create(satom_stream *stream, const satom_map_options *options,
+                              satom_map **map) {
+    REQUIRE(map);
+    *map = NULL;
+    REQUIRE(stream);
+    REQUIRE(options);
+    TRY(check_options(options));
+    satom_map *made = malloc(sizeof *made);
+    if (!made)
+        return FAIL(SATOM_OUT_OF_MEMORY, "there is no host memory for a map");
+    *made = (satom_map){
+        .device = stream->device,
+        .info = {.size = sizeof made->info,
+                 .key_type = options->key_type,
+                 .value_type = options->value_type,
+                 .max_load = options->max_load != 0 ? options->max_load : DEFAULT_LOAD,
+                 .seed = options->seed ? options->seed : new_seed(made),
+                 .flags = options->flags},
+    };
+    const satom_status status = satom_map_allocate(stream, made, options->capacity);
+    if (status == SATOM_OK)
+        *map = made;
+    else
+        free(made);
+    return status;
+}
+
+static satom_status check_map(const satom_stream *stream, const satom_map *map) {
+    if (!stream || !map)
+        return INVALID("`%s` is null", stream ? "map" : "stream");
+    return satom_check_home(stream, "map", map->device);
+}
+
+satom_status satom_map_destroy(satom_stream *stream, satom_map *map) {
+    if (!map)
+        return SATOM_OK;
+    TRY(check_map(stream, map));
+    satom_stream_free(stream, map->table.view.buckets);
+    free(map);
+    return SATOM_OK;
+}
+
+satom_status satom_map_describe(const satom_map *map, satom_map_info *info) {
+    REQUIRE(map);
+    REQUIRE(info);
+    const size_t size = info->size;
+    if (size < sizeof *info)
+        return INVALID("`info->size` is %zu: set it to sizeof(satom_map_info)", size);
+    *info = map->info;
+    info->size = size;
+    return SATOM_OK;
+}
+
+satom_status satom_map_get_view(satom_map *map, satom_map_view *view) {
+    REQUIRE(map);
+    REQUIRE(view);
+    *view = map->table.view;
+    map->is_viewed = true;
+    return SATOM_OK;
+}
+
+static satom_status check_keys(const satom_stream *stream, const satom_map *map, const void *keys,
+                               uint64_t count) {
+    TRY(check_map(stream, map));
+    return satom_check_array(stream, "keys", keys, count, SATOM_BYTES(map->info.key_type));
+}
+
+static satom_status check_values(const satom_stream *stream, const satom_map *map,
+                                 const void *values, uint64_t count) {
+    if (map->info.value_type == SATOM_NO_VALUE)
+        return INVALID("the map is a set, and has no values");
+    return satom_check_array(stream, "values", values, count, SATOM_BYTES(map->info.value_type));
+}
+
+static satom_status write(satom_stream *stream, satom_map *map, map_batch batch) {
+    TRY(check_keys(stream, map, batch.keys, batch.count));
+    if (batch.op != SATOM_MAP_KEEP || batch.values || map->info.value_type != SATOM_NO_VALUE)
+        TRY(check_values(stream, map, batch.values, batch.count));
+    if (batch.outcomes)
+        TRY(satom_check_array(stream, "outcomes", batch.outcomes, batch.count, 1));
+    return batch.count ? satom_map_write(stream, map, batch) : SATOM_OK;
+}
+
+satom_status satom_map_insert(satom_stream *stream, satom_map *map, const void *keys,
+                              const void *values, uint64_t count, uint8_t *outcomes) {
+    return write(stream, map,
+                 (map_batch){.op = SATOM_MAP_KEEP,
+                             .keys = keys,
+                             .values = values,
+                             .count = count,
+                             .outcomes = outcomes});
+}
+
+satom_status satom_map_assign(satom_stream *stream, satom_map *map, const void *keys,
+                              const void *values, uint64_t count) {
+    return write(stream, map,
+                 (map_batch){.op = SATOM_OP_STORE, .keys = keys, .values = values, .count = count});
+}
+
+satom_status satom_map_apply(satom_stream *stream, satom_map *map, satom_op op, const void *keys,
+                             const void *values, uint64_t count) {
+    if (!satom_map_can_apply((int)op))
+        return INVALID("`op` is %d, and must be SATOM_OP_ADD, SATOM_OP_MIN or SATOM_OP_MAX",
+                       (int)op);
+    return write(stream, map,
+                 (map_batch){.op = (int)op, .keys = keys, .values = values, .count = count});
+}
+
+static satom_status look_up(satom_stream *stream, const satom_map *map, const void *keys,
+                            uint64_t count, void *values, uint8_t *found) {
+    const map_query query = {map->table, keys, count, values, found};
+    return count ? backend_of(stream)->find(stream, &query) : SATOM_OK;
+}
+
+satom_status satom_map_find(satom_stream *stream, const satom_map *map, const void *keys,
+                            uint64_t count, void *values, uint8_t *found) {
+    TRY(check_keys(stream, map, keys, count));
+    TRY(check_values(stream, map, values, count));
+    if (found)
+        TRY(satom_check_array(stream, "found", found, count, 1));
+    return look_up(stream, map, keys, count, values, found);
+}
+
+satom_status satom_map_contains(satom_stream *stream, const satom_map *map, const void *keys,
+                                uint64_t count, uint8_t *found) {
+    TRY(check_keys(stream, map, keys, count));
+    TRY(satom_check_array(stream, "found", found, count, 1));
+    return look_up(stream, map, keys, count, NULL, found);
+}
+
+satom_status satom_map_erase(satom_stream *stream, satom_map *map, const void *keys,
+                             uint64_t count) {
+    TRY(check_keys(stream, map, keys, count));
+    if (count == 0)
+        return SATOM_OK;
+    const map_query query = {.table = map->table, .keys = keys, .count = count};
+    TRY(backend_of(stream)->erase(stream, &query));
+    map->most_scars += count;
+    return satom_map_tidy(stream, map);
+}
+
+satom_status satom_map_size(satom_stream *stream, satom_map *map, uint64_t *size) {
+    TRY(check_map(stream, map));
+    REQUIRE(size);
+    uint64_t refused;
+    TRY(satom_map_take_stock(stream, map, &refused));
+    *size = map->most_entries;
+    /* Only keys chosen against a known seed can be refused within the capacity. */
+    return refused ? FAIL(SATOM_FULL,
+                          "%" PRIu64 " earlier rows found no slot, as their keys "
+                          "collide: use another seed",
+                          refused)
+                   : SATOM_OK;
+}
+
+satom_status satom_map_entries(satom_stream *stream, satom_map *map, void *keys, void *values,
+                               uint64_t room, uint64_t *count) {
+    REQUIRE(count);
+    TRY(satom_map_size(stream, map, count));
+    if (*count > room)
+        return INVALID("`room` is %" PRIu64 ", and the map has %" PRIu64 " entries", room, *count);
+    if (keys)
+        TRY(check_keys(stream, map, keys, *count));
+    if (values)
+        TRY(check_values(stream, map, values, *count));
+    if (*count == 0)
+        return SATOM_OK;
+    const map_walk list = {
+        .table = map->table, .purpose = WALK_LISTS, .keys = keys, .values = values};
+    TRY(satom_fill(stream, &map->table.counts->listed, 0, sizeof map->table.counts->listed));
+    return backend_of(stream)->walk(stream, &list);
+}
+
+satom_status satom_map_clear(satom_stream *stream, satom_map *map) {
+    TRY(check_map(stream, map));
+    return satom_map_wipe(stream, map);
+}
+
+satom_status satom_map_reserve(satom_stream *stream, satom_map *map, uint64_t capacity) {
+    TRY(check_map(stream, map));
+    if (capacity > map->info.capacity)
+        return satom_map_rebuild(stream, map, capacity);
+    uint64_t size;
+    TRY(satom_map_size(stream, map, &size));
+    return satom_map_tidy(stream, map);
+}

@@ -1,0 +1,93 @@
+/* Sorts a large insert or assign by slice, for slices.cu. Rows that a bin has no room for go
+ * straight into the table, as do those of a slice that could not place them all. */
+#include "split.cuh"
+
+/* Sorts the block's tile, which runs from row `first` and stops short of `end`. */
+template <class Layout, int Rows>
+__device__ __forceinline__ void
+split(const sliced_batch &job, const map_bins &to, uint32_t first_bin,
+      const typename Layout::record (&records)[Rows], uint32_t first, uint32_t end) {
+    using record = typename Layout::record;
+    const map_table &table = job.batch.table;
+    splitter<record> tile(to, first_bin);
+    uint32_t bins[Rows];
+#pragma unroll
+    for (int r = 0; r < Rows; ++r) {
+        const uint32_t bin = bin_of<Layout>(table.view, records[r].at[0], to, first_bin);
+        bins[r] = first + r * blockDim.x < end ? bin : no_bin;
+    }
+    tile.sort(records, bins);
+
+    tally mine;
+    tile.write([&](record row) { mine.note(Layout::put(table.view, job.batch.op, row)); });
+    if (mine.inserted != 0)
+        satom_store(job.has_spilled, 1U, SATOM_RELAXED, IN_GRID);
+    mine.report(table.counts);
+}
+
+template <class Layout>
+__device__ __forceinline__ void split_rows(const sliced_batch &job) {
+    using record = typename Layout::record;
+    constexpr int rows = splitter<record>::rows;
+    const map_batch &batch = job.batch;
+    const uint32_t first = blockIdx.x * blockDim.x * rows + threadIdx.x;
+
+    typename Layout::field keys[rows], values[rows];
+    read_fields(keys, batch.table.view.key_type, batch.keys, first, blockDim.x, batch.count);
+    if constexpr (Layout::has_value)
+        read_fields(values, batch.table.view.value_type, batch.values, first, blockDim.x,
+                    batch.count);
+    record records[rows];
+#pragma unroll
+    for (int r = 0; r < rows; ++r) {
+        records[r].at[0] = keys[r];
+        if constexpr (Layout::has_value)
+            records[r].at[1] = values[r];
+    }
+    const map_bins to = job.coarse.bins ? job.coarse : job.fine;
+    split<Layout>(job, to, 0, records, first, uint32_t(batch.count));
+}
+
+template <class Layout>
+__device__ __forceinline__ void split_bins(const sliced_batch &job) {
+    using record = typename Layout::record;
+    constexpr int rows = splitter<record>::rows;
+    const map_bins &from = job.coarse;
+    const uint32_t tiles = gridDim.x / from.bins, bin = blockIdx.x / tiles;
+    const uint32_t tile_start = blockIdx.x % tiles * blockDim.x * rows, end = rows_in(from, bin);
+    if (tile_start >= end)
+        return;
+
+    const uint32_t first = tile_start + threadIdx.x;
+    record records[rows] = {};
+#pragma unroll
+    for (int r = 0; r < rows; ++r)
+        if (first + r * blockDim.x < end)
+            records[r] = stream_in(records_of<record>(from, bin) + first + r * blockDim.x);
+    split<Layout>(job, job.fine, bin << from.slice_bits, records, first, end);
+}
+
+/* Doing a row twice changes nothing, so a slice that met trouble leaves its whole bin. */
+template <class Layout>
+__device__ __forceinline__ void write_left_bins(const sliced_batch &job) {
+    using record = typename Layout::record;
+    const map_table &table = job.batch.table;
+    tally mine;
+    for (uint32_t bin = blockIdx.x; bin < job.fine.bins; bin += gridDim.x)
+        for (uint32_t row = threadIdx.x; row < rows_in(job.fine, bin); row += blockDim.x)
+            mine.note(
+                Layout::put(table.view, job.batch.op, records_of<record>(job.fine, bin)[row]));
+    mine.report(table.counts);
+}
+
+#define KERNELS(name, bytes, has_value)                                                            \
+    MAP_KERNEL(BLOCK_THREADS, 1) map_split_rows_##name(sliced_batch job) {                         \
+        split_rows<layout<bytes, has_value>>(job);                                                 \
+    }                                                                                              \
+    MAP_KERNEL(BLOCK_THREADS, 1) map_split_bins_##name(sliced_batch job) {                         \
+        split_bins<layout<bytes, has_value>>(job);                                                 \
+    }                                                                                              \
+    MAP_KERNEL(PLAIN_THREADS) map_write_left_##name(sliced_batch job) {                            \
+        write_left_bins<layout<bytes, has_value>>(job);                                            \
+    }
+MAP_LAYOUTS(KERNELS)

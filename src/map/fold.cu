@@ -1,0 +1,242 @@
+/* The group-by. Each block folds the keys that it meets first in shared memory, and the others in
+ * the table. A key enters that cache only once it has an entry, so the cache can always be emptied,
+ * even into a table that has filled. */
+#include "layout.cuh"
+
+/* A sum of one type. */
+template <int Type>
+struct sum {
+    static constexpr int op = SATOM_OP_ADD, type = Type;
+    using number = std::conditional_t<Type == SATOM_F32, float,
+                                      std::conditional_t<Type == SATOM_F64, double, bits_of<Type>>>;
+
+    __device__ explicit sum(const map_batch &) {}
+
+    __device__ satom_u64 operator()(satom_u64 a, satom_u64 b) const {
+        return satom_apply_scalar(op, type, a, b);
+    }
+
+    template <class Field>
+    __device__ void into_shared(Field *cell, Field bits) const {
+        number operand;
+        memcpy(&operand, &bits, sizeof operand);
+        satom_store_add(reinterpret_cast<number *>(cell), operand, SATOM_RELAXED, IN_BLOCK);
+    }
+};
+
+__device__ __noinline__ satom_u64 folded(int op, int type, satom_u64 a, satom_u64 b) {
+    return satom_apply_scalar(op, type, a, b);
+}
+
+template <class Field>
+__device__ __noinline__ void fold_in_shared(int op, int type, Field *cell, Field operand) {
+    Field seen = satom_load(cell, SATOM_RELAXED, IN_BLOCK), wanted;
+    do
+        wanted = Field(satom_apply_scalar(op, type, seen, operand));
+    while (wanted != seen &&
+           !satom_compare_exchange(cell, &seen, wanted, SATOM_RELAXED, SATOM_RELAXED, IN_BLOCK));
+}
+
+/* Whichever fold the batch names. */
+struct any_fold {
+    int op, type;
+
+    __device__ explicit any_fold(const map_batch &batch)
+        : op(batch.op == SATOM_OP_ADD   ? SATOM_OP_ADD
+             : batch.op == SATOM_OP_MIN ? SATOM_OP_MIN
+                                        : SATOM_OP_MAX),
+          type(batch.table.view.value_type) {}
+
+    __device__ satom_u64 operator()(satom_u64 a, satom_u64 b) const {
+        return folded(op, type, a, b);
+    }
+
+    template <class Field>
+    __device__ void into_shared(Field *cell, Field bits) const {
+        fold_in_shared(op, type, cell, bits);
+    }
+};
+
+/* A key has a home slot, and may live in any way of that slot's group. */
+template <class Field>
+class key_cache {
+  public:
+    static constexpr uint32_t no_slot = UINT32_MAX;
+
+    __device__ key_cache(uint32_t slots, Field neutral)
+        : slots(slots), keys(reinterpret_cast<Field *>(shared_memory())), values(keys + slots) {
+        across_block(slots, [&](uint32_t slot) {
+            keys[slot] = vacancy(slot);
+            values[slot] = neutral;
+        });
+        __syncthreads();
+    }
+
+    __device__ uint32_t home(Field key) const {
+        const uint32_t hash = sizeof key == 4 ? uint32_t(key) * 0x9e3779b1U
+                                              : uint32_t(key * 0x9e3779b97f4a7c15ULL >> 32);
+        return __umulhi(hash, slots);
+    }
+
+    __device__ Field key_at(uint32_t slot) const {
+        return satom_load(&keys[slot], SATOM_RELAXED, IN_BLOCK);
+    }
+
+    __device__ Field *value_at(uint32_t slot) const { return &values[slot]; }
+
+    /* Gives the key's slot, and a vacant one of its group, home for choice. */
+    __device__ uint32_t find(Field key, uint32_t &vacant) const {
+        const uint32_t first = home(key);
+        uint32_t found = vacant = no_slot;
+#pragma unroll
+        for (int way = CACHE_WAYS - 1; way >= 0; --way) {
+            const Field there = key_at(first ^ way);
+            found = there == key ? first ^ way : found;
+            vacant = there == vacancy(first) ? first ^ way : vacant;
+        }
+        return found;
+    }
+
+    /* It may lose the slot to another key. */
+    __device__ void admit(Field key, uint32_t slot) const {
+        Field seen = vacancy(slot);
+        satom_compare_exchange(&keys[slot], &seen, key, SATOM_RELAXED, SATOM_RELAXED, IN_BLOCK);
+    }
+
+    template <class Visit>
+    __device__ __forceinline__ void empty(Visit visit) const {
+        __syncthreads();
+        across_block(slots, [&](uint32_t slot) {
+            if (keys[slot] != vacancy(slot))
+                visit(keys[slot], values[slot]);
+        });
+    }
+
+  private:
+    /* A key from another group, so that all keys can be cached. Key 0 belongs to the first group,
+     * and key 1 to the upper half of the slots. */
+    static __device__ Field vacancy(uint32_t slot) { return slot < CACHE_WAYS; }
+
+    const uint32_t slots;
+    Field *const keys, *const values;
+};
+
+/* A thread's share of the rows that its warp takes at a time. */
+template <class Field>
+struct hand {
+    static constexpr int length = FOLD_BYTES / sizeof(Field);
+    Field keys[length], values[length];
+
+    __device__ __forceinline__ void read(const map_batch &batch, uint64_t first) {
+        const satom_map_view &view = batch.table.view;
+        read_fields(keys, view.key_type, batch.keys, first, warp_lanes, batch.count);
+        read_fields(values, view.value_type, batch.values, first, warp_lanes, batch.count);
+    }
+
+    /* Folds each run of one key into its first row. Gives the rows that are left, a bit each. */
+    template <class Fold>
+    __device__ __forceinline__ uint32_t merge_runs(uint32_t rows, Fold fold) {
+#pragma unroll
+        for (int r = length - 1; r > 0; --r)
+            if (keys[r] == keys[r - 1] && (rows >> r & 1)) {
+                values[r - 1] = Field(fold(values[r - 1], values[r]));
+                rows ^= 1U << r;
+            }
+        return rows;
+    }
+
+    /* Registers cannot be indexed. */
+    static __device__ __forceinline__ Field pick(const Field (&from)[length], int row) {
+        Field picked = from[0];
+#pragma unroll
+        for (int r = 1; r < length; ++r)
+            picked = r == row ? from[r] : picked;
+        return picked;
+    }
+};
+
+/* A cursor is the first row of a hand, above a bit for each of its rows that is still to do. */
+template <class Layout, class Fold>
+__device__ __forceinline__ void fold_rows(const fold_job &job) {
+    using field = typename Layout::field;
+    constexpr int length = hand<field>::length;
+    constexpr uint32_t whole_hand = (1U << length) - 1;
+    const map_batch &batch = job.batch;
+    const Fold fold(batch);
+    const field neutral = field(neutral_value(fold.op, fold.type));
+    const key_cache<field> cache(job.cache_slots, neutral);
+    const satom_map_view view = batch.table.view;
+    const auto into_table = [&](field key, field value) {
+        return satom_map_put(view, Layout::shape(view), Layout::probe(view, key), fold.op,
+                             fold.type, value);
+    };
+
+    const uint32_t lane = threadIdx.x % warp_lanes;
+    uint64_t first = (grid_thread() - lane) * length + lane;
+    const bool has_rows = any_lane(first < batch.count);
+    uint32_t to_do = whole_hand;
+    if (batch.resumes && has_rows) {
+        first = batch.cursors[grid_thread()] >> length;
+        to_do = uint32_t(batch.cursors[grid_thread()]) & whole_hand;
+    }
+
+    tally mine;
+    for (; first - lane < batch.count; first += grid_threads() * length, to_do = whole_hand) {
+        hand<field> now;
+        now.read(batch, first);
+        const uint64_t rows =
+            min((batch.count + warp_lanes - 1 - first) / warp_lanes, uint64_t(length));
+        to_do &= now.merge_runs((1U << rows) - 1, fold);
+
+        uint32_t at_home = 0;
+#pragma unroll
+        for (int r = 0; r < length; ++r)
+            at_home |= uint32_t(cache.key_at(cache.home(now.keys[r])) == now.keys[r]) << r;
+#pragma unroll
+        for (int r = 0; r < length; ++r)
+            if ((at_home & to_do) >> r & 1)
+                fold.into_shared(cache.value_at(cache.home(now.keys[r])), now.values[r]);
+
+        for (to_do &= ~at_home; to_do != 0; to_do &= to_do - 1) {
+            const int r = __ffs(int(to_do)) - 1;
+            const field key = now.pick(now.keys, r), value = now.pick(now.values, r);
+            uint32_t vacant;
+            if (const uint32_t slot = cache.find(key, vacant); slot != cache.no_slot) {
+                fold.into_shared(cache.value_at(slot), value);
+            } else if (mine.note(into_table(key, value)) == SATOM_MAP_FULL) {
+                if (batch.may_stop)
+                    break;
+            } else if (vacant != cache.no_slot) {
+                cache.admit(key, vacant);
+            }
+        }
+        if (any_lane(to_do != 0))
+            break;
+    }
+    if (batch.may_stop && has_rows)
+        batch.cursors[grid_thread()] = first << length | to_do;
+
+    cache.empty([&](field key, field value) {
+        if (value != neutral)
+            into_table(key, value);
+    });
+    mine.report(batch.table.counts);
+}
+
+#define SUM_KERNEL(name, bytes, type)                                                              \
+    KERNEL map_sum_##name##_##type(fold_job job) {                                                 \
+        fold_rows<layout<bytes, true>, sum<SATOM_##type>>(job);                                    \
+    }
+MAP_SUMS(SUM_KERNEL)
+
+KERNEL map_fold_narrow(fold_job job) {
+    fold_rows<layout<0, true>, any_fold>(job);
+}
+
+KERNEL map_fold_map4(fold_job job) {
+    fold_rows<layout<4, true>, any_fold>(job);
+}
+
+KERNEL map_fold_map8(fold_job job) {
+    fold_rows<layout<8, true>, any_fold>(job);
+}

@@ -1,0 +1,72 @@
+/* What the map's launches and kernels must agree on. */
+#ifndef SATOM_MAP_GPU_JOB_H
+#define SATOM_MAP_GPU_JOB_H
+
+#include "job.h"
+
+/* clang-format off */
+/* The shapes that have kernels of their own.
+ *    name, field bytes, has a value */
+#define MAP_LAYOUTS(X) X(set4, 4, 0) X(set8, 8, 0) X(map4, 4, 1) X(map8, 8, 1)
+
+/* Fields of 1 and 2 bytes have few keys, and share kernels that read the shape from the view. */
+#define ALL_MAP_LAYOUTS(X) MAP_LAYOUTS(X) X(narrow, 0, 0)
+
+/* The sums that have kernels of their own. Integers are summed as unsigned ones.
+ *    layout, its field bytes, the value type */
+#define MAP_SUMS(X) \
+    X(map4, 4, U32) X(map4, 4, F32) X(map8, 8, U32) X(map8, 8, F32) X(map8, 8, U64) X(map8, 8, F64)
+/* clang-format on */
+
+enum {
+    /* For kernels that keep no table in shared memory. */
+    PLAIN_THREADS = 256,
+    SLICE_THREADS = 512,
+    /* A fold takes this many bytes of keys a thread at a time. */
+    FOLD_BYTES = 32,
+    CACHE_WAYS = 4,
+    /* A split sorts this many bytes of records a thread. */
+    SPLIT_THREAD_BYTES = 64
+};
+
+typedef struct fold_job {
+    map_batch batch;
+    uint32_t cache_slots; /* a multiple of CACHE_WAYS, and at least twice that */
+} fold_job;
+
+/* Rows sorted by where their keys' first buckets lie. A bin takes 2^slice_bits slices. */
+typedef struct map_bins {
+    void *records;
+    uint32_t *counts; /* these go on past `room`, where a bin has had to turn rows away */
+    uint32_t bins;
+    uint32_t room;
+    uint32_t slice_bits;
+} map_bins;
+
+/* An insert or assign by slices. Rows go to `coarse` first if it has bins, and end in `fine`. */
+typedef struct sliced_batch {
+    map_batch batch;
+    map_bins coarse;
+    map_bins fine;
+    uint32_t *has_spilled; /* set once a row has gone straight into a slice of the table */
+} sliced_batch;
+
+/* A find by regions of the table. A key's record in `bins` is replaced by its answer. */
+typedef struct sorted_query {
+    map_query query;
+    map_bins bins;
+    uint32_t *positions; /* of each row's record */
+    uint32_t rows_a_thread;
+    uint32_t lead;
+} sorted_query;
+
+SATOM_INLINE uint32_t split_tile_rows(uint32_t threads, uint32_t record_bytes) {
+    return threads * (SPLIT_THREAD_BYTES / record_bytes);
+}
+
+/* A tile's records and their bins' numbers, two words for each bin, and their total. */
+SATOM_INLINE uint32_t split_shared_bytes(uint32_t threads, uint32_t record_bytes) {
+    return split_tile_rows(threads, record_bytes) * (record_bytes + 2) + (2 * threads + 1) * 4;
+}
+
+#endif

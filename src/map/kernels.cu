@@ -1,0 +1,126 @@
+/* The kernels that insert, assign and erase in the table where it lies, and that walk it. */
+#include "layout.cuh"
+
+template <class Layout>
+__device__ __forceinline__ void write_rows(const map_batch &batch) {
+    using field = typename Layout::field;
+    const satom_map_view view = batch.table.view;
+    const bool has_rows = grid_thread() < batch.count;
+    tally mine;
+    uint64_t row = batch.resumes && has_rows ? batch.cursors[grid_thread()] : grid_thread();
+    for (bool stopped = false; any_lane(row < batch.count && !stopped);) {
+        if (row >= batch.count || stopped)
+            continue;
+        const field key = read_field<field>(view.key_type, batch.keys, row);
+        const field value =
+            batch.values ? read_field<field>(view.value_type, batch.values, row) : 0;
+        const satom_map_outcome outcome = mine.note(Layout::put(view, batch.op, key, value));
+        if (batch.outcomes)
+            batch.outcomes[row] = uint8_t(outcome);
+        stopped = outcome == SATOM_MAP_FULL && batch.may_stop;
+        row += stopped ? 0 : grid_threads();
+    }
+    if (batch.may_stop && has_rows)
+        batch.cursors[grid_thread()] = row;
+    mine.report(batch.table.counts);
+}
+
+template <class Layout>
+__device__ __forceinline__ void erase_rows(const map_query &query) {
+    const satom_map_view view = query.table.view;
+    const satom_map_shape shape = Layout::shape(view);
+    int64_t erased = 0, scars = 0;
+    for (uint64_t row = grid_thread(); any_lane(row < query.count); row += grid_threads()) {
+        if (row >= query.count)
+            continue;
+        const auto key = read_field<typename Layout::field>(view.key_type, query.keys, row);
+        const satom_u64 marker = satom_map_remove(view, shape, Layout::probe(view, key));
+        erased += marker != 0;
+        scars += marker == satom_map_erased(shape);
+    }
+    add_to_count(&query.table.counts->entries, -erased);
+    add_to_count(&query.table.counts->scars, scars);
+}
+
+/* A warp takes this many cells at a time, and room for their entries in one access. */
+constexpr uint64_t stretch_cells = 16 * warp_lanes;
+
+/* The whole warp calls `visit` together, with a slot's stored key, its true key and its value. */
+template <class Visit>
+__device__ __forceinline__ void visit_stretch(satom_map_view view, satom_map_shape shape,
+                                              uint64_t first, Visit visit) {
+    for (uint64_t cell = first + threadIdx.x % warp_lanes; cell < first + stretch_cells;
+         cell += warp_lanes)
+        for (int number = 0; number < slots_in_cell(shape); ++number) {
+            const bool exists = cell < cells_in(view);
+            const satom_map_slot slot = slot_at(view, shape, exists ? cell : 0, number);
+            const uint64_t stored = exists ? satom_map_key_in(shape, slot) : satom_map_empty(shape);
+            visit(stored, true_key(view, shape, cell, stored), satom_map_value_in(shape, slot));
+        }
+}
+
+__device__ __forceinline__ void list_stretch(const map_walk &walk, satom_map_shape shape,
+                                             uint64_t first) {
+    const satom_map_view view = walk.table.view;
+    uint32_t entries = 0;
+    visit_stretch(view, shape, first, [&](uint64_t stored, uint64_t, uint64_t) {
+        entries += !satom_map_is_marker(shape, stored);
+    });
+    entries = sum_so_far(entries);
+    satom_u64 next = 0;
+    if (is_last_lane() && entries != 0)
+        next = satom_fetch_add(&walk.table.counts->listed, entries, SATOM_RELAXED, IN_GRID);
+    next = __shfl_sync(all_lanes, next, warp_lanes - 1);
+
+    visit_stretch(view, shape, first, [&](uint64_t stored, uint64_t key, uint64_t value) {
+        const bool is_entry = !satom_map_is_marker(shape, stored);
+        const uint32_t lanes = __ballot_sync(all_lanes, is_entry);
+        const uint64_t row = next + __popc(lanes & ((1U << threadIdx.x % warp_lanes) - 1));
+        if (is_entry && walk.keys)
+            write_element(view.key_type, walk.keys, row, key);
+        if (is_entry && walk.values)
+            write_element(view.value_type, walk.values, row, value);
+        next += __popc(lanes);
+    });
+}
+
+template <class Layout>
+__device__ __forceinline__ void walk_table(const map_walk &walk) {
+    using field = typename Layout::field;
+    const satom_map_view view = walk.table.view;
+    const satom_map_shape shape = Layout::shape(view);
+    tally moved;
+    int64_t entries = 0, scars = 0;
+    for (uint64_t first = grid_thread() / warp_lanes * stretch_cells; first < cells_in(view);
+         first += grid_threads() / warp_lanes * stretch_cells) {
+        if (walk.purpose == map_walk::WALK_LISTS)
+            list_stretch(walk, shape, first);
+        else if (walk.purpose == map_walk::WALK_MOVES)
+            visit_stretch(view, shape, first, [&](uint64_t stored, uint64_t key, uint64_t value) {
+                if (!satom_map_is_marker(shape, stored))
+                    moved.note(
+                        Layout::put(walk.target.view, SATOM_MAP_KEEP, field(key), field(value)));
+                __syncwarp();
+            });
+        else
+            visit_stretch(view, shape, first, [&](uint64_t stored, uint64_t, uint64_t) {
+                entries += !satom_map_is_marker(shape, stored);
+                scars += stored == satom_map_erased(shape);
+            });
+    }
+    moved.report(walk.target.counts);
+    add_to_count(&walk.table.counts->entries, entries);
+    add_to_count(&walk.table.counts->scars, scars);
+}
+
+#define KERNELS(name, bytes, has_value)                                                            \
+    MAP_KERNEL(BLOCK_THREADS, 1) map_write_##name(map_batch batch) {                               \
+        write_rows<layout<bytes, has_value>>(batch);                                               \
+    }                                                                                              \
+    MAP_KERNEL(PLAIN_THREADS) map_erase_##name(map_query query) {                                  \
+        erase_rows<layout<bytes, has_value>>(query);                                               \
+    }                                                                                              \
+    MAP_KERNEL(PLAIN_THREADS) map_walk_##name(map_walk walk) {                                     \
+        walk_table<layout<bytes, has_value>>(walk);                                                \
+    }
+ALL_MAP_LAYOUTS(KERNELS)

@@ -1,0 +1,182 @@
+/* Finds keys. Nothing writes to the table meanwhile, so plain loads serve.
+ *
+ * A table far larger than the L2 cache is searched a region at a time: the keys are sorted by
+ * region, answered in that order, and the answers gathered. */
+#define SATOM_MAP_SCOPE SATOM_THREAD
+
+#include "split.cuh"
+
+template <class Layout>
+__device__ __forceinline__ bool get(satom_map_view view, typename Layout::field key,
+                                    typename Layout::field &value) {
+    satom_u64 bits = 0;
+    const bool found = satom_map_get(view, Layout::shape(view), Layout::probe(view, key), &bits);
+    value = typename Layout::field(bits);
+    return found;
+}
+
+template <class Field>
+__device__ __forceinline__ void answer(const map_query &query, uint64_t row, bool found,
+                                       Field value) {
+    const int type = query.table.view.value_type;
+    if (query.values && SATOM_BYTES(type) == sizeof value)
+        __stcs(static_cast<Field *>(query.values) + row, value);
+    else if (query.values)
+        write_element(type, query.values, row, value);
+    if (query.found)
+        __stcs(query.found + row, found);
+}
+
+template <class Layout>
+__device__ __forceinline__ void find_rows(const map_query &query) {
+    using field = typename Layout::field;
+    const satom_map_view view = query.table.view;
+    const auto key_at = [&](uint64_t row) {
+        return row < query.count ? read_field<field>(view.key_type, query.keys, row) : 0;
+    };
+    field next = key_at(grid_thread());
+    for (uint64_t row = grid_thread(); any_lane(row < query.count); row += grid_threads()) {
+        const field key = next;
+        next = key_at(row + grid_threads());
+        field value;
+        const bool found = get<Layout>(view, key, value);
+        __syncwarp();
+        if (row < query.count)
+            answer(query, row, found, value);
+    }
+}
+
+/* An answer is the value, or one of two that stand for more. They come from the salt, so no data
+ * holds them often. */
+template <class Field>
+struct answers {
+    Field absent, ask_again;
+
+    __device__ explicit answers(satom_map_view view)
+        : absent(Field(view.salt) | 2), ask_again(absent ^ 1) {}
+
+    __device__ Field for_value(Field value) const { return value == absent ? ask_again : value; }
+};
+
+template <class Layout>
+__device__ __forceinline__ void sort_keys(const sorted_query &job) {
+    using field = typename Layout::field;
+    constexpr int rows = splitter<field>::rows;
+    const map_query &query = job.query;
+    const uint32_t first = blockIdx.x * blockDim.x * rows + threadIdx.x,
+                   end = uint32_t(query.count);
+
+    field keys[rows];
+    read_fields(keys, query.table.view.key_type, query.keys, first, blockDim.x, end);
+    splitter<field> tile(job.bins, 0);
+    uint32_t bins[rows];
+#pragma unroll
+    for (int r = 0; r < rows; ++r) {
+        const uint32_t bin = bin_of<Layout>(query.table.view, keys[r], job.bins, 0);
+        bins[r] = first + r * blockDim.x < end ? bin : no_bin;
+    }
+    tile.sort(keys, bins);
+#pragma unroll
+    for (int r = 0; r < rows; ++r)
+        if (first + r * blockDim.x < end)
+            __stcs(job.positions + first + r * blockDim.x, tile.position(r));
+    tile.write([](field) {});
+}
+
+/* Asks for the `part`th of `parts` equal parts of the table to be brought into L2. */
+__device__ __forceinline__ void prefetch_table([[maybe_unused]] const sorted_query &job,
+                                               [[maybe_unused]] uint32_t part,
+                                               [[maybe_unused]] uint32_t parts) {
+#if __CUDA_ARCH__ >= 900
+    const satom_map_view view = job.query.table.view;
+    const uint64_t lines =
+        (uint64_t(job.bins.bins) << job.bins.slice_bits) * (SLICE_BYTES / CACHE_LINE);
+    const uint64_t last = uint64_t(view.slices) * (SLICE_BYTES / CACHE_LINE);
+    const uint64_t begin = lines * part / parts, end = min(lines * (part + 1) / parts, last);
+    if (begin < end)
+        asm volatile("cp.async.bulk.prefetch.L2.global [%0], %1;" ::"l"(
+                         reinterpret_cast<const char *>(view.buckets) + begin * CACHE_LINE),
+                     "r"(uint32_t(end - begin) * CACHE_LINE));
+#endif
+}
+
+/* Blocks start in order, so those that run at once work on neighbouring regions. */
+template <class Layout>
+__device__ __forceinline__ void answer_bins(const sorted_query &job) {
+    using field = typename Layout::field;
+    const satom_map_view view = job.query.table.view;
+    const answers<field> special(view);
+    const uint32_t parts = gridDim.x / job.bins.bins, bin = blockIdx.x / parts;
+    if (threadIdx.x == 0 && job.lead)
+        prefetch_table(job, blockIdx.x + job.lead, gridDim.x);
+
+    field *records = records_of<field>(job.bins, bin);
+    const uint32_t share = DIVIDE_UP(rows_in(job.bins, bin), parts * warp_lanes) * warp_lanes;
+    const uint32_t begin = blockIdx.x % parts * share;
+    const uint32_t end = min(begin + share, rows_in(job.bins, bin));
+    uint32_t row = begin + threadIdx.x;
+    for (field next = row < end ? stream_in(records + row) : 0; any_lane(row < end);
+         row += PLAIN_THREADS) {
+        const field key = next;
+        if (row + PLAIN_THREADS < end)
+            next = stream_in(records + row + PLAIN_THREADS);
+        field value;
+        const bool found = row < end && get<Layout>(view, key, value);
+        __syncwarp();
+        if (row < end)
+            __stcs(records + row, found ? special.for_value(value) : special.absent);
+    }
+}
+
+template <class Layout>
+__device__ __forceinline__ void gather_answers(const sorted_query &job) {
+    using field = typename Layout::field;
+    constexpr int rows = splitter<field>::rows;
+    const map_query &query = job.query;
+    const satom_map_view view = query.table.view;
+    const answers<field> special(view);
+    const uint32_t first = blockIdx.x * blockDim.x * rows + threadIdx.x,
+                   end = uint32_t(query.count);
+
+    uint32_t positions[rows], unanswered = 0;
+    read_fields(positions, SATOM_U32, job.positions, first, blockDim.x, end);
+    field values[rows];
+#pragma unroll
+    for (int r = 0; r < rows; ++r)
+        values[r] = positions[r] == no_position || first + r * blockDim.x >= end
+                        ? special.ask_again
+                        : __ldg(static_cast<const field *>(job.bins.records) + positions[r]);
+#pragma unroll
+    for (int r = 0; r < rows; ++r)
+        if (first + r * blockDim.x < end) {
+            const bool found = values[r] != special.absent;
+            answer(query, first + r * blockDim.x, found, found ? values[r] : 0);
+            unanswered |= uint32_t(values[r] == special.ask_again) << r;
+        }
+
+    for (; unanswered != 0; unanswered &= unanswered - 1) {
+        const uint32_t row = first + (__ffs(int(unanswered)) - 1) * blockDim.x;
+        field value;
+        const bool found =
+            get<Layout>(view, read_field<field>(view.key_type, query.keys, row), value);
+        answer(query, row, found, value);
+    }
+}
+
+#define FIND_KERNEL(name, bytes, has_value)                                                        \
+    MAP_KERNEL(PLAIN_THREADS) map_find_##name(map_query query) {                                   \
+        find_rows<layout<bytes, has_value>>(query);                                                \
+    }
+ALL_MAP_LAYOUTS(FIND_KERNEL)
+
+#define SORTED_KERNELS(name, bytes, has_value)                                                     \
+    MAP_KERNEL(BLOCK_THREADS, 1) map_sort_keys_##name(sorted_query job) {                          \
+        sort_keys<layout<bytes, has_value>>(job);                                                  \
+    }                                                                                              \
+    MAP_KERNEL(PLAIN_THREADS) map_answer_##name(sorted_query job) {                                \
+        answer_bins<layout<bytes, has_value>>(job);                                                \
+    }                                                                                              \
+    MAP_KERNEL(BLOCK_THREADS, 1) map_gather_##name(sorted_query job) {                             \
+        gather_answers<layout<bytes, has_value>>(job);                                             \
+    }
+MAP_LAYOUTS(SORTED_KERNELS)

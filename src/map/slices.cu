@@ -1,0 +1,104 @@
+/* Inserts or assigns each bin's rows with their slice of the table in shared memory. */
+#define SATOM_MAP_SCOPE (SATOM_BLOCK | SATOM_SHARED)
+
+#include "layout.cuh"
+
+/* One part of a slice: its buckets, or its overflow bytes. */
+template <uint32_t Bytes>
+struct slice_part {
+    uint4 *in_table, *in_shared;
+
+    template <class Visit>
+    static __device__ __forceinline__ void each_vector(Visit visit) {
+        constexpr uint32_t vectors = Bytes / sizeof(uint4);
+#pragma unroll
+        for (uint32_t first = 0; first < vectors; first += SLICE_THREADS)
+            if (vectors % SLICE_THREADS == 0 || first + threadIdx.x < vectors)
+                visit(first + threadIdx.x);
+    }
+
+    __device__ __forceinline__ void fill(uint32_t word) const {
+        each_vector([&](uint32_t i) { in_shared[i] = {word, word, word, word}; });
+    }
+
+    __device__ __forceinline__ void load() const {
+        each_vector([&](uint32_t i) { in_shared[i] = __ldcs(in_table + i); });
+    }
+
+    __device__ __forceinline__ void store() const {
+        each_vector([&](uint32_t i) { in_table[i] = in_shared[i]; });
+    }
+};
+
+template <class Layout>
+__device__ __forceinline__ void build_slices(const sliced_batch &job) {
+    using record = typename Layout::record;
+    constexpr uint32_t buckets =
+        SLICE_BYTES / (SATOM_MAP_BUCKET_CELLS * GREATER(sizeof(record), 8));
+    const map_table &table = job.batch.table;
+    const bool is_blank = job.batch.is_blank && !*job.has_spilled;
+
+    /* As a table of its own, the slice gives each key the same first buckets. */
+    satom_map_view slice = table.view;
+    slice.slices = 1;
+    slice.slice_bits = buckets == 1U << SATOM_MAP_MAX_SLICE_BITS ? SATOM_MAP_MAX_SLICE_BITS
+                                                                 : SATOM_MAP_MAX_SLICE_BITS - 1;
+    slice.patience = SATOM_MAP_PROBES_IN_SLICE;
+    slice.buckets = reinterpret_cast<satom_u64 *>(shared_memory());
+    slice.overflow = reinterpret_cast<satom_u32 *>(slice.buckets + SLICE_BYTES / sizeof(satom_u64));
+
+    int64_t inserted = 0;
+    for (uint32_t bin = blockIdx.x; bin < job.fine.bins; bin += gridDim.x) {
+        const uint32_t rows = rows_in(job.fine, bin);
+        const record *records = records_of<record>(job.fine, bin);
+        record next = threadIdx.x < rows ? stream_in(records + threadIdx.x) : record{};
+
+        const slice_part<SLICE_BYTES> slots = {reinterpret_cast<uint4 *>(table.view.buckets) +
+                                                   size_t(bin) * (SLICE_BYTES / sizeof(uint4)),
+                                               reinterpret_cast<uint4 *>(slice.buckets)};
+        const slice_part<buckets> overflow = {reinterpret_cast<uint4 *>(table.view.overflow) +
+                                                  size_t(bin) * (buckets / sizeof(uint4)),
+                                              reinterpret_cast<uint4 *>(slice.overflow)};
+        if (is_blank) {
+            slots.fill(~0U);
+            overflow.fill(0);
+        } else {
+            slots.load();
+            overflow.load();
+        }
+        __syncthreads();
+
+        bool is_left = false;
+        for (uint32_t row = threadIdx.x; any_lane(row < rows); row += SLICE_THREADS) {
+            const record now = next;
+            if (row + SLICE_THREADS < rows)
+                next = stream_in(records + row + SLICE_THREADS);
+            if (row >= rows)
+                continue;
+            const satom_map_outcome outcome = satom_map_is_marker(Layout::shape(slice), now.at[0])
+                                                  ? SATOM_MAP_FULL
+                                                  : Layout::put(slice, job.batch.op, now);
+            inserted += outcome == SATOM_MAP_INSERTED;
+            is_left |= outcome == SATOM_MAP_FULL;
+        }
+        if (!__syncthreads_or(is_left) && threadIdx.x == 0)
+            job.fine.counts[bin] = 0;
+        /* A thread goes on to overwrite only what it has itself stored. */
+        slots.store();
+        overflow.store();
+    }
+    add_to_count(&table.counts->entries, inserted);
+}
+
+#define KERNELS(name, bytes, has_value)                                                            \
+    MAP_KERNEL(SLICE_THREADS, SLICE_BLOCKS) map_build_##name(sliced_batch job) {                   \
+        build_slices<layout<bytes, has_value>>(job);                                               \
+    }
+
+/* Three slices fit the shared memory of sm_90, and the registers must allow as many. */
+#if __CUDA_ARCH__ == 900 || __CUDA_ARCH__ == 1000
+#define SLICE_BLOCKS 3
+#else
+#define SLICE_BLOCKS 1
+#endif
+MAP_LAYOUTS(KERNELS)

@@ -1,0 +1,153 @@
+/* A table's memory: its buckets with the annex, then its counts, then its overflow bytes. */
+#include "map.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+/* Bucket numbers have 32 bits. */
+#define MAX_BUCKETS (UINT64_C(1) << 32)
+
+/* Fewer buckets would save no memory, and fill unevenly. */
+enum { MIN_SLICE_BITS = 3 };
+
+static uint64_t bytes_before_counts(satom_map_view view) {
+    const uint64_t buckets = (uint64_t)satom_map_annex(view) + 1;
+    return DIVIDE_UP(buckets * bucket_bytes(satom_map_shape_in(view)), CACHE_LINE) * CACHE_LINE;
+}
+
+satom_status satom_map_wipe(satom_stream *stream, satom_map *map) {
+    const uint64_t slot_bytes = bytes_before_counts(map->table.view);
+    TRY(satom_fill(stream, map->table.view.buckets, 0xff, slot_bytes));
+    TRY(satom_fill(stream, map->table.counts, 0, map->info.bytes - slot_bytes));
+    map->most_entries = map->most_scars = 0;
+    map->is_blank = true;
+    return SATOM_OK;
+}
+
+/* Sets the view's sizes, and the map's that follow from them. */
+static satom_status measure(satom_map *map, uint64_t capacity) {
+    satom_map_view *view = &map->table.view;
+    const satom_map_shape shape = satom_map_shape_in(*view);
+    const uint64_t bucket_slots = SATOM_MAP_BUCKET_CELLS * (uint64_t)slots_in_cell(shape);
+    const double wanted = ceil((double)capacity / map->info.max_load / (double)bucket_slots);
+    if (wanted > (double)(MAX_BUCKETS - SLICE_BYTES))
+        return FAIL(SATOM_OUT_OF_MEMORY,
+                    "a map of %" PRIu64 " entries would have over 2^32 buckets of %" PRIu32
+                    " bytes",
+                    capacity, bucket_bytes(shape));
+
+    const uint64_t buckets = GREATER((uint64_t)wanted, 1);
+    view->slice_bits = MIN_SLICE_BITS;
+    while (buckets > 1U << view->slice_bits &&
+           bucket_bytes(shape) << view->slice_bits < SLICE_BYTES)
+        ++view->slice_bits;
+    view->slices = (uint32_t)DIVIDE_UP(buckets, 1U << view->slice_bits);
+    view->patience = satom_map_full_patience(*view);
+    /* Tables of two sizes must not order keys alike: one's entries would crowd into the other. */
+    view->salt = satom_xxh64_of_4(satom_map_annex(*view), map->info.seed);
+
+    map->info.slots = satom_map_annex(*view) * bucket_slots;
+    map->info.capacity =
+        GREATER((uint64_t)((double)map->info.slots * map->info.max_load), capacity);
+    map->info.bytes =
+        bytes_before_counts(*view) + CACHE_LINE + satom_map_annex(*view) + sizeof(uint32_t);
+    return SATOM_OK;
+}
+
+/* Gives the map an empty table of the size that it describes, and forgets any that it had. */
+static satom_status install(satom_stream *stream, satom_map *map) {
+    map_table *table = &map->table;
+    void *memory;
+    TRY(satom_stream_alloc(stream, map->info.bytes, &memory));
+    char *counts = (char *)memory + bytes_before_counts(table->view);
+    table->counts = (map_counts *)counts;
+    table->view.buckets = memory;
+    table->view.touched = &table->counts->touched;
+    table->view.overflow = (satom_u32 *)(counts + CACHE_LINE);
+    map->is_viewed = false;
+    const satom_status status = satom_map_wipe(stream, map);
+    if (status != SATOM_OK)
+        satom_stream_free(stream, memory);
+    return status;
+}
+
+satom_status satom_map_allocate(satom_stream *stream, satom_map *map, uint64_t capacity) {
+    map->table.view = (satom_map_view){.layout_version = SATOM_MAP_LAYOUT_VERSION,
+                                       .key_type = map->info.key_type,
+                                       .value_type = map->info.value_type};
+    TRY(measure(map, capacity));
+    return install(stream, map);
+}
+
+satom_status satom_map_take_stock(satom_stream *stream, satom_map *map, uint64_t *refused) {
+    map_counts *counts = map->table.counts, now;
+    TRY(satom_copy(stream, &now, counts, sizeof now));
+    if (now.touched) {
+        const map_walk recount = {.table = map->table, .purpose = WALK_COUNTS};
+        TRY(satom_fill(stream, &counts->entries, 0, sizeof counts->entries));
+        TRY(backend_of(stream)->walk(stream, &recount));
+        TRY(satom_fill(stream, &counts->touched, 0, sizeof counts->touched));
+        TRY(satom_copy(stream, &now, counts, sizeof now));
+        map->is_blank = false;
+    }
+    map->most_entries = now.entries;
+    map->most_scars = now.scars;
+    *refused = now.refused;
+    return now.refused ? satom_fill(stream, &counts->refused, 0, sizeof counts->refused) : SATOM_OK;
+}
+
+static satom_status move_entries(satom_stream *stream, const satom_map *from, satom_map *to) {
+    if (from->is_blank && !from->is_viewed)
+        return SATOM_OK;
+    const map_walk move = {.table = from->table, .purpose = WALK_MOVES, .target = to->table};
+    uint64_t refused;
+    TRY(backend_of(stream)->walk(stream, &move));
+    TRY(satom_map_take_stock(stream, to, &refused));
+    to->is_blank = to->most_entries == 0;
+    return refused ? FAIL(SATOM_FULL, "%" PRIu64 " entries found no slot in a new table", refused)
+                   : SATOM_OK;
+}
+
+/* Gives `fresh` a table of its own, with the map's entries. */
+static satom_status fill_from(satom_stream *stream, const satom_map *map, satom_map *fresh) {
+    TRY(install(stream, fresh));
+    const satom_status status = move_entries(stream, map, fresh);
+    if (status != SATOM_OK)
+        satom_stream_free(stream, fresh->table.view.buckets);
+    return status;
+}
+
+satom_status satom_map_rebuild(satom_stream *stream, satom_map *map, uint64_t capacity) {
+    satom_map fresh = *map;
+    TRY(measure(&fresh, capacity));
+    TRY(fill_from(stream, map, &fresh));
+    satom_stream_free(stream, map->table.view.buckets);
+    *map = fresh;
+    return SATOM_OK;
+}
+
+/* By then a search for an absent key tries up to half as many buckets again. */
+static bool is_worn(const satom_map *map) {
+    return map->most_scars > map->info.slots / 8;
+}
+
+satom_status satom_map_tidy(satom_stream *stream, satom_map *map) {
+    if (!is_worn(map))
+        return SATOM_OK;
+    uint64_t refused;
+    TRY(satom_map_take_stock(stream, map, &refused));
+    if (!is_worn(map))
+        return SATOM_OK;
+    if (map->most_entries == 0)
+        return satom_map_wipe(stream, map);
+
+    /* The copy has the same size and hash, and goes back so that views stay good. */
+    satom_map fresh = *map;
+    satom_status status = fill_from(stream, map, &fresh);
+    if (status != SATOM_OK)
+        return status == SATOM_DEVICE_ERROR ? status : SATOM_OK;
+    status = satom_copy(stream, map->table.view.buckets, fresh.table.view.buckets, map->info.bytes);
+    satom_stream_free(stream, fresh.table.view.buckets);
+    map->most_scars = 0;
+    return status;
+}
