@@ -1,2 +1,3 @@
 add_subdirectory(count-bytes)
 add_subdirectory(bulk)
+add_subdirectory(kernel)

@@ -32,7 +32,8 @@
 #if defined(__OPENCL_VERSION__) || defined(__OPENCL_C_VERSION__)
 
 #define SATOM_KERNEL __kernel
-#define SATOM_FUNCTION static inline
+/* In PoCL 3.1, a function that is not inlined may get its own copy of a shared array. */
+#define SATOM_FUNCTION static inline __attribute__((always_inline))
 #define SATOM_GLOBAL_PTR(type) __global type *
 #define SATOM_SHARED_PTR(type) __local type *
 #define SATOM_SHARED_ARRAY(type, declarator) __local type declarator
@@ -48,7 +49,8 @@
 
 #elif defined(__CUDACC__) || defined(__CUDA__)
 
-#define SATOM_KERNEL extern "C" __global__
+/* With C linkage, a kernel could not be named `norm` or `round`. */
+#define SATOM_KERNEL __global__
 #define SATOM_FUNCTION static __device__ inline
 #define SATOM_GLOBAL_PTR(type) type *
 #define SATOM_SHARED_PTR(type) type *

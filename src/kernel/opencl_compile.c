@@ -94,8 +94,8 @@ static satom_status link_program(void *object, void **program) {
         *program = cl->clLinkProgram(cl->context, 0, NULL, "", 1, &object, NULL, NULL, &error);
     if (error == SATOM_CL_LINK_PROGRAM_FAILURE)
         return FAIL(SATOM_COMPILE_ERROR,
-                    "the source does not link: it calls a function that it declares, or marks "
-                    "`inline` without `static`, but does not define");
+                    "the source does not link: it calls a function that it declares but does not "
+                    "define");
     return satom_opencl_check(error, "clLinkProgram");
 }
 

@@ -1,0 +1,204 @@
+"""What the two compilers make of a source: signatures and diagnostics."""
+
+import ctypes as c
+import re
+
+import pytest
+from kernel.api import Refusal
+
+from kernel import api
+
+EMPTY = "SATOM_KERNEL void k(void) {}\n"
+
+
+def refusal(kernels, name, source, **options):
+    with pytest.raises(Refusal) as caught:
+        kernels.define(name, source, **options)
+    return caught.value
+
+
+def place(kernels, file, line):
+    return f"{file}:{line}:" if kernels.target == "cpu" else f"{file}({line})"
+
+
+def test_the_signature_is_the_compilers(target):
+    parameters = {
+        "signed char": "i8",
+        "uint8_t": "u8",
+        "short int": "i16",
+        "const unsigned short": "u16",
+        "signed": "i32",
+        "unsigned": "u32",
+        "int64_t": "i64",
+        "unsigned long int": "u64",
+        "satom_f16": "f16",
+        "satom_bf16": "bf16",
+        "REAL": "f32",
+        "wide": "f64",
+        "enum sign": "i32",
+        "triple": "12 bytes",
+        "float2": "f32x2",
+        "SATOM_GLOBAL_PTR(const wide) __restrict__": "const f64*",
+        "SATOM_GLOBAL_PTR(volatile int) const": "i32*",
+        "SATOM_GLOBAL_PTR(size_t)": "u64*",
+        "SATOM_GLOBAL_PTR(bool)": "bool*",
+        "SATOM_GLOBAL_PTR(small)": "f16*",
+        "SATOM_GLOBAL_PTR(satom_u128)": "u128*",
+        "SATOM_GLOBAL_PTR(triple)": "void*",
+        "SATOM_GLOBAL_PTR(struct incomplete)": "void*",
+        "SATOM_GLOBAL_PTR(const void)": "const void*",
+        "row": "void*",
+    }
+    listed = ", /* int decoy, */\n".join(f"{type} p{i}" for i, type in enumerate(parameters))
+    source = f"""
+        #include <satom/types.h>
+        #include <stddef.h>
+        #include <stdint.h>
+        typedef double wide;
+        typedef satom_f16 small;
+        typedef struct {{ int a, b, c; }} triple;
+        typedef float four[4];
+        typedef SATOM_GLOBAL_PTR(four) row;
+        struct incomplete;
+        enum sign {{ MINUS = -1 }};
+        #if 0
+        SATOM_KERNEL void k(int other) {{}}
+        #endif
+        SATOM_KERNEL void k({listed}) {{}}"""
+    target.define("k", source, flags=["-DREAL=const float"])
+    assert target.signature("k") == list(parameters.values())
+    assert api.diagnostics() == ""
+
+
+def test_errors_are_at_the_users_lines_and_keep_the_old_signature(target):
+    target.define("k", "SATOM_KERNEL void k(int n) {}")
+    name = 'ü "1"\\??).c'
+    lines = ["\ufeff#include <satom/atomic.h>", "// größe 日本語", "SATOM_KERNEL void k(float v) {"]
+    lines += ["  v = missing;", "  satom_fetch_add(v, 1, SATOM_RELAXED, SATOM_DEVICE);", "}"]
+    error = refusal(target, "k", "\r\n".join(lines), file_name=name)
+    assert error.status == api.COMPILE_ERROR
+    assert place(target, name, 4) in str(error) and "missing" in str(error)
+    said = api.diagnostics()
+    assert "satom_fetch_add: the first argument is a value, not a pointer" in said
+    assert place(target, name, 5) in said or f"at line 5 of {name}" in said
+    assert "nv_name_map" not in said
+    assert target.signature("k") == ["i32"]
+
+
+def test_diagnostics_have_any_length_and_a_success_replaces_them(target):
+    long = "x" * 5000
+    refusal(target, "k", f"#error {long}\n{EMPTY}")
+    assert long in api.diagnostics()
+    target.define("k", f"\n#warning take care\n{EMPTY}")
+    assert place(target, "kernel", 2) in api.diagnostics() and "take care" in api.diagnostics()
+
+
+def test_a_forgotten_header_is_named(target):
+    refusal(target, "k", "SATOM_KERNEL void k(void) { satom_fence(SATOM_SEQ_CST, SATOM_DEVICE); }")
+    assert "must #include <satom/atomic.h>" in api.diagnostics()
+
+
+@pytest.mark.parametrize(
+    ("source", "flags", "expected"),
+    [
+        ("SATOM_FUNCTION void k(void) {}", [], "the source has no kernel named k"),
+        ("", [], "the source has no kernel named k"),
+        (EMPTY + "/* never closed", [], "comment"),
+        (EMPTY, ["-no-such-option"], "no-such-option"),
+        ("#include <no/such.h>", [], "no/such.h"),
+    ],
+)
+def test_refused_sources(target, source, flags, expected):
+    error = refusal(target, "k", source, flags=flags)
+    assert error.status == api.COMPILE_ERROR
+    assert expected in str(error) and expected in api.diagnostics()
+    with pytest.raises(Refusal, match='no kernel named "k" is defined'):
+        target.describe("k")
+
+
+@pytest.mark.parametrize(
+    ("source", "expected"),
+    [
+        ("int f(void); SATOM_KERNEL void k(__global int *p) { *p = f(); }", "does not link"),
+        ("SATOM_KERNEL void k(int n, SATOM_SHARED_PTR(int) p) {}", "parameter 2 of k is neither"),
+        (
+            "SATOM_KERNEL void k(int i) { volatile __local int a[1 << 26]; a[i] = 1; }",
+            "k has 268435456 bytes of shared arrays",
+        ),
+    ],
+)
+def test_what_the_cpu_cannot_run(cpu, source, expected):
+    assert expected in str(refusal(cpu, "k", source))
+    assert expected in api.diagnostics()
+
+
+@pytest.mark.parametrize("name", ["step", "max"])
+def test_a_kernel_may_share_its_name_with_a_maths_function(target, name):
+    target.define(name, f"SATOM_KERNEL void {name}(SATOM_GLOBAL_PTR(short) p) {{}} // ends in \\")
+    assert target.signature(name) == ["i16*"]
+
+
+@pytest.mark.parametrize(
+    "name", ["", "2k", "k()", "k;", "k\n", "k/*", 'k"', "größe", "../k", "k%s", "k" * 1025]
+)
+def test_a_name_is_never_code(target, name):
+    error = refusal(target, name, EMPTY)
+    assert error.status == api.INVALID_ARGUMENT and "name" in str(error)
+    assert api.diagnostics() == str(error)
+
+
+def test_bad_arguments(target):
+    assert "UTF-16" in str(refusal(target, "k", EMPTY.encode("utf-16")))
+    assert "longer than 64 MiB" in str(refusal(target, "k", b" " * (2**26 + 1)))
+    assert "flag 2 must be one" in str(refusal(target, "k", EMPTY, flags=["-w", "-DA\n#error"]))
+    assert "`source` is null" in str(refusal(target, "k", None))
+    with pytest.raises(Refusal, match=re.escape("set it to sizeof(satom_kernel_options)")):
+        api.call("define", target.handle, b"k", EMPTY.encode(), c.byref(api.Options(size=0)))
+
+
+def test_names_are_kept_apart(sm_90):
+    source = "template <int N> __global__ void k(int (*)[N]) {}"
+    sm_90.define("k<1>", source)
+    sm_90.define("other", "__global__ void other(bool) {}")
+    api.call("remove", sm_90.handle, b"k<1>")
+    with pytest.raises(Refusal, match='no kernel named "k<1>"'):
+        api.call("remove", sm_90.handle, b"k<1>")
+    assert sm_90.signature("other") == ["bool"]
+    with pytest.raises(Refusal, match="`index` is 1, but other has 1 parameter$"):
+        api.call("parameter", sm_90.handle, b"other", 1, c.byref(api.Parameter()))
+    with pytest.raises(Refusal, match="this set only compiles for sm_90"):
+        sm_90.launch("other")
+    with pytest.raises(api.libsatom.SatomError, match="as in 90 for sm_90"):
+        api.Kernels(9)
+
+
+@pytest.mark.parametrize(
+    ("name", "source", "signature"),
+    [
+        ("k", 'extern "C" __global__ void k(long long *, char) {}', ["i64*", "i8"]),
+        ("k", "typedef unsigned long long uint64_t; __global__ void k(uint64_t) {}", ["u64"]),
+        (
+            "a::k<double, -2>",
+            "namespace a { template <class T, int> __global__ void k(const T *, T **) {} }",
+            ["const f64*", "void*"],
+        ),
+        ("k", "__global__ void k(cudaTextureObject_t t, int *p) { *p = tex1D<int>(t, 0); }", None),
+        ("k", "#include <cuda_fp16.h>\n__global__ void k(half *, half2) {}", ["f16*", "f16x2"]),
+        ("k", "#include <satom/hll.h>\n__global__ void k(satom_hll_view) {}", ["16 bytes"]),
+        ("k", "#include <satom/map.h>\n__global__ void k(satom_map_view *) {}", ["void*"]),
+    ],
+)
+def test_plain_cuda(sm_90, name, source, signature):
+    sm_90.define(name, source)
+    assert sm_90.signature(name) == (signature or ["u64", "i32*"])
+
+
+def test_an_overloaded_name_is_refused(sm_90):
+    error = refusal(sm_90, "k", "__global__ void k(int) {} __global__ void k(float) {}")
+    assert "it must name exactly one" in str(error)
+
+
+def test_the_callers_flags_win(sm_90):
+    source = "static_assert(__cplusplus > 201703 && __CUDA_ARCH_FEAT_SM90_ALL);\n" + EMPTY
+    sm_90.define("k", source, flags=["-std=c++20", "-arch=sm_90a"])
+    assert api.diagnostics() == ""

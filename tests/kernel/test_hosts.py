@@ -1,0 +1,160 @@
+"""Processes and machines of other kinds: their compilers, drivers, signals and forks."""
+
+import re
+import shutil
+
+import pytest
+from support import toolchain
+
+from kernel import api
+
+LAUNCH = """
+    kernels = Kernels("cuda:0")
+    kernels.define("k", "__global__ void k(int *p) {}")
+    kernels.launch("k", kernels.put([0], "i4"), grid=(3, 1, 1))
+"""
+UNMAP = '    os.environ["FAKE_UNMAPPED"] = "1"\n'
+VERSION = """
+    kernels.define("k", "__global__ void k(char (*)[1], char c) {}\\n#if __CUDACC_VER_MAJOR__ == 12"
+                   "\\n#warning twelve\\n#endif")
+    print(12 if "twelve" in diagnostics() else 13)
+"""
+
+
+def events(script, nvrtc=13, **settings):
+    variables = api.fake_driver(TRACE=1, **settings)
+    lines = api.run_script(script, SATOM_NVRTC=toolchain.fetched(f"cuda-{nvrtc}/lib"), **variables)
+    return [line for line in lines if not line.startswith("left ")]
+
+
+def test_a_gpu_newer_than_nvrtc_gets_ptx():
+    assert events(LAUNCH, nvrtc=12, SM=130, VERSION=13000) == ["load ptx", "launch _Z1kPi 3 0"]
+
+
+def test_a_driver_older_than_nvrtc_gets_a_cubin():
+    assert events(LAUNCH, nvrtc=12, SM=90, VERSION=12020) == ["load cubin", "launch _Z1kPi 3 0"]
+
+
+@pytest.mark.parametrize(
+    ("nvrtc", "settings", "facts"),
+    [
+        (12, {"SM": 130, "LOAD": 222}, "sm_130, which NVRTC 12.9 does not know, .* 12.2, .* PTX"),
+        (13, {"SM": 90, "LOAD": 200}, "sm_90, which NVRTC 13.0 knows, .* 12.2, .* machine code"),
+    ],
+)
+def test_code_too_new_for_the_driver_names_all_three_versions(nvrtc, settings, facts):
+    said = events(LAUNCH, nvrtc, VERSION=12020, **settings)
+    assert any(re.match(f"3 cuda:0 is {facts}: update the driver", line) for line in said), said
+
+
+def test_a_gpu_too_old_for_nvrtc():
+    (said,) = events(LAUNCH, SM=61)
+    assert said.startswith("3 NVRTC 13.0 no longer compiles for sm_61: install CUDA 12's")
+
+
+def test_host_memory_is_refused_before_the_launch():
+    said = events(LAUNCH.replace("    kernels.launch", UNMAP + "    kernels.launch"))
+    assert "1 k: argument 1 is not in memory that cuda:0 can reach: copy it there first" in said
+    assert not any(line.startswith("launch") for line in said)
+
+
+def test_replaced_code_is_unloaded_only_after_a_wait():
+    script = """
+        kernels = Kernels("cuda:0")
+        for _ in range(40):
+            kernels.define("k", "__global__ void k() {}")
+        kernels.close()"""
+    letters = "".join(line[0] for line in events(script))
+    assert letters == "l" * 34 + "w" + "u" * 33 + "l" * 6 + "w" + "u" * 7
+
+
+@pytest.mark.parametrize(
+    ("target", "driver", "expected"), [("cuda:0", 13000, 13), ("cuda:0", 12080, 12), (61, 0, 12)]
+)
+def test_the_nvrtc_that_suits_is_chosen(target, driver, expected):
+    """One is already in the process, as a wheel's would be, and the other under CUDA_HOME."""
+    loaded = toolchain.fetched("cuda-12/lib/libnvrtc.so.12")
+    script = f"\n    c.CDLL({str(loaded)!r})\n    kernels = Kernels({target!r}){VERSION}"
+    variables = api.fake_driver(VERSION=driver) | {"CUDA_HOME": toolchain.fetched("cuda-13")}
+    assert str(expected) in api.run_script(script, SATOM_NVRTC=None, **variables)
+
+
+def test_missing_compilers_are_named_with_how_to_get_them(tmp_path):
+    # A library without their functions hides the system's, and dlopen then finds nothing usable.
+    for name in ("libnvrtc.so.12", "libnvrtc.so.13", "libOpenCL.so.1"):
+        shutil.copy(toolchain.built("lib/libsatom-lower.so"), tmp_path / name)
+    script = """
+        for target in (90, "cpu"):
+            try:
+                Kernels(target).define("k", "")
+            except Refusal as refusal:
+                print(refusal.status, diagnostics())"""
+    nvrtc, opencl = api.run_script(script, SATOM_NVRTC=None, LD_LIBRARY_PATH=tmp_path)
+    assert re.match("3 NVRTC, .* `pip install nvidia-cuda-nvrtc`", nvrtc)
+    assert re.match("3 libOpenCL.so.1 is too old, .* `apt install pocl-opencl-icd`", opencl)
+
+    (tmp_path / "none").mkdir()
+    nvrtc, opencl = api.run_script(
+        script, SATOM_NVRTC=tmp_path / "absent", OCL_ICD_VENDORS=tmp_path / "none"
+    )
+    assert re.match("3 SATOM_NVRTC names no usable NVRTC .*absent", nvrtc)
+    assert re.match("3 .*OpenCL.* `apt install pocl-opencl-icd`", opencl)
+
+
+def test_the_process_keeps_its_signals_and_its_floating_point_traps():
+    api.need_pocl()
+    script = """
+        import signal
+        libc, libm = c.CDLL(None), c.CDLL("libm.so.6")
+
+        def handlers():
+            action = (c.c_void_p * 32)()
+            others = set(range(1, 32)) - {signal.SIGFPE}
+            return [libc.sigaction(number, None, action) or action[0] for number in others]
+
+        signal.signal(signal.SIGFPE, lambda *_: print("the program's handler ran"))
+        before = handlers()
+        kernels, sm_90 = Kernels("cpu"), Kernels(90)
+        floats, ints = kernels.put([1, 0], "f4"), kernels.put([1, 0], "i4")
+        source = '''SATOM_KERNEL void k(SATOM_GLOBAL_PTR(float) x, SATOM_GLOBAL_PTR(int) n) {
+            x[0] /= x[1];
+            x[1] = sqrt(-1.0f) + 1e38f * 1e38f;
+            n[0] /= n[1];
+        }'''
+        INVALID_DIVIDE_OVERFLOW = 13 if os.uname().machine == "x86_64" else 7
+        libm.feenableexcept(INVALID_DIVIDE_OVERFLOW)
+        traps = libm.fegetexcept()
+        sm_90.define("k", source)
+        kernels.define("k", source)
+        kernels.launch("k", floats, ints)
+        assert libm.fedisableexcept(INVALID_DIVIDE_OVERFLOW) == traps
+        assert handlers() == before and not signal.pthread_sigmask(signal.SIG_BLOCK, [])
+        print(*kernels.get(floats))
+        signal.raise_signal(signal.SIGFPE)
+
+        sys.stdout.flush()
+        if os.fork():
+            os.wait()
+        else:
+            kernels.launch("k", floats, ints)"""
+    values, handler, child = api.run_script(script)
+    assert (values, handler) == ("inf nan", "the program's handler ran")
+    assert child.startswith("3 the OpenCL runtime was started before this process forked")
+
+
+@pytest.mark.parametrize(
+    ("ours", "theirs"), [("opencl_runtime.h", "CL/cl.h"), ("nvrtc.h", "nvrtc.h")]
+)
+def test_our_constants_match_the_vendors_header(tmp_path, ours, theirs):
+    file = toolchain.ROOT / "src/kernel" / ours
+    names = re.findall(r"SATOM_((?:CL|NVRTC)_\w+) =", file.read_text())
+    checks = "".join(f'_Static_assert(SATOM_{name} == (int){name}, "");\n' for name in names)
+    source = tmp_path / "check.c"
+    source.write_text(f'#include "{file}"\n#include <{theirs}>\n{checks}')
+    folders = [toolchain.INCLUDE, toolchain.ROOT / "src"]
+    flags = [f"-I{folder}" for folder in folders] + ["-DCL_TARGET_OPENCL_VERSION=300"]
+    toolkit = next(toolchain.fetched("cuda-13/targets").glob("*/include"))
+    compiled = toolchain.attempt("cc", "-fsyntax-only", *flags, "-idirafter", toolkit, source)
+    if "CL/cl.h: No such file" in compiled.stderr:
+        pytest.skip("CL/cl.h is missing: install the package opencl-headers")
+    assert names and compiled.returncode == 0, compiled.stderr
