@@ -1,0 +1,197 @@
+;;;; Devices, the context that WITH-DEVICE binds, and the faults that kernels report through it.
+
+(in-package #:satom)
+
+(defstruct (device (:copier nil))
+  name
+  memory-bytes
+  handle)                               ; NIL once a saved image has been restarted
+
+(cffi:defcstruct device-info
+  (size :size) (name :string) (model :string) (cuda-ordinal :int) (sm :int) (processors :int)
+  (memory-bytes :uint64) (shared-bytes :uint64))
+
+(defvar *devices* (make-hash-table :synchronized t) "Each open device, by its handle's address.")
+
+(defun describe-device (handle)
+  (with-struct (info device-info)
+    (call "satom_device_describe" :pointer handle :pointer info)
+    (cffi:with-foreign-slots ((name memory-bytes) info (:struct device-info))
+      (make-device :name name :memory-bytes memory-bytes :handle handle))))
+
+(defun find-device (name)
+  (when (device-p name)
+    (return-from find-device name))
+  (unless (and (typep name '(or string keyword)) (not (find (code-char 0) (string name))))
+    (fail "~S is not a device's name. Use \"cpu\" or \"cuda:N\"." name))
+  (let ((handle (call-giving :pointer "satom_device_open" :string (string-downcase name))))
+    (sb-ext:with-locked-hash-table (*devices*)
+      (values (alexandria:ensure-gethash (cffi:pointer-address handle) *devices*
+                                         (describe-device handle))))))
+
+(defun list-devices ()
+  "The names of this machine's devices, GPUs first."
+  (cffi:with-foreign-object (count :int)
+    (call-for :int "satom_cuda_device_count" :pointer count)
+    (append (loop for n below (cffi:mem-ref count :int) collect (format nil "cuda:~D" n))
+            (list "cpu"))))
+
+;;; Contexts
+
+(defstruct (context (:copier nil))
+  "Every context wraps its device's default stream, so work runs in the order in which it was asked
+for. Each has its own reports, though."
+  device stream
+  faults                                ; a fault record on the device, from the first launch on
+  launched)                             ; whether the record may have changed since it was read
+
+(defvar *context* nil)
+
+(defun context ()
+  (or *context*
+      (fail "No device is current. Wrap the call in (WITH-DEVICE (\"cpu\") ...), or call ~
+             USE-DEVICE.")))
+
+(defun current-stream ()
+  (context-stream (context)))
+
+(defun current-device ()
+  "The current device's name, or NIL."
+  (and *context* (device-name (context-device *context*))))
+
+(defun open-context (name)
+  (let ((device (find-device name)))
+    (make-context :device device
+                  :stream (call-giving :pointer "satom_stream_wrap"
+                                       :pointer (device-handle device)
+                                       :pointer (cffi:null-pointer)))))
+
+(defun free-buffer (device buffer)
+  (call "satom_buffer_free" :pointer (device-handle device) :pointer buffer))
+
+(defun close-context (context)
+  (call-for :void "satom_stream_destroy" :pointer (context-stream context))
+  (when (context-faults context)
+    (free-buffer (context-device context) (context-faults context))))
+
+(defun call-with-device (name function)
+  (let ((*context* (open-context name)))
+    (let ((opened *context*))
+      (unwind-protect (multiple-value-prog1 (funcall function)
+                        (setf *context* opened)
+                        (synchronize-context))
+        (close-context opened)))))
+
+(defmacro with-device ((name) &body body)
+  "Runs BODY with the device \"cpu\" or \"cuda:N\" current, and then waits for its work."
+  `(call-with-device ,name (lambda () ,@body)))
+
+(defmacro with-cuda ((ordinal) &body body)
+  `(with-device ((format nil "cuda:~D" ,ordinal)) ,@body))
+
+(defvar *lasting-contexts* '()
+  "USE-DEVICE's, one for each device. They stay open, since other threads may be using them.")
+
+(defun use-device (name)
+  "Makes a device current until further notice, as at the REPL. Returns its name."
+  (setf *context* (or (find (find-device name) *lasting-contexts* :key #'context-device)
+                      (first (push (open-context name) *lasting-contexts*))))
+  (current-device))
+
+(defun forget-devices ()
+  "Nothing foreign survives in a saved image."
+  (alexandria:maphash-values (lambda (device) (setf (device-handle device) nil)) *devices*)
+  (clrhash *devices*)
+  (setf *context* nil *lasting-contexts* '()))
+
+(pushnew 'forget-devices sb-ext:*init-hooks*)
+
+;;; Buffers
+
+(defun zero-buffer (buffer bytes)
+  (call "satom_fill" :pointer (current-stream) :pointer buffer :uint8 0 :uint64 bytes))
+
+(defun alloc-buffer (bytes)
+  "Zeroed memory on the current device."
+  (let ((device (context-device (context))))
+    ;; Linux may promise more, and then kill the process that touches it.
+    (when (> bytes (device-memory-bytes device))
+      (error 'satom-error :status :out-of-memory
+                          :cause (phrase "~:D bytes were asked for, and ~A has ~:D."
+                                         bytes (device-name device) (device-memory-bytes device))))
+    (let ((buffer (call-giving :pointer "satom_buffer_alloc"
+                               :pointer (device-handle device) :uint64 bytes)))
+      (alexandria:unwind-protect-case () (zero-buffer buffer bytes)
+        (:abort (free-buffer device buffer)))
+      buffer)))
+
+(defun copy-bytes (to from bytes)
+  (call "satom_copy" :pointer (current-stream) :pointer to :pointer from :uint64 bytes))
+
+;;; Faults
+
+(defparameter *fault-record* '(:claimed :site :index :count :sink)
+  "64-bit words. The first thread to meet a fault claims them. Stray accesses land in the sink.")
+
+(defun fault-word (name)
+  (position name *fault-record*))
+
+(defvar *sites* (make-array 0 :adjustable t :fill-pointer t)
+  "For each check in any kernel, a function from the index and count to a KERNEL-FAULT.")
+
+(defun fault-record (context)
+  (unless (context-faults context)
+    (let ((record (alloc-buffer (* 8 (length *fault-record*)))))
+      (when (sb-ext:compare-and-swap (context-faults context) nil record)
+        (free-buffer (context-device context) record))))
+  (context-faults context))
+
+(defun synchronize-context ()
+  "Waits for the current device's work, and signals what went wrong in it."
+  (let ((context (context))
+        (bytes (* 8 (length *fault-record*))))
+    (call "satom_stream_wait" :pointer (context-stream context))
+    (when (shiftf (context-launched context) nil)
+      (cffi:with-foreign-pointer (record bytes)
+        (copy-bytes record (context-faults context) bytes)
+        (flet ((word (name) (cffi:mem-aref record :int64 (fault-word name))))
+          (unless (zerop (word :claimed))
+            (zero-buffer (context-faults context) bytes)
+            (error (funcall (aref *sites* (word :site)) (word :index) (word :count)))))))))
+
+;;; Objects that live on a device
+
+(defstruct (resource (:constructor nil) (:copier nil))
+  device
+  handle)                               ; NIL once it is freed
+
+(defun live-p (resource)
+  (and (resource-handle resource) (device-handle (resource-device resource))))
+
+(defun check-live (resource)
+  (unless (live-p resource)
+    (fail "~S ~:[has been freed~;was made before the image was saved~]."
+          resource (resource-handle resource))))
+
+(defun handle (resource)
+  "The foreign pointer of a resource, which must be on the current device."
+  (check-live resource)
+  (unless (eq (resource-device resource) (context-device (context)))
+    (fail "~S cannot be used on ~A, which is the current device." resource (current-device)))
+  (resource-handle resource))
+
+(defun take-handle (resource)
+  "Marks a resource as freed, and gives the pointer to free."
+  (check-live resource)
+  (shiftf (resource-handle resource) nil))
+
+(defun print-resource (resource stream &rest details)
+  (print-unreadable-object (resource stream :type t)
+    (format stream "~{~A ~}on ~A" details (device-name (resource-device resource)))))
+
+(defmacro with-resource ((variable making free) &body body)
+  "BODY may set VARIABLE, or free the resource early."
+  (with-gensyms (resource)
+    `(let ((,resource ,making))
+       (unwind-protect (let ((,variable ,resource)) ,@body)
+         (when (live-p ,resource) (,free ,resource))))))
