@@ -1,5 +1,8 @@
 /* The contract's checks on cells in SPACE, and those that only OpenCL needs. As in serial.h, a
  * result is the line of the first failure, or 0. */
+#ifndef NULL /* before OpenCL C 2.0 */
+#define NULL ((void *)0)
+#endif
 #include <atomic/contract/concurrent.h>
 
 #define RELAXED SATOM_RELAXED

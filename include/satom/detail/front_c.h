@@ -10,7 +10,8 @@
 
 /* The type of an expression's value: without qualifiers, and with arrays decayed. */
 #define SATOM_VALUE_TYPE(x) __typeof__((void)0, (x))
-#define SATOM_SOME(Type) (*(Type *)0)
+/* Never evaluated. Intel's OpenCL compiler would still warn of a null pointer under a *. */
+#define SATOM_SOME(Type) (((Type *)0)[0])
 #define SATOM_SAME_TYPE __builtin_types_compatible_p
 
 SATOM_HOST_INLINE satom_bits satom_bits_at(const void *value, __SIZE_TYPE__ bytes) {
@@ -86,13 +87,13 @@ SATOM_HOST_INLINE satom_bits satom_bits_at(const void *value, __SIZE_TYPE__ byte
 #define SATOM_C_CHECK(call, op, has_result, p, v, e, order, failure, scope)                        \
     {                                                                                              \
         typedef struct {                                                                           \
-            SATOM_VALUE_TYPE(p) pointer;                                                           \
-            SATOM_VALUE_TYPE(v) operand;                                                           \
-            SATOM_VALUE_TYPE(e) expected;                                                          \
+            SATOM_VALUE_TYPE(p) * pointer;                                                         \
+            SATOM_VALUE_TYPE(v) * operand;                                                         \
+            SATOM_VALUE_TYPE(e) * expected;                                                        \
         } satom_given;                                                                             \
-        typedef __typeof__(SATOM_SOME(satom_given).pointer) satom_pointer;                         \
-        typedef __typeof__(SATOM_SOME(satom_given).operand) satom_operand;                         \
-        typedef __typeof__(SATOM_SOME(satom_given).expected) satom_expected;                       \
+        typedef __typeof__(*SATOM_SOME(satom_given).pointer) satom_pointer;                        \
+        typedef __typeof__(*SATOM_SOME(satom_given).operand) satom_operand;                        \
+        typedef __typeof__(*SATOM_SOME(satom_given).expected) satom_expected;                      \
         typedef SATOM_C_POINTEE(satom_pointer) satom_pointee;                                      \
         typedef __typeof__(*__builtin_choose_expr(SATOM_SAME_TYPE(satom_pointee, void),            \
                                                   (satom_given *)0,                                \
