@@ -4,6 +4,7 @@
 #include "bulk.h"
 #include "kernel.h"
 #include "lower.h"
+#include "map.h"
 
 NB_MODULE(_native, module) {
     /* A sketch that a daemon thread or a cycle holds at exit is no fault. */
@@ -13,6 +14,7 @@ NB_MODULE(_native, module) {
     bind_streams(module);
     bind_arrays(module);
     bind_bulk(module);
+    bind_map(module);
     bind_kernel(module);
     module.def("lower", lower);
 }

@@ -11,9 +11,10 @@ from ._histogram import histogram
 from ._hll import HyperLogLog
 from ._kernel import Kernel
 from ._lower import lower
+from ._map import Map, Set
 from ._scatter import scatter
 
-__all__ = ["HyperLogLog", "Kernel", "get_include", "histogram", "lower", "scatter"]
+__all__ = ["HyperLogLog", "Kernel", "Map", "Set", "get_include", "histogram", "lower", "scatter"]
 __version__ = _native.VERSION
 
 

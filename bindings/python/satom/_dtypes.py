@@ -65,6 +65,6 @@ def dtype_named(name: str, given: object) -> DType:
             spelling = np.dtype(given).name  # type: ignore[call-overload]
         except TypeError as error:
             raise TypeError(f"`{name}` is {given!r}, which is no element type") from error
-    if spelling not in BY_NAME:
+    if BY_NAME.get(spelling, BOOL) is BOOL:
         raise TypeError(f"`{name}` is {spelling}, and must be an integer or float type")
     return BY_NAME[spelling]

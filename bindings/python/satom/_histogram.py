@@ -28,8 +28,8 @@ def _bounds(given: Any) -> tuple[float, float, DType]:
     if not low <= high:
         raise ValueError(f"`range` is ({low}, {high}), and must not fall")
     dtype = low_type or high_type
-    if dtype and dtype.is_float and dtype is (high_type or dtype):
-        return low, high, dtype
+    if dtype and dtype.is_float and dtype is not FLOAT64 and dtype is (high_type or dtype):
+        return float(low), float(high), dtype
     return low, high, FLOAT64
 
 

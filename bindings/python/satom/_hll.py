@@ -39,7 +39,10 @@ class HyperLogLog:
         self._profile = profile
         self._device = device_named(device)
         self._lock = threading.Lock()
-        self._sketch = _native.Sketch(LISTS.stream(self._device), code, precision_or_data)
+        try:
+            self._sketch = _native.Sketch(LISTS.stream(self._device), code, precision_or_data)
+        except ValueError as error:
+            raise ValueError(f"`data`: {error}") from None
 
     @classmethod
     def from_bytes(cls, data: bytes, profile: Profile = "spark", device: str = "cpu") -> Self:

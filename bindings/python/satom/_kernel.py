@@ -9,7 +9,7 @@ import numpy as np
 
 from . import _native
 from ._arguments import device_name, device_named, integer, text
-from ._arrays import Array, Call, Operand, on_host, read, read_target
+from ._arrays import LISTS, Array, Call, Operand, on_host, read, read_target
 from ._dtypes import BFLOAT16, BY_CODE
 
 Extent: TypeAlias = int | Sequence[int]
@@ -36,7 +36,10 @@ class _Parameter:
 
     def array(self, given: Array) -> Operand:
         if self.is_const:
-            return read(self.name, given, self.dtype)
+            source = read(self.name, given, self.dtype)
+            if not source.shape and source.library is LISTS:
+                raise TypeError(f"`{self.name}` is a number, and the kernel takes an array")
+            return source
         target = read_target(self.name, given)
         if self.dtype and target.dtype is not self.dtype:
             raise TypeError(

@@ -5,7 +5,7 @@ from typing import Literal
 
 from . import _native
 from ._arguments import choice
-from ._arrays import Array, Call, Operand, OutOfRangeError, copy_of, read, read_target
+from ._arrays import Array, Call, Operand, OutOfRangeError, copy_of, extremes, read, read_target
 from ._dtypes import BOOL, INT32
 
 
@@ -18,6 +18,13 @@ def _read_index(given: Array) -> Operand:
     if index.size and (dtype.is_float or dtype is BOOL):
         raise TypeError(f"`index` holds {dtype.name}, and must hold integers")
     return copy_of(index, INT32) if dtype.itemsize < 4 or dtype.is_float else index
+
+
+def _check_range(index: Operand, cells: int) -> None:
+    """For rows of no length, which libsatom does not take."""
+    for end in extremes(index) if index.size else ():
+        if not 0 <= end < cells:
+            raise IndexError(f"index {end} is out of range for {cells} cells")
 
 
 def _apart_from(target: Operand, operand: Operand) -> Operand:
@@ -73,7 +80,7 @@ def scatter(
         )
     call = Call(target.device, "`out`", target, where, what)
     if width == 0:
-        return
+        return _check_range(where, target.shape[0])
     try:
         _native.scatter(
             call.stream,

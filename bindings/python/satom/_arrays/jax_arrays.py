@@ -1,5 +1,6 @@
 """JAX. It has no current stream, so a call waits for its arrays first and for its own work last."""
 
+import functools
 import math
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -11,6 +12,12 @@ import jax.numpy as jnp
 from .._dtypes import DType
 from .._native import CPU, describe
 from .library import Array, Description, Library, Shape
+
+
+@functools.cache
+def _device(device: int) -> Any:
+    devices = jax.local_devices(backend="cpu" if device == CPU else "cuda")
+    return next(found for found in devices if device in (CPU, found.local_hardware_id))
 
 
 class Jax(Library):
@@ -26,13 +33,11 @@ class Jax(Library):
 
     @contextmanager
     def on(self, device: int) -> Iterator[None]:
-        devices = jax.local_devices(backend="cpu" if device == CPU else "cuda")
-        chosen = next(d for d in devices if device in (CPU, d.local_hardware_id))
-        with jax.default_device(chosen), jax.enable_x64(True):
+        with jax.default_device(_device(device)), jax.enable_x64(True):
             yield
 
     def cast(self, array: Array, dtype: DType) -> Array:
-        return jnp.array(array, dtype.name, copy=True, order="K")
+        return jnp.array(array, dtype.name, copy=True)
 
     def empty(self, shape: Shape, dtype: DType, device: int) -> tuple[Any, int]:
         # Nobody has seen this array, so it may be written. A 0-d one might be a shared constant.
@@ -43,6 +48,8 @@ class Jax(Library):
     def result(self, memory: Any) -> Array:
         flat, shape, device = memory
         allowed = jax.dtypes.canonicalize_dtype(flat.dtype)
+        if allowed == flat.dtype and len(shape) == 1:
+            return flat
         with self.on(device):
             narrow = flat.astype(allowed)
             if allowed != flat.dtype and not jnp.array_equal(narrow, flat, equal_nan=True):

@@ -1,0 +1,40 @@
+"""The package as the build laid it out, and the kinds of array to try it on."""
+
+import importlib
+import os
+import sys
+
+import pytest
+from python import kinds
+from support import toolchain
+
+# JAX would otherwise take most of the GPU in each of pytest's workers.
+os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
+
+
+@pytest.fixture(scope="session")
+def package_folder():
+    folder = toolchain.BUILD / "release/python"
+    if not folder.exists():
+        pytest.skip("the Python package was not built: install the packages python3-dev and g++")
+    return folder
+
+
+@pytest.fixture(scope="session")
+def satom(package_folder):
+    sys.path.insert(0, str(package_folder))
+    return importlib.import_module("satom")
+
+
+@pytest.fixture(scope="session")
+def run_python(package_folder):
+    """Runs a program that imports satom, and gives what it prints."""
+    environment = os.environ | {"PYTHONPATH": str(package_folder)}
+    return lambda *words: toolchain.run(sys.executable, *words, env=environment, timeout=600)
+
+
+@pytest.fixture
+def kind(request):
+    made = kinds.KINDS[request.param]()
+    with made.setting():
+        yield made
