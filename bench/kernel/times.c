@@ -34,6 +34,13 @@ static const struct {
      "    satom_hll_add_item(view, SATOM_I64, &items[satom_global_index(0)]);\n"
      "}\n",
      false},
+    {"look up in a map", "look_up",
+     "#include <satom/map.h>\n"
+     "__global__ void look_up(satom_map_view view, const int *keys, int *values) {\n"
+     "    const unsigned long i = satom_global_index(0);\n"
+     "    satom_map_find_item(view, &keys[i], &values[i]);\n"
+     "}\n",
+     false},
 };
 
 static double seconds(void) {

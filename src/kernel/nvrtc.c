@@ -36,22 +36,20 @@ static void find_headers(const char *file, nvrtc *compiler) {
     compiler->headers[0] = '\0';
 }
 
-static satom_status adopt(void *library, nvrtc *compiler) {
-    const char *missing =
-        bind_symbols(library, symbols, sizeof symbols / sizeof *symbols, compiler);
-    if (missing)
-        return FAIL(SATOM_UNAVAILABLE, "it lacks %s", missing);
+/* False if it is no NVRTC of CUDA 12 or later. */
+static bool adopt(void *library, nvrtc *compiler) {
     int major, minor;
     Dl_info loaded;
     char file[PATH_MAX], name[64], builtins[PATH_MAX];
     struct stat found;
-    if (compiler->nvrtcVersion(&major, &minor) != 0 ||
+    if (bind_symbols(library, symbols, sizeof symbols / sizeof *symbols, compiler) != NULL ||
+        compiler->nvrtcVersion(&major, &minor) != 0 || major < OLDER ||
         compiler->nvrtcGetNumSupportedArchs(&compiler->sm_count) != 0 ||
         compiler->sm_count > MAX_NVRTC_TARGETS ||
         compiler->nvrtcGetSupportedArchs(compiler->sms) != 0 ||
         !dladdr(dlsym(library, "nvrtcVersion"), &loaded) || !realpath(loaded.dli_fname, file) ||
         stat(file, &found) != 0)
-        return FAIL(SATOM_UNAVAILABLE, "it does not describe itself");
+        return false;
 
     /* NVRTC asks for this by its name alone, which finds it only in the system's folders. */
     snprintf(name, sizeof name, "libnvrtc-builtins.so.%d.%d", major, minor);
@@ -62,7 +60,7 @@ static satom_status adopt(void *library, nvrtc *compiler) {
     snprintf(compiler->identity, sizeof compiler->identity, "NVRTC %d.%d %lld %lld", major, minor,
              (long long)found.st_size, (long long)found.st_mtime);
     compiler->version = 1000 * major + 10 * minor;
-    return SATOM_OK;
+    return true;
 }
 
 static void *open_in(const char *root, int major) {
@@ -93,7 +91,7 @@ static satom_status load_named(const char *path, const int majors[2]) {
     void *library = open_in(path, majors[0]);
     library = library ? library : open_in(path, majors[1]);
     library = library ? library : dlopen(path, RTLD_NOW | RTLD_LOCAL);
-    if (library && adopt(library, &named_by_user) == SATOM_OK)
+    if (library && adopt(library, &named_by_user))
         return SATOM_OK;
     return FAIL(SATOM_UNAVAILABLE,
                 "SATOM_NVRTC names no usable NVRTC (%.256s): set it to libnvrtc.so of CUDA 12 or "
@@ -119,7 +117,7 @@ static satom_status find(int sm, int driver, const nvrtc **found) {
     for (int i = 0; i < 2 && !*found; ++i) {
         nvrtc *compiler = &by_major[majors[i] - OLDER];
         void *library = compiler->version ? NULL : open_usual(majors[i]);
-        if (compiler->version || (library && adopt(library, compiler) == SATOM_OK))
+        if (compiler->version || (library && adopt(library, compiler)))
             *found = compiler;
     }
     if (!*found)

@@ -185,7 +185,12 @@ def test_names_are_kept_apart(sm_90):
         ("k", "__global__ void k(cudaTextureObject_t t, int *p) { *p = tex1D<int>(t, 0); }", None),
         ("k", "#include <cuda_fp16.h>\n__global__ void k(half *, half2) {}", ["f16*", "f16x2"]),
         ("k", "#include <satom/hll.h>\n__global__ void k(satom_hll_view) {}", ["16 bytes"]),
-        ("k", "#include <satom/map.h>\n__global__ void k(satom_map_view *) {}", ["void*"]),
+        (
+            "k",
+            "#include <satom/map.h>\n__global__ void k(satom_map_view *map, int *key) {\n"
+            "    satom_map_find_item(*map, key, key + 1);\n}",
+            ["void*", "i32*"],
+        ),
     ],
 )
 def test_plain_cuda(sm_90, name, source, signature):

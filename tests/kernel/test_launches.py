@@ -77,11 +77,14 @@ def test_every_word_of_the_vocabulary(device):
 def test_values_arrive_whole_and_wrong_launches_run_nothing(device):
     source = """
         #include <satom/types.h>
+        #include <math.h>
         #include <stdint.h>
         typedef struct { char tag; double weight; short rest[9]; } record;
         SATOM_KERNEL void k(SATOM_GLOBAL_PTR(double) out, int8_t a, uint16_t b, satom_f16 c,
                             float d, int64_t e, record r, SATOM_GLOBAL_PTR(const void) none) {
-            const double all[] = {a, b, satom_from_f16(c), d, e, r.weight, r.rest[8], none == 0};
+            const double all[] = {(double)a, (double)b, satom_from_f16(c),
+                                  fmin(fmax(d, NAN), INFINITY), (double)e,
+                                  r.weight, (double)r.rest[8], (double)!none};
             for (int i = 0; i < 8; ++i)
                 out[i] += all[i];
         }"""
@@ -214,6 +217,31 @@ def test_a_sketch_through_its_view(gpu):
     assert gpu.stream.estimate(ours) == gpu.stream.estimate(theirs) > 0
     for sketch in (ours, theirs):
         gpu.stream.call("hll_destroy", sketch)
+
+
+class MapOptions(api.Sized):
+    _fields_ = [("types", c.c_int * 2), ("capacity", c.c_uint64), ("rest", c.c_uint64 * 3)]
+
+
+@pytest.mark.gpu
+def test_a_map_through_its_view(gpu):
+    source = """#include <satom/map.h>
+    __global__ void k(satom_map_view view) {
+        const int key = satom_global_index(0) % 1000, one = 1;
+        satom_map_apply_item(view, SATOM_OP_ADD, &key, &one);
+    }"""
+    i32 = libsatom.code_of("i32")
+    table = gpu.stream.make("map_create", c.byref(MapOptions(types=(i32, i32), capacity=2000)))
+    view = c.create_string_buffer(1024)
+    gpu.library.call("map_get_view", table, view)
+    gpu.define("k", source)
+    view_bytes = int(gpu.signature("k")[0].split()[0])
+    by_value = api.Argument(api.BY_VALUE, 0, c.addressof(view), view_bytes)
+    gpu.launch("k", by_value, grid=(125, 1, 1), block=BLOCK)
+    keys, counts = gpu.put(np.arange(1001), "i4"), gpu.put(np.ones(1001), "i4")
+    gpu.stream.call("map_find", table, keys.address, keys.count, counts.address, None)
+    assert_array_equal(gpu.get(counts), [32] * 1000 + [0])
+    gpu.stream.call("map_destroy", table)
 
 
 @pytest.mark.parametrize("name", DEVICES)

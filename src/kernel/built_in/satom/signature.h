@@ -5,6 +5,9 @@
 
 #include <satom/names.h>
 
+/* nvcc knows both spellings, and NVRTC one. */
+#define __asm__ asm
+
 struct satom_f16;
 struct satom_bf16;
 struct satom_u128;
