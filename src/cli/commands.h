@@ -8,5 +8,6 @@ int command_lower(int argc, char **argv);
 int command_table(int argc, char **argv);
 int command_library(int argc, char **argv);
 int command_devices(int argc, char **argv);
+int command_selftest(int argc, char **argv);
 
 #endif

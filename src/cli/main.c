@@ -16,6 +16,7 @@ static const struct command {
     {"table", command_table, "show what a target has natively, emulates or refuses"},
     {"library", command_library, "print the device library, for any language to call"},
     {"devices", command_devices, "list what can run here, and why not if no GPU can"},
+    {"selftest", command_selftest, "test values and ordering on this machine's hardware"},
 };
 enum { COMMAND_COUNT = sizeof commands / sizeof *commands };
 

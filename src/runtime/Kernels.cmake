@@ -1,21 +1,27 @@
-# Compiles a .cu file to a fat binary, which libsatom holds as `gpu_image satom_<name>_image`.
+# Embeds kernels in a library.
 
-set(SATOM_GENCODE)
-foreach(entry ${CMAKE_CUDA_ARCHITECTURES})
-  if(entry MATCHES "^([0-9]+[af]?)(-real|-virtual)?$")
-    set(prefix -gencode=arch=compute_${CMAKE_MATCH_1},code)
-    if(NOT CMAKE_MATCH_2 STREQUAL "-virtual")
-      list(APPEND SATOM_GENCODE ${prefix}=sm_${CMAKE_MATCH_1})
+# Sets `variable` to nvcc's options for CMAKE_CUDA_ARCHITECTURES.
+function(satom_gencode variable)
+  set(gencode)
+  foreach(entry ${CMAKE_CUDA_ARCHITECTURES})
+    if(entry MATCHES "^([0-9]+[af]?)(-real|-virtual)?$")
+      set(prefix -gencode=arch=compute_${CMAKE_MATCH_1},code)
+      if(NOT CMAKE_MATCH_2 STREQUAL "-virtual")
+        list(APPEND gencode ${prefix}=sm_${CMAKE_MATCH_1})
+      endif()
+      if(NOT CMAKE_MATCH_2 STREQUAL "-real")
+        list(APPEND gencode ${prefix}=compute_${CMAKE_MATCH_1})
+      endif()
+    else()
+      list(APPEND gencode -arch=${entry})
     endif()
-    if(NOT CMAKE_MATCH_2 STREQUAL "-real")
-      list(APPEND SATOM_GENCODE ${prefix}=compute_${CMAKE_MATCH_1})
-    endif()
-  else()
-    list(APPEND SATOM_GENCODE -arch=${entry})
-  endif()
-endforeach()
+  endforeach()
+  set(${variable} ${gencode} PARENT_SCOPE)
+endfunction()
 
-function(satom_embed_kernels name source)
+# satom_embed_kernels(<target> <name> <.cu file> [<nvcc option>...])
+# Compiles the file to a fat binary, which the target holds as `gpu_image satom_<name>_image`.
+function(satom_embed_kernels target name source)
   set(symbol satom_${name}_image)
   set(image ${CMAKE_CURRENT_BINARY_DIR}/${name}_image.c)
   set(fatbin ${CMAKE_CURRENT_BINARY_DIR}/${name}.fatbin)
@@ -27,10 +33,9 @@ function(satom_embed_kernels name source)
     if(CMAKE_CUDA_HOST_COMPILER)
       list(APPEND flags -ccbin=${CMAKE_CUDA_HOST_COMPILER})
     endif()
-    # The kernels gather colliding updates themselves, before any atomic.
-    list(APPEND flags -DSATOM_NO_WARP_COMBINING)
+    satom_gencode(gencode)
     add_custom_command(OUTPUT ${fatbin}
-      COMMAND ${CMAKE_CUDA_COMPILER} ${flags} ${SATOM_GENCODE} -std=c++17 --fatbin
+      COMMAND ${CMAKE_CUDA_COMPILER} ${flags} ${ARGN} ${gencode} -std=c++17 --fatbin
         -Xfatbin=-compress-all -I${PROJECT_SOURCE_DIR}/include
         -MD -MF ${fatbin}.d -o ${fatbin} ${source}
       DEPENDS ${source} DEPFILE ${fatbin}.d VERBATIM
@@ -40,5 +45,5 @@ function(satom_embed_kernels name source)
       OBJECT_DEPENDS ${fatbin} INCLUDE_DIRECTORIES ${CMAKE_CURRENT_BINARY_DIR})
   endif()
   configure_file(${CMAKE_CURRENT_FUNCTION_LIST_DIR}/image.c.in ${image} @ONLY)
-  target_sources(satom PRIVATE ${image})
+  target_sources(${target} PRIVATE ${image})
 endfunction()

@@ -1,4 +1,4 @@
-add_library(harness-cpu STATIC EXCLUDE_FROM_ALL ${PROJECT_SOURCE_DIR}/src/selftest/harness/cpu.c)
+add_library(harness-cpu STATIC EXCLUDE_FROM_ALL cpu_values.c)
 target_link_libraries(harness-cpu PUBLIC harness)
 
 file(GLOB_RECURSE headers ${PROJECT_SOURCE_DIR}/include/satom/*.h)
@@ -22,7 +22,8 @@ if(SATOM_HAS_CUDA)
   target_compile_options(gpu-contract-debug PRIVATE -G)
 
   find_package(CUDAToolkit REQUIRED)
-  satom_add_program(gpu-values GROUPS tests SOURCES gpu_values.c LIBRARIES harness CUDA::cuda_driver)
+  satom_add_program(gpu-values GROUPS tests SOURCES gpu_values.c
+    LIBRARIES harness-gpu CUDA::cuda_driver)
 
   add_custom_command(OUTPUT modules.stamp
     COMMAND ${SATOM_TEST_PYTHON} -m atomic.build_modules ${PROJECT_BINARY_DIR}/modules/atomic

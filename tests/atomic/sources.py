@@ -22,7 +22,8 @@ def subjects(cases):
 def cpu_subjects(cases):
     """The same subjects, with the table that the CPU runner reads."""
     rows = "".join(f'{{"{case.name}", call_{case.name}}},\n' for case in cases)
-    return f"{subjects(cases)}const struct subject subjects[] = {{\n{rows}{{0, 0}}}};\n"
+    table = f"const struct subject subjects[] = {{\n{rows}{{0, 0}}}};\n"
+    return f'#include "{HERE}/cpu_values.h"\n{subjects(cases)}{table}'
 
 
 def bare_kernels(cases):

@@ -9,7 +9,8 @@ from atomic import build_modules, sources
 from support import compilers, matrix, toolchain
 from support.matrix import Case
 
-HARNESS = sorted(sources.HARNESS.glob("*.c"))
+HARNESS = [sources.HERE / "cpu_values.c"]
+HARNESS += sorted(file for file in sources.HARNESS.glob("*.c") if file.name != "gpu.c")
 CONTRACT = sources.HERE / "contract/cpu.c"
 CONTRACT_HOLDS = "failing lines: serial.h 0, concurrent.h 0\n"
 

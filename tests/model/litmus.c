@@ -10,12 +10,10 @@ enum { DEFAULT_MILLIONS = 100, MOST_MILLIONS = 1000000 };
 /* About a hundred times what an H100 needs. */
 static const double SECONDS_PER_MILLION = 0.3;
 
-static const char *const VERDICTS[] = {
-    [LITMUS_PASSED] = "passed",
-    [LITMUS_INCONCLUSIVE] = "inconclusive",
-    [LITMUS_FAILED] = "FAILED",
-    [LITMUS_STALLED] = "STALLED",
-};
+static int failure(const char *doing) {
+    fprintf(stderr, "litmus: %s: %s\n", doing, satom_error_message());
+    return EXIT_FAILURE;
+}
 
 int main(int argc, char **argv) {
     char *rest = "";
@@ -26,23 +24,31 @@ int main(int argc, char **argv) {
         return 2;
     }
 
+    satom_device *gpu;
+    satom_stream *stream;
+    struct litmus_suite suite;
+    if (satom_device_open("cuda:0", &gpu) != SATOM_OK ||
+        satom_stream_create(gpu, &stream) != SATOM_OK ||
+        litmus_gpu_suite(stream, &suite) != SATOM_OK)
+        return failure("start-up");
+
+    const struct litmus_limit limit = {(uint64_t)millions * 1000000,
+                                       1 + (double)millions * SECONDS_PER_MILLION};
     int status = EXIT_SUCCESS;
     puts("| Test | Instances | Forbidden | Twin instances | Twin weak | Verdict |");
     puts("|---|--:|--:|--:|--:|---|");
-    for (int test = 0; litmus_name(test); ++test) {
-        litmus_result result;
-        const char *error = litmus_run(test, (uint64_t)millions * 1000000,
-                                       1 + (double)millions * SECONDS_PER_MILLION, &result);
-        if (error) {
-            fprintf(stderr, "litmus: %s: %s\n", litmus_name(test), error);
-            return EXIT_FAILURE;
-        }
+    for (int test = 0; test < suite.tests; ++test) {
+        struct litmus_result result;
+        if (litmus_run(&suite, test, limit, &result) != SATOM_OK)
+            return failure(suite.name(test));
+        const enum verdict verdict = litmus_verdict(&result);
         printf("| %s | %" PRIu64 " | %" PRIu64 " | %" PRIu64 " | %" PRIu64 " | %s |\n",
-               litmus_name(test), result.ordered.instances, result.ordered.weak,
-               result.twin.instances, result.twin.weak, VERDICTS[result.verdict]);
+               suite.name(test), result.ordered.instances, result.ordered.weak,
+               result.twin.instances, result.twin.weak, verdict_word(verdict));
         fflush(stdout);
-        if (result.verdict == LITMUS_FAILED || result.verdict == LITMUS_STALLED)
+        if (verdict == FAILED)
             status = EXIT_FAILURE;
     }
+    satom_stream_destroy(stream);
     return status;
 }

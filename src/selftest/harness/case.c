@@ -1,5 +1,6 @@
 #include "case.h"
 
+#include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -34,5 +35,14 @@ bool parse_case(const char *name, struct test_case *parsed) {
     if (field_is(name, PREFIX, "case") && parsed->op >= 0 && parsed->type)
         return true;
     printf("%s: not the name of a case\n", name);
+    return false;
+}
+
+bool complain(struct complaint *complaint, const char *format, ...) {
+    const size_t used = strlen(complaint->text);
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(complaint->text + used, sizeof complaint->text - used, format, arguments);
+    va_end(arguments);
     return false;
 }

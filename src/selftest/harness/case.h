@@ -1,4 +1,5 @@
-/* One operation under test, read from a name that support/matrix.py made. */
+/* One operation under test, read from a name such as
+ * case__add__u32__fetch__seq_cst__relaxed__device__global, whose second order is for a failure. */
 #ifndef HARNESS_CASE_H
 #define HARNESS_CASE_H
 
@@ -14,5 +15,14 @@ struct test_case {
 };
 
 bool parse_case(const char *name, struct test_case *parsed);
+
+/* What went wrong, in one line; empty if nothing did. */
+struct complaint {
+    char text[384];
+};
+
+/* Adds to the text, and gives false. */
+__attribute__((format(printf, 2, 3))) bool complain(struct complaint *complaint, const char *format,
+                                                    ...);
 
 #endif

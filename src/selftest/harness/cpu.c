@@ -1,63 +1,67 @@
-/* Runs the linked subjects on CPU threads. */
 #define _POSIX_C_SOURCE 200809L
 #include "cpu.h"
 
-#include "scenarios.h"
-
 #include <pthread.h>
-#include <stdio.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 
-enum { THREADS = 4 };
+enum { THREADS = 4, MOST_SPINS = 1 << 17 };
 
-/* Both are written only while the workers wait at the gate. A null job dismisses them. */
+/* These are set only while the workers wait at the gate. */
 static const struct job *current_job;
 static const struct subject *current_subject;
+static atomic_uint awake;
 static pthread_barrier_t gate;
 
+/* A worker's share takes less time than waking the next, so without this few would ever contend. */
+static void start_together(void) {
+    ++awake;
+    for (int spins = 0; spins < MOST_SPINS && awake < THREADS; ++spins) {
+    }
+}
+
+static void take_steps(struct job job, unsigned index) {
+    for (size_t round = 0; round < job.rounds; ++round) {
+        struct step *step = &job.steps[round * job.threads + index];
+        if (step->kind == STEP_SUBJECT)
+            current_subject->call(job.arena + step->offset, step);
+        else if (step->kind == STEP_NEIGHBOUR)
+            touch_neighbour(job.arena + step->offset, step);
+    }
+}
+
 static void *work(void *index) {
-    for (pthread_barrier_wait(&gate); current_job; pthread_barrier_wait(&gate)) {
-        const struct job job = *current_job;
-        for (size_t round = 0; round < job.rounds; ++round) {
-            struct step *step = &job.steps[round * job.threads + *(const unsigned *)index];
-            if (step->kind == STEP_SUBJECT)
-                current_subject->call(job.arena + step->offset, step);
-            else if (step->kind == STEP_NEIGHBOUR)
-                touch_neighbour(job.arena + step->offset, step);
-        }
+    for (;;) {
+        pthread_barrier_wait(&gate);
+        start_together();
+        take_steps(*current_job, *(const unsigned *)index);
         pthread_barrier_wait(&gate);
     }
     return NULL;
 }
 
-static void run(const struct job *job, void *subject) {
-    current_job = job;
-    current_subject = subject;
-    pthread_barrier_wait(&gate);
-    if (job)
-        pthread_barrier_wait(&gate);
-}
-
-int main(void) {
-    pthread_t workers[THREADS];
-    unsigned indices[THREADS];
+static void hire_workers(void) {
+    static unsigned indices[THREADS];
     pthread_barrier_init(&gate, NULL, THREADS + 1);
     for (unsigned i = 0; i < THREADS; ++i) {
+        pthread_t worker;
         indices[i] = i;
-        if (pthread_create(&workers[i], NULL, work, &indices[i]) != 0)
+        if (pthread_create(&worker, NULL, work, &indices[i]) != 0)
             abort();
+        pthread_detach(worker);
     }
+}
 
-    int right = 0, wrong = 0;
-    for (const struct subject *subject = subjects; subject->name; ++subject) {
-        struct test_case test;
-        const struct runner runner = {.run = run, .subject = (void *)subject, .threads = THREADS};
-        ++*(parse_case(subject->name, &test) && passes_scenarios(&test, &runner) ? &right : &wrong);
-    }
+static void run(const struct job *job, void *subject) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, hire_workers);
+    current_job = job;
+    current_subject = subject;
+    awake = 0;
+    pthread_barrier_wait(&gate);
+    pthread_barrier_wait(&gate);
+}
 
-    run(NULL, NULL);
-    for (unsigned i = 0; i < THREADS; ++i)
-        pthread_join(workers[i], NULL);
-    printf("%d cases right, %d wrong\n", right, wrong);
-    return wrong != 0 || right == 0;
+struct runner cpu_runner(const struct subject *subject) {
+    return (struct runner){.run = run, .subject = (void *)subject, .threads = THREADS};
 }

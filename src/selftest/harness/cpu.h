@@ -1,8 +1,8 @@
-/* What a file of subjects gives to the CPU runner. */
+/* Runs subjects on CPU threads. */
 #ifndef HARNESS_CPU_H
 #define HARNESS_CPU_H
 
-#include "job.h"
+#include "scenarios.h"
 
 #ifdef __cplusplus
 extern "C" {
@@ -13,8 +13,8 @@ struct subject {
     void (*call)(void *cell, struct step *);
 };
 
-/* Ends with a null name. */
-extern const struct subject subjects[];
+/* All runners share one team of threads, which lasts until the process ends. */
+struct runner cpu_runner(const struct subject *subject);
 
 #ifdef __cplusplus
 }

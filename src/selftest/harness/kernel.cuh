@@ -1,4 +1,4 @@
-/* Wraps a function as a kernel that gpu-values can run. */
+/* Wraps a function as a kernel that gpu.c can run. */
 #ifndef HARNESS_KERNEL_CUH
 #define HARNESS_KERNEL_CUH
 
@@ -31,7 +31,7 @@ HARNESS_FUNCTION void run_job(struct job job) {
         copy_arena(job.arena, arena);
 }
 
-/* `name` is a Case.name from support/matrix.py. */
+/* `name` is one that case.h can read. */
 #define HARNESS_KERNEL(name, subject)                                                              \
     extern "C" __global__ void name(struct job job) {                                              \
         run_job<subject>(job);                                                                     \

@@ -86,7 +86,7 @@ static void plan_neighbours(struct plan *plan) {
 }
 
 static bool passes(const struct test_case *test, const struct runner *runner, const char *scenario,
-                   void (*lay_out)(struct plan *)) {
+                   void (*lay_out)(struct plan *), struct complaint *complaint) {
     static _Alignas(16) unsigned char arena[ARENA_BYTES], before[ARENA_BYTES];
     static struct step steps[CONTENDED_STEPS];
     struct plan plan = {test, {arena, steps, runner->threads, 0, runner->in_shared}, 0};
@@ -99,17 +99,26 @@ static bool passes(const struct test_case *test, const struct runner *runner, co
     memcpy(before, arena, ARENA_BYTES);
     runner->run(&plan.job, runner->subject);
     const bool flushes = runner->flushes_f32_add && SATOM_COMPONENT_TYPE(test->type) == SATOM_F32;
-    if (verify(test, &plan.job, before, flushes))
-        return true;
-    printf("  in the scenario '%s'%s\n", scenario, runner->in_shared ? ", in shared memory" : "");
-    return false;
+    return verify(test, &plan.job, before, flushes, complaint) ||
+           complain(complaint, ", in the scenario '%s'%s", scenario,
+                    runner->in_shared ? ", in shared memory" : "");
+}
+
+bool check_scenarios(const struct test_case *test, const struct runner *runner,
+                     struct complaint *complaint) {
+    if (!passes(test, runner, "values", plan_values, complaint))
+        return false;
+    return test->one_thread ||
+           (passes(test, runner, "one cell", plan_one_cell, complaint) &&
+            passes(test, runner, "packed cells", plan_packed_cells, complaint) &&
+            (SATOM_BYTES(test->type) >= 4 ||
+             passes(test, runner, "neighbours", plan_neighbours, complaint)));
 }
 
 bool passes_scenarios(const struct test_case *test, const struct runner *runner) {
-    if (!passes(test, runner, "values", plan_values))
-        return false;
-    return test->one_thread ||
-           (passes(test, runner, "one cell", plan_one_cell) &&
-            passes(test, runner, "packed cells", plan_packed_cells) &&
-            (SATOM_BYTES(test->type) >= 4 || passes(test, runner, "neighbours", plan_neighbours)));
+    struct complaint complaint = {""};
+    if (check_scenarios(test, runner, &complaint))
+        return true;
+    printf("%s: %s\n", test->name, complaint.text);
+    return false;
 }

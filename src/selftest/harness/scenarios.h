@@ -14,6 +14,10 @@ struct runner {
     bool flushes_f32_add;
 };
 
+bool check_scenarios(const struct test_case *test, const struct runner *runner,
+                     struct complaint *complaint);
+
+/* The same, with the complaint printed. */
 bool passes_scenarios(const struct test_case *test, const struct runner *runner);
 
 #endif

@@ -4,7 +4,6 @@
 
 #include <math.h>
 #include <stdint.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -106,24 +105,25 @@ static bool fits(const struct history *history, bits first, bits last) {
     return history->test->op == SATOM_OP_STORE ? stored : first == last;
 }
 
-static void show(const char *label, bits value) {
-    printf(" %s %llx:%016llx", label, (satom_u64)(value >> 64), (satom_u64)value);
+static void show(struct complaint *complaint, const char *label, bits value) {
+    const satom_u64 high = (satom_u64)(value >> 64);
+    complain(complaint, " %s 0x%.0llx%0*llx", label, high, high ? 16 : 1, (satom_u64)value);
 }
 
-static bool verify_cell(struct history history, const void *before, const void *after) {
+static bool verify_cell(struct history history, const void *before, const void *after,
+                        struct complaint *complaint) {
     const struct test_case *test = history.test;
     history.type = SATOM_IS_ARITHMETIC(test->op) ? SATOM_COMPONENT_TYPE(test->type) : test->type;
     for (; history.part < (size_t)SATOM_BYTES(test->type);
          history.part += SATOM_BYTES(history.type)) {
         if (fits(&history, unit_at(&history, before), unit_at(&history, after)))
             continue;
-        printf("%s: no serial order fits the %zu step(s) at offset %u+%zu:", test->name,
-               history.count, history.steps[0]->offset, history.part);
-        show("from", unit_at(&history, before));
-        show("to", unit_at(&history, after));
-        show("with first operand", unit_at(&history, &history.steps[0]->operand));
-        show("returning", unit_at(&history, &history.steps[0]->old));
-        printf("\n");
+        complain(complaint, "no serial order fits the %zu step(s) at offset %u+%zu:", history.count,
+                 history.steps[0]->offset, history.part);
+        show(complaint, "from", unit_at(&history, before));
+        show(complaint, "to", unit_at(&history, after));
+        show(complaint, "with first operand", unit_at(&history, &history.steps[0]->operand));
+        show(complaint, "returning", unit_at(&history, &history.steps[0]->old));
         return false;
     }
     return true;
@@ -135,7 +135,7 @@ static int by_offset(const void *a, const void *b) {
 }
 
 bool verify(const struct test_case *test, const struct job *job, const unsigned char *before,
-            bool flushes) {
+            bool flushes, struct complaint *complaint) {
     const size_t total = (size_t)job->threads * job->rounds;
     const struct step **calls = (const struct step **)malloc(total * sizeof *calls);
     if (!calls)
@@ -162,14 +162,12 @@ bool verify(const struct test_case *test, const struct job *job, const unsigned 
             ++end;
         const struct history history = {
             .test = test, .flushes = flushes, .steps = calls + begin, .count = end - begin};
-        right = verify_cell(history, before + offset, job->arena + offset);
+        right = verify_cell(history, before + offset, job->arena + offset, complaint);
         memcpy(rest + offset, job->arena + offset, SATOM_BYTES(test->type));
     }
     free((void *)calls);
 
-    if (right && !(neighbours_kept && memcmp(rest, job->arena, ARENA_BYTES) == 0)) {
-        printf("%s: a byte outside the cell changed\n", test->name);
-        return false;
-    }
+    if (right && !(neighbours_kept && memcmp(rest, job->arena, ARENA_BYTES) == 0))
+        return complain(complaint, "a byte outside the cell changed");
     return right;
 }

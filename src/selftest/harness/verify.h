@@ -5,9 +5,9 @@
 #include "case.h"
 #include "job.h"
 
-/* `before` is the arena as the job found it. Prints the first thing that is wrong. An operation
- * without a result must have been given operands whose order does not matter. */
+/* `before` is the arena as the job found it. Complains of the first thing that is wrong. An
+ * operation without a result must have been given operands whose order does not matter. */
 bool verify(const struct test_case *test, const struct job *job, const unsigned char *before,
-            bool flushes);
+            bool flushes, struct complaint *complaint);
 
 #endif

@@ -15,10 +15,9 @@ constexpr unsigned QUEUE_SLOTS = 4;
 
 /* Message passing whose reader has the old data in its cache, from reading the word next to it. A
  * loop waits for each of its accesses, so this is the one way for it to show a missing acquire. */
-template <class Access, bool Ordered>
-__global__ void flag(round now) {
-    using order = orders<Ordered>;
-    auto *ready = now.array<typename Access::cell>(0) + now.instance();
+template <class Signal, class Order>
+__device__ void flag(round now, Order) {
+    const Signal signal(now);
     unsigned *data = now.array(1) + size_t{2} * now.instance();
     const unsigned message = data[1] + 1;
     now.start_together(2);
@@ -26,20 +25,21 @@ __global__ void flag(round now) {
     const bool sends = now.role() == 0;
     if (sends) {
         data[0] = message;
-        Access::template write<order::release>(ready, 1);
+        signal.template announce<Order::release>();
     }
     bool received = false, stale = false;
-    for (unsigned polls = 0; !sends && !received && polls < MOST_POLLS; ++polls) {
-        received = Access::template read<order::acquire>(ready) == 1;
-        stale = received && data[0] != message;
+    for (unsigned polls = 0; !sends && polls < MOST_POLLS; ++polls) {
+        received = signal.template is_announced<Order::acquire>();
+        stale |= received && data[0] != message;
+        if (Signal::everyone(received))
+            break;
     }
     now.report(received, stale, !sends && !received);
 }
 
 /* Every role takes the same lock, and finds a count of the earlier turns behind it. */
-template <bool Ordered>
-__global__ void ticket_lock(round now) {
-    using order = orders<Ordered>;
+template <class Order>
+__device__ void ticket_lock(round now, Order) {
     unsigned *next = now.array(0) + now.instance(), *serving = now.array(1) + now.instance();
     unsigned *count = now.array(2) + now.scattered(now.instance());
     now.start_together(MOST_ROLES);
@@ -48,11 +48,11 @@ __global__ void ticket_lock(round now) {
     unsigned ticket = satom_fetch_add(next, 1U, SATOM_RELAXED, SATOM_DEVICE);
     for (unsigned polls = 0; turns < TURNS && polls < MOST_POLLS; ++polls) {
         /* Pairs with the last holder's release. */
-        if (satom_load(serving, order::acquire, SATOM_DEVICE) != ticket)
+        if (satom_load(serving, Order::acquire, SATOM_DEVICE) != ticket)
             continue;
         stale += *count != ticket;
         *count = ticket + 1;
-        satom_store_add(serving, 1U, order::release, SATOM_DEVICE);
+        satom_store_add(serving, 1U, Order::release, SATOM_DEVICE);
         if (++turns < TURNS)
             ticket = satom_fetch_add(next, 1U, SATOM_RELAXED, SATOM_DEVICE);
     }
@@ -61,9 +61,8 @@ __global__ void ticket_lock(round now) {
 
 /* A ring from role 0 to role 1. Each side's acquire pairs with the other's release: one publishes
  * a message, and the other frees its slot. */
-template <bool Ordered>
-__global__ void queue(round now) {
-    using order = orders<Ordered>;
+template <class Order>
+__device__ void queue(round now, Order) {
     const bool produces = now.role() == 0;
     unsigned *mine = now.array(produces) + now.instance();
     unsigned *theirs = now.array(!produces) + now.instance();
@@ -72,7 +71,7 @@ __global__ void queue(round now) {
 
     unsigned done = 0, wrong = 0;
     for (unsigned polls = 0; done < TURNS && polls < MOST_POLLS; ++polls) {
-        if (done == satom_load(theirs, order::acquire, SATOM_DEVICE) + (produces ? QUEUE_SLOTS : 0))
+        if (done == satom_load(theirs, Order::acquire, SATOM_DEVICE) + (produces ? QUEUE_SLOTS : 0))
             continue;
         unsigned *slot = now.array(2 + done % QUEUE_SLOTS) + ring;
         ++done;
@@ -80,9 +79,24 @@ __global__ void queue(round now) {
             *slot = done;
         else
             wrong += *slot != done;
-        satom_store(mine, done, order::release, SATOM_DEVICE);
+        satom_store(mine, done, Order::release, SATOM_DEVICE);
     }
     now.report(produces ? 0 : done, wrong, done < TURNS);
+}
+
+template <class Order>
+__device__ void send_to_cpu(round now, Order) {
+    for (unsigned message = 1; message <= GPU_VISITS; ++message)
+        send_message(now.boxes, blockIdx.x * LANES + threadIdx.x, message, Order::ordered);
+}
+
+template <class Order>
+__device__ void receive_from_cpu(round now, Order) {
+    unsigned last = 0;
+    receipts got = {};
+    for (unsigned visit = 0; visit < GPU_VISITS; ++visit)
+        receive_message(now.boxes, blockIdx.x * LANES + threadIdx.x, &last, &got, Order::ordered);
+    now.report(got.fresh, got.stale);
 }
 
 } // namespace litmus

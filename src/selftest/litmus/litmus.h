@@ -1,43 +1,47 @@
-/* Ordering tests on a GPU, through <satom/atomic.h>. Nothing here prints or exits.
+/* Ordering tests through <satom/atomic.h>. Nothing here prints or exits.
  *
  * Each test looks for an outcome that its orders forbid. Its twin is the same code with every order
  * relaxed, and shows whether this hardware produces that outcome at all. */
 #ifndef LITMUS_H
 #define LITMUS_H
 
-#include <stdint.h>
+#include "../module.h"
+#include "../verdict.h"
 
-#ifdef __cplusplus
-extern "C" {
-#endif
+/* A test ends at whichever it reaches first, and so does its twin. */
+struct litmus_limit {
+    uint64_t instances;
+    double seconds;
+};
 
-typedef enum litmus_verdict {
-    LITMUS_PASSED,       /* only the twin showed the outcome */
-    LITMUS_INCONCLUSIVE, /* neither did */
-    LITMUS_FAILED,       /* the test itself did */
-    LITMUS_STALLED       /* it or its twin stalled */
-} litmus_verdict;
-
-typedef struct litmus_count {
+struct litmus_count {
     uint64_t instances;
     uint64_t weak; /* those with the outcome */
-    int stalled;   /* a wait or the time ran out before enough instances had run */
-} litmus_count;
+    bool stalled;  /* a thread gave up waiting for another, or none ran */
+};
 
-typedef struct litmus_result {
-    litmus_verdict verdict;
-    litmus_count ordered, twin;
-} litmus_result;
+struct litmus_result {
+    struct litmus_count ordered, twin;
+};
 
-/* Tests are numbered from 0. Past the last one, the name is null. */
-const char *litmus_name(int test);
+/* One device's tests, numbered from 0. */
+struct litmus_suite {
+    int tests;
+    const char *(*name)(int test);
+    /* Runs a few milliseconds' worth of instances, waits for them, and adds them to the count. */
+    satom_status (*play)(const struct litmus_suite *suite, int test, bool ordered,
+                         struct litmus_count *count);
+    struct gpu_module kernels;
+};
 
-/* Runs at least `instances` of a test and of its twin on the current device, giving each `seconds`
- * at most, and waits for them. Gives null, or CUDA's message if a call failed. */
-const char *litmus_run(int test, uint64_t instances, double seconds, litmus_result *result);
+struct litmus_suite litmus_cpu_suite(void);
+satom_status litmus_gpu_suite(satom_stream *stream, struct litmus_suite *suite);
 
-#ifdef __cplusplus
-}
-#endif
+/* Gives SATOM_UNAVAILABLE if the device has too few processors for the test. */
+satom_status litmus_run(const struct litmus_suite *suite, int test, struct litmus_limit limit,
+                        struct litmus_result *result);
+
+/* Passed means that only the twin showed the outcome, and inconclusive that neither did. */
+enum verdict litmus_verdict(const struct litmus_result *result);
 
 #endif

@@ -1,33 +1,19 @@
-/* What all the kernels share. One launch is a round: each group of blocks runs LANES instances
- * side by side, with one block for each role. */
+/* What all the kernels share. */
 #ifndef LITMUS_ROUND_CUH
 #define LITMUS_ROUND_CUH
 
-#include <satom/atomic.h>
+#include "launch.h"
 
 namespace litmus {
 
-constexpr unsigned LANES = 128;
-constexpr unsigned MOST_ROLES = 4;
-constexpr unsigned WORDS_PER_INSTANCE = 6;
-
-struct tally {
-    unsigned long long instances, weak, stalls;
-};
-
-struct round {
-    unsigned number;
-    unsigned instances; /* a power of two */
-    unsigned *memory;   /* WORDS_PER_INSTANCE arrays, and a last one for start_together; all zero */
-    tally *totals;
-
+struct round : round_setup {
     template <class T = unsigned>
-    __host__ __device__ T *array(size_t which) const {
+    __device__ T *array(size_t which) const {
         return reinterpret_cast<T *>(memory + which * instances);
     }
 
     /* The same number in every thread, and a new one each round. */
-    __host__ __device__ unsigned random(unsigned salt) const {
+    __device__ unsigned random(unsigned salt) const {
         unsigned x = (number * 8 + salt + 1) * 0x9e3779b1U;
         x = (x ^ x >> 15) * 0x2c1b3c6dU;
         return x ^ x >> 16;
@@ -35,7 +21,7 @@ struct round {
 
     /* A permutation. It spreads a warp's accesses over many cache lines, so that they finish at
      * different times. */
-    __host__ __device__ unsigned scattered(unsigned instance) const {
+    __device__ unsigned scattered(unsigned instance) const {
         return (instance * (random(0) | 1) + random(1)) & (instances - 1);
     }
 
@@ -74,12 +60,10 @@ struct round {
     }
 };
 
-/* A test's orders, or its twin's. */
 template <bool Ordered>
 struct orders {
-    static constexpr int acquire = Ordered ? SATOM_ACQUIRE : SATOM_RELAXED;
-    static constexpr int release = Ordered ? SATOM_RELEASE : SATOM_RELAXED;
-    static constexpr int seq_cst = Ordered ? SATOM_SEQ_CST : SATOM_RELAXED;
+    static constexpr bool ordered = Ordered;
+    LITMUS_ORDERS(Ordered);
 };
 
 } // namespace litmus

@@ -1,4 +1,4 @@
-/* The classic shapes, on two cells x and y. One kernel runs them, and a second judges the round. */
+/* The shapes on a GPU. One kernel plays a round of them, and a second judges it. */
 #ifndef LITMUS_SHAPES_CUH
 #define LITMUS_SHAPES_CUH
 
@@ -6,97 +6,24 @@
 
 namespace litmus {
 
-/* One instance's cells, and the values that its threads read. */
-template <class Access>
+DEFINE_SHAPE_TESTS(static __device__ const shape_test tests[]);
+
+/* One instance's cells, and what its roles saw. */
 struct stage {
-    using cell = typename Access::cell;
-    cell *x, *y;
+    const shape_test &test;
+    unsigned char *x, *y;
     unsigned *results, stride;
 
     /* One cell lies next to its neighbours' and the other is scattered; they take turns. */
-    __device__ stage(const round &now, unsigned instance)
-        : x(now.array<cell>(0) + (now.number % 2 ? now.scattered(instance) : instance)),
-          y(now.array<cell>(1) + (now.number % 2 ? instance : now.scattered(instance))),
-          results(now.array(2) + instance), stride(now.instances) {}
-
-    __device__ unsigned &seen(size_t which) const { return results[which * stride]; }
-
-    template <int FirstOrder, int SecondOrder>
-    __device__ void read_both(cell *first, cell *second, unsigned into) const {
-        const unsigned earlier = Access::template read<FirstOrder>(first);
-        const unsigned later = Access::template read<SecondOrder>(second);
-        seen(into) = earlier;
-        seen(into + 1) = later;
-    }
-};
-
-struct message_passing {
-    static constexpr unsigned roles = 2;
-
-    template <class Order, class Access>
-    static __device__ void play(unsigned role, const stage<Access> &at) {
-        if (role == 0) {
-            Access::template write<SATOM_RELAXED>(at.x, 1);
-            Access::template write<Order::release>(at.y, 1);
-        } else {
-            at.template read_both<Order::acquire, SATOM_RELAXED>(at.y, at.x, 0);
-        }
+    __device__ stage(const round &now)
+        : test(tests[now.shape_test]), results(now.array(2) + now.instance()),
+          stride(now.instances) {
+        const unsigned near = now.instance(), far = now.scattered(near);
+        x = now.array<unsigned char>(0) + (now.number % 2 ? far : near) * test.cell_bytes;
+        y = now.array<unsigned char>(1) + (now.number % 2 ? near : far) * test.cell_bytes;
     }
 
-    template <class Access>
-    static __device__ bool is_weak(const stage<Access> &at) {
-        return at.seen(0) == 1 && at.seen(1) == 0;
-    }
-};
-
-struct store_buffering {
-    static constexpr unsigned roles = 2;
-
-    template <class Order, class Access>
-    static __device__ void play(unsigned role, const stage<Access> &at) {
-        Access::template write<Order::seq_cst>(role == 0 ? at.x : at.y, 1);
-        at.seen(role) = Access::template read<Order::seq_cst>(role == 0 ? at.y : at.x);
-    }
-
-    template <class Access>
-    static __device__ bool is_weak(const stage<Access> &at) {
-        return at.seen(0) == 0 && at.seen(1) == 0;
-    }
-};
-
-/* Two readers see two independent writes in opposite orders. */
-struct iriw {
-    static constexpr unsigned roles = 4;
-
-    template <class Order, class Access>
-    static __device__ void play(unsigned role, const stage<Access> &at) {
-        const auto first = role % 2 ? at.x : at.y, second = role % 2 ? at.y : at.x;
-        if (role < 2)
-            Access::template write<Order::seq_cst>(first, 1);
-        else
-            at.template read_both<Order::seq_cst, Order::seq_cst>(first, second, role % 2 * 2);
-    }
-
-    template <class Access>
-    static __device__ bool is_weak(const stage<Access> &at) {
-        return at.seen(0) == 1 && at.seen(1) == 0 && at.seen(2) == 1 && at.seen(3) == 0;
-    }
-};
-
-/* Each thread's first write outlasts the other's second. */
-struct two_plus_two_writes {
-    static constexpr unsigned roles = 2;
-
-    template <class Order, class Access>
-    static __device__ void play(unsigned role, const stage<Access> &at) {
-        Access::template write<Order::seq_cst>(role == 0 ? at.x : at.y, 1);
-        Access::template write<Order::seq_cst>(role == 0 ? at.y : at.x, 2);
-    }
-
-    template <class Access>
-    static __device__ bool is_weak(const stage<Access> &at) {
-        return *at.x == 1 && *at.y == 1;
-    }
+    __device__ unsigned &seen(size_t role) const { return results[role * stride]; }
 };
 
 /* A fence can take a microsecond. Without a late start, a reader would always miss the write that
@@ -109,18 +36,21 @@ inline __device__ void linger(const round &now) {
     }
 }
 
-template <class Shape, class Access, bool Ordered>
-__global__ void play_shape(round now) {
-    const stage<Access> at(now, now.instance());
+template <class Order>
+__device__ void play_shape(round now, Order) {
+    const stage at(now);
+    const auto player = Order::ordered ? at.test.ordered : at.test.twin;
     const unsigned role = now.role();
-    now.start_together(Shape::roles);
+    now.start_together(at.test.roles);
     linger(now);
-    Shape::template play<orders<Ordered>>(role, at);
+    at.seen(role) = player(role, at.x, at.y);
 }
 
-template <class Shape, class Access>
-__global__ void judge_shape(round now) {
-    now.report(1, Shape::is_weak(stage<Access>(now, now.instance())));
+/* A cell's first byte holds all of its value. */
+inline __device__ void judge_shape(round now) {
+    const stage at(now);
+    const unsigned seen[MOST_ROLES] = {at.seen(0), at.seen(1), at.seen(2), at.seen(3)};
+    now.report(1, at.test.is_weak(seen, *at.x, *at.y));
 }
 
 } // namespace litmus
