@@ -15,8 +15,12 @@
 #if defined(__OPENCL_C_VERSION__) && (defined(__NV_CL_C_VERSION) || defined(__NVPTX__))
 #define SATOM_OPENCL_NVIDIA
 #endif
-#if defined(__CUDA_ARCH__) || defined(SATOM_OPENCL_NVIDIA)
-#define SATOM_INLINE_PTX
+
+/* NVRTC knows only the first spelling, and OpenCL C only the second. */
+#if defined(__CUDA_ARCH__)
+#define SATOM_INLINE_PTX asm
+#elif defined(SATOM_OPENCL_NVIDIA)
+#define SATOM_INLINE_PTX __asm__
 #endif
 
 /* Some OpenCL devices have no double. */

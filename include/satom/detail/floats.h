@@ -48,7 +48,7 @@ SATOM_INLINE float satom_round_to_odd(satom_widest_float value) {
 SATOM_INLINE satom_u16 satom_round_to_f16(float value) {
 #ifdef SATOM_INLINE_PTX
     satom_u16 narrow;
-    __asm__("cvt.rn.f16.f32 %0, %1;" : "=h"(narrow) : "f"(value));
+    SATOM_INLINE_PTX("cvt.rn.f16.f32 %0, %1;" : "=h"(narrow) : "f"(value));
     return narrow;
 #else
     const satom_u32 magnitude = satom_f32_bits(value) & SATOM_F32_MAGNITUDE;
@@ -69,7 +69,7 @@ SATOM_INLINE satom_u16 satom_round_to_f16(float value) {
 SATOM_INLINE float satom_widen_f16(satom_u16 narrow) {
 #ifdef SATOM_INLINE_PTX
     float value;
-    __asm__("cvt.f32.f16 %0, %1;" : "=f"(value) : "h"(narrow));
+    SATOM_INLINE_PTX("cvt.f32.f16 %0, %1;" : "=f"(value) : "h"(narrow));
     return value;
 #else
     const satom_u32 magnitude = narrow & 0x7fffU;
@@ -84,7 +84,7 @@ SATOM_INLINE satom_u16 satom_round_to_bf16(float value) {
 #if defined(__CUDA_ARCH__) && defined(__cplusplus)
     if constexpr (satom::ptx::has<SATOM_FEATURE_BF16_CONVERT>) {
         satom_u16 narrow;
-        __asm__("cvt.rn.bf16.f32 %0, %1;" : "=h"(narrow) : "f"(value));
+        SATOM_INLINE_PTX("cvt.rn.bf16.f32 %0, %1;" : "=h"(narrow) : "f"(value));
         return narrow;
     }
 #endif
@@ -102,7 +102,7 @@ SATOM_INLINE float satom_widen_bf16(satom_u16 narrow) {
 #ifdef SATOM_INLINE_PTX
 #define SATOM_ARITHMETIC(name, Float, symbol, instruction, c)                                      \
     SATOM_INLINE Float name(Float a, Float b) {                                                    \
-        __asm__(instruction " %0, %0, %1;" : "+" c(a) : c(b));                                     \
+        SATOM_INLINE_PTX(instruction " %0, %0, %1;" : "+" c(a) : c(b));                            \
         return a;                                                                                  \
     }
 #else
