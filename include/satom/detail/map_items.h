@@ -90,9 +90,20 @@ SATOM_INLINE satom_map_outcome satom_map_find_value(satom_map_view view, satom_m
     if (!satom_map_suits(view, key.bytes, value_bytes))
         return SATOM_MAP_MISMATCH;
     const satom_map_shape shape = satom_map_shape_of(key.bytes, value_bytes);
-    satom_u64 bits;
-    if (!satom_map_get(view, shape, satom_map_first_probe(view, shape, key.bits), &bits))
+    satom_map_probe probe = satom_map_first_probe(view, shape, key.bits);
+    satom_map_slot slot;
+    if (satom_map_seek(view, shape, &probe, &slot) != SATOM_MAP_EXISTS)
         return SATOM_MAP_ABSENT;
+    satom_u64 bits = satom_map_value_in(shape, slot);
+    if (satom_map_is_wide(shape) && !SATOM_MAP_PAIRS_ARE_WHOLE) {
+        /* Between the loads of key and value, the slot may have passed to another key. */
+        const satom_u128 whole =
+            satom_load((const satom_u128 *)satom_map_cell(view, shape, probe.bucket, slot.cell),
+                       SATOM_RELAXED, SATOM_MAP_SCOPE);
+        if (whole.lo != probe.key)
+            return SATOM_MAP_ABSENT;
+        bits = whole.hi;
+    }
     SATOM_MEMCPY(value, &bits, (satom_u32)value_bytes);
     return SATOM_MAP_EXISTS;
 }

@@ -176,6 +176,8 @@ SATOM_INLINE void satom_map_note_passing(satom_map_view view, const satom_map_pr
 /* Two words, of which the second is at least as recent as the first. A GPU reads and writes them in
  * one access, which spares it the fences. */
 #ifdef __CUDA_ARCH__
+#define SATOM_MAP_PAIRS_ARE_WHOLE 1
+
 SATOM_INLINE satom_u128 satom_map_load_pair(const satom_u64 *pair) {
     return satom_load((const satom_u128 *)pair, SATOM_RELAXED, SATOM_MAP_SCOPE);
 }
@@ -184,6 +186,8 @@ SATOM_INLINE void satom_map_store_pair(satom_u64 *pair, satom_u128 words) {
     satom_store((satom_u128 *)pair, words, SATOM_RELAXED, SATOM_MAP_SCOPE);
 }
 #else
+#define SATOM_MAP_PAIRS_ARE_WHOLE 0
+
 SATOM_INLINE satom_u128 satom_map_load_pair(const satom_u64 *pair) {
     /* Pairs with the release below. */
     const satom_u64 first = satom_load(&pair[0], SATOM_ACQUIRE, SATOM_MAP_SCOPE);
