@@ -41,6 +41,8 @@ class Status(enum.IntEnum):
     DEVICE_ERROR = 4
     BAD_INDEX = 5
     CORRUPT_DATA = 6
+    COMPILE_ERROR = 7
+    FULL = 8
 
 
 class SatomError(Exception):

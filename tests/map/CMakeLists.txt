@@ -1,0 +1,17 @@
+satom_add_program(map-exercise GROUPS tests SOURCES exercise.c LIBRARIES satom::satom)
+
+satom_add_program(map-items GROUPS thread-tests SOURCES items.c rows_on_threads.c
+  LIBRARIES satom::satom)
+# The races that only fast threads meet are worth more here than AddressSanitizer's checks.
+if(NOT SATOM_SANITIZE)
+  add_dependencies(tests map-items)
+endif()
+
+if(SATOM_HAS_CUDA)
+  satom_add_program(map-items-gpu GROUPS gpu-tests SOURCES items.c rows_in_kernel.cu
+    LIBRARIES satom::satom)
+  # The oldest GPU's code, which any newer one can run.
+  set(CMAKE_CUDA_ARCHITECTURES 75-virtual)
+  satom_add_program(map-items-sm75 GROUPS gpu-tests SOURCES items.c rows_in_kernel.cu
+    LIBRARIES satom::satom)
+endif()

@@ -1,0 +1,306 @@
+/* map-items KEYS: the per-thread calls, from threads that race for the same keys. */
+#include "check.h"
+#include "rows.h"
+
+#include <stdbool.h>
+#include <string.h>
+
+typedef struct trial {
+    satom_stream *stream;
+    types of;
+    int arrangement;
+    int keys;
+    satom_map *map;
+    row (*crowds)[CROWD]; /* one for each key */
+    uint64_t *values;     /* what each key should have */
+} trial;
+
+static void run_as(const trial *t, types of, int crowds) {
+    satom_device *device = satom_stream_device(t->stream);
+    const uint64_t bytes = crowds * sizeof *t->crowds;
+    satom_map_view view;
+    void *rows;
+    OK(satom_map_get_view(t->map, &view));
+    OK(satom_buffer_alloc(device, bytes, &rows));
+    OK(satom_copy(t->stream, rows, t->crowds, bytes));
+    run_rows(t->stream, view, of, rows, crowds * CROWD, t->arrangement);
+    OK(satom_copy(t->stream, t->crowds, rows, bytes));
+    OK(satom_buffer_free(device, rows));
+}
+
+static void run(const trial *t) {
+    run_as(t, t->of, t->keys);
+}
+
+/* Each member of a crowd has a value of its own. As floats they are subnormal, so that they add
+ * and compare as integers do. */
+static void plan(const trial *t, call first, call second, call third, call fourth, int op) {
+    const call calls[CROWD] = {first, second, third, fourth};
+    for (int n = 0; n < t->keys; ++n)
+        for (int i = 0; i < CROWD; ++i)
+            t->crowds[n][i] = (row){.key = nth_key(t->of.key, n),
+                                    .value = t->of.value ? 1 + (n * 7 + i * 5) % 23 : 0,
+                                    .call = calls[i],
+                                    .op = op};
+}
+
+static void plan_all(const trial *t, call each, int op) {
+    plan(t, each, each, each, each, op);
+}
+
+static int count_of(const row *rows, int count, satom_map_outcome outcome) {
+    int total = 0;
+    for (int i = 0; i < count; ++i)
+        total += rows[i].outcome == outcome;
+    return total;
+}
+
+static bool one_inserts(const row *rows, int count) {
+    return count_of(rows, count, SATOM_MAP_INSERTED) == 1 &&
+           count_of(rows, count, SATOM_MAP_EXISTS) == count - 1;
+}
+
+static void check_entries(const trial *t) {
+    plan(t, FIND, CONTAINS, FIND, FIND, 0);
+    run(t);
+    for (int n = 0; n < t->keys; ++n)
+        CHECK(count_of(t->crowds[n], CROWD, SATOM_MAP_EXISTS) == CROWD &&
+              t->crowds[n][0].value == t->values[n]);
+    CHECK(size_of_map(t->stream, t->map) == (uint64_t)t->keys);
+}
+
+/* With `step` 2 the odd keys exist, and the even ones were erased. */
+static void inserts_beside_finds(const trial *t, int step) {
+    plan(t, INSERT_OR_FIND, INSERT, INSERT_OR_FIND, FIND, 0);
+    for (int n = 0; n < t->keys; ++n)
+        t->crowds[n][3].manner = AWAITING;
+    run(t);
+    for (int n = 0; n < t->keys; ++n) {
+        const row *crowd = t->crowds[n];
+        CHECK(n % step ? count_of(crowd, CROWD, SATOM_MAP_EXISTS) == CROWD : one_inserts(crowd, 3));
+        for (int i = 0; i < 3; ++i)
+            if (crowd[i].outcome == SATOM_MAP_INSERTED)
+                t->values[n] = crowd[i].value;
+        CHECK(crowd[0].value == t->values[n] && crowd[2].value == t->values[n]);
+        CHECK(crowd[3].outcome == SATOM_MAP_ABSENT || crowd[3].value == t->values[n]);
+    }
+    check_entries(t);
+}
+
+static void erases_beside_finds(const trial *t) {
+    plan(t, ERASE, FIND, ERASE, ERASE, 0);
+    for (int n = 1; n < t->keys; n += 2)
+        for (int i = 0; i < CROWD; ++i)
+            t->crowds[n][i].call = FIND;
+    run(t);
+    for (int n = 0; n < t->keys; ++n) {
+        const row *crowd = t->crowds[n];
+        const bool was_found = crowd[1].outcome == SATOM_MAP_EXISTS;
+        CHECK(count_of(crowd, CROWD, SATOM_MAP_EXISTS) == (n % 2 ? CROWD : 1 + was_found));
+        CHECK(!was_found || crowd[1].value == t->values[n]);
+    }
+    CHECK(size_of_map(t->stream, t->map) == (uint64_t)t->keys / 2);
+}
+
+static void folds(const trial *t, int op, bool into_empty) {
+    if (into_empty)
+        OK(satom_map_clear(t->stream, t->map));
+    plan_all(t, APPLY, op);
+    run(t);
+    for (int n = 0; n < t->keys; ++n) {
+        CHECK(!into_empty || one_inserts(t->crowds[n], CROWD));
+        uint64_t *value = &t->values[n];
+        for (int i = 0; i < CROWD; ++i) {
+            const uint64_t term = t->crowds[n][i].value;
+            *value = into_empty && i == 0                      ? term
+                     : op == SATOM_OP_ADD                      ? *value + term
+                     : (op == SATOM_OP_MIN) == (term < *value) ? term
+                                                               : *value;
+        }
+    }
+    check_entries(t);
+}
+
+static void assigns_beside_finds(const trial *t) {
+    plan(t, ASSIGN, FIND, ASSIGN, FIND, 0);
+    run(t);
+    for (int n = 0; n < t->keys; ++n) {
+        row *crowd = t->crowds[n];
+        CHECK(count_of(crowd, CROWD, SATOM_MAP_EXISTS) == CROWD);
+        CHECK(crowd[1].value == t->values[n] || crowd[1].value == crowd[0].value ||
+              crowd[1].value == crowd[2].value);
+        crowd[0].call = crowd[2].call = CONTAINS;
+    }
+    run(t);
+    for (int n = 0; n < t->keys; ++n) {
+        const row *crowd = t->crowds[n];
+        CHECK(crowd[1].value == crowd[0].value || crowd[1].value == crowd[2].value);
+    }
+}
+
+static void one_key_from_all(const trial *t, uint64_t key) {
+    OK(satom_map_clear(t->stream, t->map));
+    row *rows = t->crowds[0];
+    const int count = t->keys * CROWD - 1;
+    for (int n = 0; n < t->keys; ++n)
+        for (int i = 0; i < CROWD; ++i)
+            t->crowds[n][i] = (row){.key = key, .value = 1, .call = APPLY, .op = SATOM_OP_ADD};
+    t->crowds[t->keys - 1][CROWD - 1].call = CONTAINS;
+    run(t);
+    CHECK(one_inserts(rows, count) && size_of_map(t->stream, t->map) == 1);
+    for (int i = 0; i < CROWD; ++i)
+        rows[i].call = FIND;
+    run_as(t, t->of, 1);
+    CHECK(!t->of.value || rows[0].value == (count & all_bits(t->of.value)));
+}
+
+/* One thread erases and inserts by turns. Keys that look like markers share a bucket, so the slot
+ * passes from one to the other under the finders' eyes. */
+static void finds_beside_churn(const trial *t) {
+    OK(satom_map_clear(t->stream, t->map));
+    const row watcher = {.key = all_bits(t->of.key), .value = 6, .call = FIND, .manner = WATCHING};
+    for (int i = 0; i < CROWD; ++i)
+        t->crowds[0][i] = watcher;
+    t->crowds[0][0].manner = CHURNING;
+    run_as(t, t->of, 1);
+#ifndef SATOM_THREAD_SANITIZER /* Its 16-byte accesses are atomic only among themselves. */
+    for (int i = 1; i < CROWD; ++i)
+        CHECK(t->crowds[0][i].value == watcher.value);
+#endif
+    CHECK(size_of_map(t->stream, t->map) == 1);
+}
+
+static void mismatches(const trial *t) {
+    const types other_key = {t->of.key == SATOM_U16 ? SATOM_U8 : SATOM_U16, SATOM_NO_VALUE};
+    plan(t, INSERT, CONTAINS, ERASE, FIND, 0);
+    run_as(t, other_key, 1);
+    CHECK(count_of(t->crowds[0], CROWD, SATOM_MAP_MISMATCH) == CROWD);
+    if (t->of.value) {
+        plan_all(t, APPLY, SATOM_OP_MUL);
+        run_as(t, t->of, 1);
+        CHECK(count_of(t->crowds[0], CROWD, SATOM_MAP_MISMATCH) == CROWD);
+    }
+    if (t->of.value == SATOM_U32 || t->of.value == SATOM_U64) {
+        plan_all(t, APPLY, SATOM_OP_ADD);
+        const types as_floats = {SATOM_I32, SATOM_F32}, narrower = {SATOM_U64, SATOM_U8};
+        run_as(t, t->of.value == SATOM_U32 ? as_floats : narrower, 1);
+        CHECK(count_of(t->crowds[0], CROWD, SATOM_MAP_MISMATCH) == CROWD);
+    }
+}
+
+static satom_map *new_map(const trial *t, uint64_t capacity) {
+    const satom_map_options options = {.size = sizeof options,
+                                       .key_type = t->of.key,
+                                       .value_type = t->of.value,
+                                       .capacity = capacity,
+                                       .max_load = 0.95,
+                                       .seed = 6};
+    satom_map *map;
+    OK(satom_map_create(t->stream, &options, &map));
+    return map;
+}
+
+/* The first half of the keys, with zeros for values. */
+static void in_bulk(const trial *t, bool erases) {
+    satom_device *device = satom_stream_device(t->stream);
+    const uint64_t count = t->keys / 2, key_bytes = SATOM_BYTES(t->of.key);
+    char *host = malloc(count * key_bytes);
+    void *keys, *values;
+    CHECK(host);
+    for (uint64_t n = 0; n < count; ++n)
+        memcpy(host + n * key_bytes, &(uint64_t){nth_key(t->of.key, n)}, key_bytes);
+    OK(satom_buffer_alloc(device, count * key_bytes, &keys));
+    OK(satom_buffer_alloc(device, count * SATOM_BYTES(t->of.value), &values));
+    OK(satom_copy(t->stream, keys, host, count * key_bytes));
+    OK(satom_fill(t->stream, values, 0, count * SATOM_BYTES(t->of.value)));
+    OK(erases ? satom_map_erase(t->stream, t->map, keys, count)
+              : satom_map_insert(t->stream, t->map, keys, values, count, NULL));
+    OK(satom_buffer_free(device, keys));
+    OK(satom_buffer_free(device, values));
+    free(host);
+}
+
+/* Threads fill a small map to the brim. Bulk calls then meet entries that nobody counted. */
+static void overfill_and_grow(const trial *t) {
+    satom_map_info info = {.size = sizeof info};
+    OK(satom_map_describe(t->map, &info));
+    plan_all(t, INSERT_OR_FIND, 0);
+    run(t);
+    const uint64_t half = t->keys / 2;
+    const uint64_t marker_keys = SATOM_BYTES(t->of.key) >= SATOM_BYTES(t->of.value) ? 3 : 0;
+    uint64_t entries = 0, in_second_half = 0;
+    for (int n = 0; n < t->keys; ++n) {
+        const bool exists = one_inserts(t->crowds[n], CROWD);
+        CHECK(exists || count_of(t->crowds[n], CROWD, SATOM_MAP_FULL) == CROWD);
+        entries += exists;
+        in_second_half += exists && (uint64_t)n >= half;
+    }
+    const uint64_t room = info.slots + marker_keys;
+    CHECK(entries == (room < (uint64_t)t->keys ? room : (uint64_t)t->keys));
+    in_bulk(t, false);
+    CHECK(size_of_map(t->stream, t->map) == half + in_second_half);
+
+    OK(satom_map_reserve(t->stream, t->map, t->keys));
+    plan_all(t, INSERT, 0);
+    run(t);
+    in_bulk(t, true);
+    plan_all(t, CONTAINS, 0);
+    run(t);
+    for (int n = 0; n < t->keys; ++n)
+        CHECK(t->crowds[n][0].outcome ==
+              ((uint64_t)n < half ? SATOM_MAP_ABSENT : SATOM_MAP_EXISTS));
+    CHECK(size_of_map(t->stream, t->map) == t->keys - half);
+}
+
+static void try_all(trial *t) {
+    t->map = new_map(t, t->keys);
+    inserts_beside_finds(t, 1);
+    for (int turn = 0; turn < 2; ++turn) {
+        erases_beside_finds(t);
+        inserts_beside_finds(t, 2);
+    }
+    mismatches(t);
+    check_entries(t);
+    if (t->of.value) {
+        folds(t, SATOM_OP_MIN, true);
+        folds(t, SATOM_OP_ADD, false);
+        folds(t, SATOM_OP_MIN, false);
+        folds(t, SATOM_OP_MAX, false);
+        folds(t, SATOM_OP_ADD, true);
+        assigns_beside_finds(t);
+        finds_beside_churn(t);
+    }
+    one_key_from_all(t, 7);
+    one_key_from_all(t, all_bits(t->of.key));
+    OK(satom_map_destroy(t->stream, t->map));
+
+    t->map = new_map(t, 1);
+    overfill_and_grow(t);
+    OK(satom_map_destroy(t->stream, t->map));
+}
+
+int main(int argc, char **argv) {
+#define SET_TYPES(KEY, Key) {SATOM_##KEY, SATOM_NO_VALUE},
+#define MAP_TYPES(KEY, Key, VALUE, Value) {SATOM_##KEY, SATOM_##VALUE},
+    static const types all_types[] = {SETS(SET_TYPES) MAPS(MAP_TYPES)};
+    CHECK(argc == 2);
+    const uint64_t keys = strtoull(argv[1], NULL, 10);
+    satom_device *device;
+    trial t = {.crowds = calloc(keys, sizeof *t.crowds), .values = calloc(keys, sizeof *t.values)};
+    CHECK(t.crowds && t.values);
+    OK(satom_device_open(device_name, &device));
+    OK(satom_stream_create(device, &t.stream));
+    OK(satom_stream_set_threads(t.stream, 1));
+    for (size_t i = 0; i < LENGTH(all_types); ++i)
+        for (t.arrangement = 0; t.arrangement < arrangements; ++t.arrangement) {
+            t.of = all_types[i];
+            t.keys = (int)keys_up_to(t.of.key, keys);
+            fprintf(stderr, "keys %#x, values %#x, way %d\n", t.of.key, t.of.value, t.arrangement);
+            try_all(&t);
+        }
+    satom_stream_destroy(t.stream);
+    free(t.crowds);
+    free(t.values);
+    puts("all results match");
+    return 0;
+}

@@ -1,0 +1,65 @@
+/* Per-thread calls as data, so that one test drives them from CPU threads and from a kernel. */
+#ifndef TESTS_MAP_ROWS_H
+#define TESTS_MAP_ROWS_H
+
+#include <satom/map.h>
+
+/* clang-format off */
+#define SETS(X) X(U8, uint8_t) X(U16, uint16_t) X(F32, float) X(I64, int64_t)
+#define MAPS(X)                                                                                    \
+    X(U8, uint8_t, U8, uint8_t)     X(U16, uint16_t, I8, int8_t)    X(I32, int32_t, F32, float)    \
+    X(U32, uint32_t, U32, uint32_t) X(U64, uint64_t, U64, uint64_t) X(U64, uint64_t, U8, uint8_t)  \
+    X(U8, uint8_t, F64, double)
+/* clang-format on */
+
+typedef struct types {
+    satom_type key;
+    satom_type value;
+} types;
+
+/* A set takes the first three as they are, and any other as an insert. */
+typedef enum call { FIND, CONTAINS, ERASE, INSERT, INSERT_OR_FIND, ASSIGN, APPLY } call;
+
+/* How often a row makes its call. */
+typedef enum manner {
+    ONCE,
+    /* Until the key exists, or for a while. */
+    AWAITING,
+    /* Erases the key, inserts and erases its neighbour with another value, and restores it. */
+    CHURNING,
+    /* Until the key has another value than the row's, or for a while. */
+    WATCHING
+} manner;
+
+enum { AWAITS = 100, CHURNS = 5000 };
+
+typedef struct row {
+    uint64_t key;
+    uint64_t value;
+    call call;
+    manner manner;
+    int op;
+    satom_map_outcome outcome;
+} row;
+
+/* Rows that start at a multiple of this are for as many threads, which are meant to meet. */
+enum { CROWD = 4 };
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+extern const char *const device_name;
+
+/* The ways in which `run_rows` can deal rows to threads. */
+extern const int arrangements;
+
+/* The rows are in the device's memory, and their variables have the given types. */
+void run_rows(satom_stream *stream, satom_map_view view, types of, row *rows, int count,
+              int arrangement);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

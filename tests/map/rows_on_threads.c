@@ -1,0 +1,43 @@
+/* Plain POSIX threads, since ThreadSanitizer cannot see libgomp's barriers. */
+#define _POSIX_C_SOURCE 200809L
+#define THREAD_CODE static __attribute__((noinline))
+#include "check.h"
+#include "row_calls.h"
+
+#include <pthread.h>
+
+const char *const device_name = "cpu";
+const int arrangements = 1;
+
+typedef struct share {
+    satom_map_view view;
+    types of;
+    row *rows;
+    int first;
+    int count;
+    pthread_barrier_t *start;
+} share;
+
+static void *run_share(void *argument) {
+    const share *mine = argument;
+    pthread_barrier_wait(mine->start);
+    for (int i = mine->first; i < mine->count; i += CROWD)
+        run_row(mine->view, mine->of, &mine->rows[i]);
+    return NULL;
+}
+
+void run_rows(satom_stream *stream, satom_map_view view, types of, row *rows, int count,
+              int arrangement) {
+    (void)stream, (void)arrangement;
+    pthread_t threads[CROWD];
+    share shares[CROWD];
+    pthread_barrier_t start;
+    CHECK(pthread_barrier_init(&start, NULL, CROWD) == 0);
+    for (int i = 0; i < CROWD; ++i) {
+        shares[i] = (share){view, of, rows, i, count, &start};
+        CHECK(pthread_create(&threads[i], NULL, run_share, &shares[i]) == 0);
+    }
+    for (int i = 0; i < CROWD; ++i)
+        CHECK(pthread_join(threads[i], NULL) == 0);
+    pthread_barrier_destroy(&start);
+}
