@@ -1,5 +1,5 @@
-/* The contract's checks on cells in SPACE, and those that only OpenCL needs. As in serial.h, a
- * result is the line of the first failure, or 0. */
+/* The contract's checks on cells in STORAGE, through pointers to SPACE, and those that only OpenCL
+ * needs. As in serial.h, a result is the line of the first failure, or 0. */
 #ifndef NULL /* before OpenCL C 2.0 */
 #define NULL ((void *)0)
 #endif
@@ -49,10 +49,10 @@ CONTRACT int check_lone_byte(SPACE uchar *byte) {
 }
 
 #if IN_GLOBAL
-#define DECLARE(Type, name) __global Type *name = (__global Type *)scratch
+#define DECLARE(Type, name) SPACE Type *name = (__global Type *)scratch
 #else
 #define DECLARE(Type, name)                                                                        \
-    SPACE Type name##_storage;                                                                     \
+    STORAGE Type name##_storage;                                                                   \
     SPACE Type *name = &name##_storage
 #endif
 

@@ -8,11 +8,14 @@ struct trial {
     int x[LINE], y[LINE], arrivals[LINE];
 };
 
-/* Lets both sides start together, unless the other is long in coming. */
+/* Lets both groups start together, unless the other is long in coming. */
 static void meet(__global struct trial *t) {
-    atomic_inc(t->arrivals);
-    for (int patience = 1 << 12; patience && atomic_or(t->arrivals, 0) % 2; --patience) {
+    if (get_local_id(0) == 0) {
+        atomic_inc(t->arrivals);
+        for (int patience = 1 << 12; patience && atomic_or(t->arrivals, 0) % 2; --patience) {
+        }
     }
+    barrier(CLK_LOCAL_MEM_FENCE);
 }
 
 #define EACH_TRIAL(t)                                                                              \

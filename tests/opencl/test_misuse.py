@@ -3,7 +3,7 @@
 import re
 
 import pytest
-from atomic.test_misuse import MISUSES
+from atomic.test_misuse import MISUSES, assert_first_error
 from opencl import devices
 from opencl.devices import POCL, full, on_nvidia
 
@@ -39,31 +39,28 @@ def source(call):
     return f"{PRELUDE}    {call.replace('UNDER_ALIGNED', 'packed, 1')};\n}}\n"
 
 
-def assert_first_error(result, call, cause, remedy):
-    assert result.returncode != 0
-    first = re.search(r"^.*error:.*$", result.stderr, re.MULTILINE)[0]
-    for words in (call.partition("(")[0] + ": ", cause, remedy):
-        assert words in first, result.stderr
-
-
 def test_misuse_in_clang():
     for call, cause, remedy in WRONG.values():
         result = devices.clang("spir64", "-cl-std=CL2.0", "-fsyntax-only", text=source(call))
         assert_first_error(result, call, cause, remedy)
 
 
+# A real device's compiler is slow to start.
+ON_DEVICE = ["value", "variable order", "wide", "system"]
+ON_NVIDIA = [*ON_DEVICE, "const", "constant", "expected type", "under-aligned", "vector operand"]
+
+
 @pytest.mark.parametrize(
-    ("platform", "names"),
+    ("platform", "name"),
     [
-        (POCL, ["value", "variable order", "wide", "system"]),
-        full(POCL, EVERYTHING),
-        on_nvidia(EVERYTHING),
+        *((POCL, name) if name in ON_DEVICE else full(POCL, name) for name in EVERYTHING),
+        *map(on_nvidia, ON_NVIDIA),
     ],
 )
-def test_misuse_on_a_device(platform, names, tmp_path):
-    for call, cause, remedy in (EVERYTHING[name] for name in names):
-        result = devices.attempt("opencl-run", platform, "", source(call), tmp_path)
-        assert_first_error(result, call, cause, remedy)
+def test_misuse_on_a_device(platform, name, tmp_path):
+    call, cause, remedy = EVERYTHING[name]
+    result = devices.attempt("opencl-run", platform, "", source(call), tmp_path)
+    assert_first_error(result, call, cause, remedy)
 
 
 def device(version, *lacking):

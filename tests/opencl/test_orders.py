@@ -154,7 +154,7 @@ def test_orders_within_a_group_on_any_device():
 
 
 def litmus(platform, store, load, kernels_, folder):
-    shape = (2, 1) if platform == POCL else (2048, 32)
+    shape = (2, 1) if platform == POCL else (4096, 32)
     launches = [(name, 1, 1) if name == "both_missed" else (name, *shape) for name in kernels_]
     options = f"-DSTORE=SATOM_{store} -DLOAD=SATOM_{load}"
     text = "#include <opencl/litmus.cl>"

@@ -53,7 +53,7 @@ def assert_right(platform, options, cases, folder):
         )
 
 
-# Without -cl-std, PoCL compiles OpenCL C 3.0. Under the others satom uses the atomics of 1.1.
+# Without -cl-std, PoCL compiles OpenCL C 3.0. Under 1.2 and 2.0, satom uses the atomics of 1.1.
 @pytest.mark.parametrize(
     ("platform", "options", "spaces", "step"),
     [
@@ -63,7 +63,7 @@ def assert_right(platform, options, cases, folder):
         full(POCL, "-cl-std=CL2.0", BOTH_SPACES, 1),
         full(POCL, "-cl-opt-disable", EITHER_SPACE, 1),
         on_nvidia("", BOTH_SPACES, 1),
-        on_nvidia("-cl-std=CL3.0", EITHER_SPACE, 1),
+        on_nvidia("-cl-std=CL1.2", EITHER_SPACE, 3),
         on_nvidia("-cl-opt-disable", EITHER_SPACE, 7),
     ],
 )
@@ -121,11 +121,14 @@ CONTRACT_LAUNCHES = {
         full(POCL, "-cl-std=CL1.2", "local"),
         full(POCL, "-cl-opt-disable", "global"),
         *(on_nvidia("", space) for space in CONTRACT_LAUNCHES),
-        on_nvidia("-cl-std=CL3.0", "global"),
+        *(on_nvidia("-DGENERIC", space) for space in CONTRACT_LAUNCHES),
+        on_nvidia("-cl-std=CL1.2", "global"),
+        on_nvidia("-cl-std=CL2.0 -DGENERIC", "local"),
     ],
 )
 def test_contract(platform, options, space, tmp_path):
-    options += f" -DSPACE=__{space} -DIN_{space.upper()}"
+    pointers = "" if "-DGENERIC" in options else f"__{space}"
+    options += f" -DSTORAGE=__{space} -DSPACE={pointers} -DIN_{space.upper()}"
     launches = [("serial", 1, 1), *CONTRACT_LAUNCHES[space]]
     results = devices.launch(platform, options, "#include <opencl/contract.cl>", tmp_path, launches)
     assert results == {name: 0 for name, _, _ in launches}

@@ -83,7 +83,8 @@ SATOM_HOST_INLINE satom_bits satom_bits_at(const void *value, __SIZE_TYPE__ byte
     SATOM_FAULTS(SATOM_C_REPORT, call)                                                             \
     SATOM_C_CHECK_TARGET(call, op, type)
 
-/* A block that compiles to nothing. A call without an operand or an expected value passes 0. */
+/* A block that compiles to nothing. A call without an operand or an expected value passes 0. The
+ * members are pointers because clang 7 may leave an address space on a value's type. */
 #define SATOM_C_CHECK(call, op, has_result, p, v, e, order, failure, scope)                        \
     {                                                                                              \
         typedef struct {                                                                           \

@@ -13,7 +13,7 @@
 #define SATOM_C_MORE_TYPES(X, Cell) X(Cell, float2, SATOM_F32X2) X(Cell, float4, SATOM_F32X4)
 #endif
 
-/* In OpenCL C, clang 8 matches no type in a _Generic. */
+/* NVIDIA's compiler, which is clang 7, matches no type in a _Generic. */
 #define SATOM_C_ROW(Cell, Type, type) SATOM_SAME_TYPE(Cell, Type) ? (int)(type) :
 #define SATOM_C_TYPE(Cell) (SATOM_C_TYPES(SATOM_C_ROW, Cell) SATOM_C_OTHER_TYPE(Cell))
 /* clang-format on */

@@ -15,7 +15,8 @@ typedef struct satom_place {
     __private satom_u8 *in_private;
 } satom_place;
 
-/* Older clangs find a named space no closer a match than the generic one. The 0 breaks that tie. */
+/* The 0 ranks the overloads for named spaces above the one for a generic pointer. Without it they
+ * tie in clang 7, and clash where such a pointer is private. */
 #define SATOM_PLACE_OF(p) satom_place_of(p, 0)
 
 SATOM_OVERLOADED satom_place satom_place_of(const volatile __global void *p, int rank) {
@@ -28,30 +29,50 @@ SATOM_OVERLOADED satom_place satom_place_of(const volatile __local void *p, int 
     return place;
 }
 
-#if (__OPENCL_C_VERSION__ == 200 || defined(__opencl_c_generic_address_space)) &&                  \
-    !defined(SATOM_OPENCL_CPU)
-
 SATOM_OVERLOADED satom_place satom_place_of(const volatile __private void *p, int rank) {
     const satom_place place = {SATOM_PRIVATE_SPACE, 0, 0, (__private satom_u8 *)p};
     return place;
 }
 
-SATOM_OVERLOADED satom_place satom_place_of(const volatile __generic void *p, long rank) {
+/* A generic pointer. NVIDIA has that space without announcing it, and PoCL 3.1 announces it under
+ * -cl-std=CL2.0 without having it, so their overloads compile either way. */
+#if defined(SATOM_OPENCL_NVIDIA)
+
+#define SATOM_PTX_POINTS_TO(space, answer, address)                                                \
+    __asm__("{ .reg .pred p; isspacep." space " p, %1; selp.u32 %0, 1, 0, p; }"                    \
+            : "=r"(answer)                                                                         \
+            : "l"(address))
+
+SATOM_OVERLOADED satom_place satom_place_of(const volatile void *p, long rank) {
+    satom_u64 address = (satom_u64)p;
+    int is_global, is_local;
+    SATOM_PTX_POINTS_TO("global", is_global, address);
+    SATOM_PTX_POINTS_TO("shared", is_local, address);
+    if (is_global) {
+        __asm__("cvta.to.global.u64 %0, %0;" : "+l"(address));
+        return SATOM_PLACE_OF((__global void *)address);
+    }
+    if (is_local) {
+        __asm__("cvta.to.shared.u64 %0, %0;" : "+l"(address));
+        return SATOM_PLACE_OF((__local void *)address);
+    }
+    return SATOM_PLACE_OF((__private void *)p);
+}
+
+#elif defined(SATOM_OPENCL_CPU)
+
+/* Here global memory is all memory. */
+SATOM_OVERLOADED satom_place satom_place_of(const volatile void *p, long rank) {
+    return SATOM_PLACE_OF((__global void *)(size_t)p);
+}
+
+#elif __OPENCL_C_VERSION__ == 200 || defined(__opencl_c_generic_address_space)
+
+SATOM_OVERLOADED satom_place satom_place_of(const volatile void *p, long rank) {
     void *any = (void *)p;
     return to_global(any)  ? SATOM_PLACE_OF(to_global(any))
            : to_local(any) ? SATOM_PLACE_OF(to_local(any))
                            : SATOM_PLACE_OF(to_private(any));
-}
-
-#else
-
-/* Only on a CPU may this pointer be generic, and there global memory is all memory. The macros do
- * not tell: PoCL 3.1 announces the generic space under -cl-std=CL2.0 without having it. */
-SATOM_OVERLOADED satom_place satom_place_of(const volatile void *p, int rank) {
-    const satom_place place = {SATOM_PRIVATE_SPACE, 0, 0, (__private satom_u8 *)p};
-    return __builtin_types_compatible_p(void *, __private void *)
-               ? place
-               : SATOM_PLACE_OF((__global void *)(size_t)p);
 }
 
 #endif
