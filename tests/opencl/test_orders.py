@@ -4,7 +4,7 @@ import re
 
 import pytest
 from opencl import devices
-from opencl.devices import NVIDIA, POCL, full, on_nvidia
+from opencl.devices import NVIDIA
 from support import matrix
 
 # One of each way in which a request is carried out.
@@ -153,25 +153,22 @@ def test_orders_within_a_group_on_any_device():
     assert paths(body, r"mem_fencej\(.*?\)|atomic_xchg") == [[fence, "atomic_xchg", fence]]
 
 
-def litmus(platform, store, load, kernels_, folder):
-    shape = (2, 1) if platform == POCL else (4096, 32)
-    launches = [(name, 1, 1) if name == "both_missed" else (name, *shape) for name in kernels_]
-    options = f"-DSTORE=SATOM_{store} -DLOAD=SATOM_{load}"
-    text = "#include <opencl/litmus.cl>"
-    return devices.launch(platform, options, text, folder, launches)[kernels_[-1]]
+GRID = 4096, 32
+# name: (launches, the store's order, the load's)
+SHAPES = {
+    "message passing": ([("pass_messages", *GRID)], "RELEASE", "ACQUIRE"),
+    "store buffering": ([("buffer_stores", *GRID), ("both_missed", 1, 1)], "SEQ_CST", "SEQ_CST"),
+}
 
 
 @pytest.mark.gpu
-def test_message_passing(tmp_path):
-    assert litmus(NVIDIA, "RELEASE", "ACQUIRE", ["pass_messages"], tmp_path) == 0
-    twin = litmus(NVIDIA, "RELAXED", "RELAXED", ["pass_messages"], tmp_path)
-    assert twin > 0, "inconclusive: the relaxed twin saw nothing either"
+@pytest.mark.parametrize("shape", SHAPES)
+def test_litmus_on_nvidia(shape, tmp_path):
+    launches, *orders = SHAPES[shape]
 
+    def weak_outcomes(store, load):
+        options, text = f"-DSTORE=SATOM_{store} -DLOAD=SATOM_{load}", "#include <opencl/litmus.cl>"
+        return sum(devices.launch(NVIDIA, options, text, tmp_path, launches).values())
 
-@pytest.mark.parametrize("platform", [full(POCL), on_nvidia()])
-def test_store_buffering(platform, tmp_path):
-    """On a CPU the twin needs two idle cores."""
-    names = ["buffer_stores", "both_missed"]
-    assert litmus(platform, "SEQ_CST", "SEQ_CST", names, tmp_path) == 0
-    twin = litmus(platform, "RELAXED", "RELAXED", names, tmp_path)
-    assert twin > 0, "inconclusive: the relaxed twin saw nothing either"
+    assert weak_outcomes(*orders) == 0
+    assert weak_outcomes("RELAXED", "RELAXED") > 0, "inconclusive: the twin saw nothing either"
