@@ -96,7 +96,6 @@ DRIVER cuModuleUnload(void *module) { return trace("unload"); }
 DRIVER cuMemAlloc_v2(void **memory, size_t bytes) { return allocate(memory, bytes); }
 DRIVER cuMemFree_v2(void *memory) { return release(memory); }
 DRIVER cuMemHostAlloc(void **memory, size_t bytes, unsigned flags) { return allocate(memory, bytes); }
-DRIVER cuMemFreeHost(void *memory) { return release(memory); }
 DRIVER cuMemPoolCreate(void **pool, const void *properties) { return 0; }
 DRIVER cuMemPoolSetAttribute(void *pool, int attribute, void *value) { return 0; }
 DRIVER cuMemPoolTrimTo(void *pool, size_t kept) { return 0; }

@@ -16,6 +16,7 @@ struct session {
     void *kernel, *judge;
     unsigned roles;
     bool ordered;
+    bool spans_both; /* then a busy CPU may miss the whole round */
     struct round_setup now;
     struct receipts on_cpu;
 };
@@ -44,8 +45,7 @@ static satom_status play_shape(struct session *s) {
 }
 
 static satom_status open_mailboxes(struct session *s) {
-    TRY(CUDA(cuMemHostAlloc, (void **)&s->now.boxes, sizeof *s->now.boxes,
-             SATOM_CU_MEMHOSTALLOC_DEVICEMAP));
+    s->spans_both = true;
     memset(s->now.boxes, 0, sizeof *s->now.boxes);
     return launch(s, s->kernel, MAILBOXES);
 }
@@ -101,17 +101,18 @@ static satom_status play_and_count(const struct test *test, struct session *s,
     TRY(satom_stream_wait(s->stream));
     count->instances += on_gpu.instances + s->on_cpu.fresh;
     count->weak += on_gpu.weak + s->on_cpu.stale;
-    count->stalled |= on_gpu.stalls != 0 || (on_gpu.instances == 0 && !s->now.boxes);
+    count->stalled |= on_gpu.stalls != 0 || (on_gpu.instances == 0 && !s->spans_both);
     return SATOM_OK;
 }
 
-static satom_status play_in_context(const struct gpu_module *kernels, int number, bool ordered,
+static satom_status play_in_context(const struct litmus_suite *suite, int number, bool ordered,
                                     struct litmus_count *count) {
+    const struct gpu_module *kernels = &suite->kernels;
     const struct test test = test_numbered(number);
     struct session s = {.stream = kernels->stream,
                         .roles = test.roles,
                         .ordered = ordered,
-                        .now.shape_test = number};
+                        .now = {.boxes = suite->boxes, .shape_test = number}};
     TRY(gpu_find_kernel(kernels, ordered ? test.ordered : test.twin, &s.kernel));
     TRY(gpu_find_kernel(kernels, "shape_judge", &s.judge));
 
@@ -125,15 +126,12 @@ static satom_status play_in_context(const struct gpu_module *kernels, int number
     const satom_status status = play_and_count(&test, &s, count);
     satom_stream_free(s.stream, s.now.memory);
     satom_stream_free(s.stream, s.now.totals);
-    if (s.now.boxes)
-        satom_driver.cuMemFreeHost(s.now.boxes);
     return status;
 }
 
 static satom_status play(const struct litmus_suite *suite, int test, bool ordered,
                          struct litmus_count *count) {
-    return IN_CONTEXT(suite->kernels.stream->device,
-                      play_in_context(&suite->kernels, test, ordered, count));
+    return IN_CONTEXT(suite->kernels.stream->device, play_in_context(suite, test, ordered, count));
 }
 
 static const char *name(int test) {
@@ -145,5 +143,7 @@ satom_status litmus_gpu_suite(satom_stream *stream, struct litmus_suite *suite) 
         (struct litmus_suite){.tests = shape_test_count + (int)(sizeof programs / sizeof *programs),
                               .name = name,
                               .play = play};
-    return gpu_load_module(stream, &satom_litmus_image, &suite->kernels);
+    TRY(gpu_load_module(stream, &satom_litmus_image, &suite->kernels));
+    return IN_CONTEXT(stream->device, CUDA(cuMemHostAlloc, (void **)&suite->boxes,
+                                           sizeof *suite->boxes, SATOM_CU_MEMHOSTALLOC_DEVICEMAP));
 }

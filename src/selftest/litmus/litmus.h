@@ -31,7 +31,10 @@ struct litmus_suite {
     /* Runs a few milliseconds' worth of instances, waits for them, and adds them to the count. */
     satom_status (*play)(const struct litmus_suite *suite, int test, bool ordered,
                          struct litmus_count *count);
+
+    /* A GPU's. They last until the process ends. */
     struct gpu_module kernels;
+    struct mailboxes *boxes;
 };
 
 struct litmus_suite litmus_cpu_suite(void);
