@@ -97,9 +97,9 @@ def test_threads_on_one_stream_keep_their_own_errors_and_bins(satom, kind):
     assert in_threads(kind, work) == [0, 0, 0, 30]
 
 
-def test_a_forked_child_and_the_exit_go_quietly(run_python):
+def test_a_forked_child_and_an_exit_among_daemon_threads_go_quietly(run_python):
     program = """if True:
-        import multiprocessing, os, sys, numpy, satom
+        import multiprocessing, os, sys, threading, numpy, satom
         os.dup2(1, 2)
         kept = [satom.HyperLogLog(), satom.Map(int, int)]
         kept.append(kept)
@@ -108,5 +108,11 @@ def test_a_forked_child_and_the_exit_go_quietly(run_python):
         count(10**6)
         with multiprocessing.get_context("fork").Pool(1) as pool:
             print(pool.apply(count, [10**6]), {"torch", "cupy", "jax"} & set(sys.modules))
+        def forever(keys=numpy.arange(1000)):
+            while True:
+                kept[1].find(keys)
+        for _ in range(4):
+            threading.Thread(target=forever, daemon=True).start()
+        count(10**6)
     """
     assert run_python("-Wignore::DeprecationWarning", "-c", program) == "500000 set()\n"

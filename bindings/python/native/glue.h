@@ -1,4 +1,4 @@
-/* How addresses, types, constants and failures cross between Python and C. */
+/* How addresses, types, constants, failures and control cross between Python and C. */
 #ifndef SATOM_PYTHON_GLUE_H
 #define SATOM_PYTHON_GLUE_H
 
@@ -6,21 +6,14 @@
 
 #include <nanobind/nanobind.h>
 
+#include <unistd.h>
+
 #include <utility>
 
 namespace nb = nanobind;
 
-/* Python holds the arrays, and names their memory by its address. */
-using Address = uintptr_t;
-
-template <typename T = void>
-T *at(Address address) {
-    return reinterpret_cast<T *>(address); /* NOLINT(performance-no-int-to-ptr) */
-}
-
-/* There is no arithmetic on bool, whose values are those of its byte. */
-inline satom_type as_type(int type) {
-    return type == SATOM_BOOL ? SATOM_U8 : static_cast<satom_type>(type);
+inline void *at(uintptr_t address) {
+    return reinterpret_cast<void *>(address); /* NOLINT(performance-no-int-to-ptr) */
 }
 
 inline nb::dict constants(std::initializer_list<std::pair<const char *, int>> rows) {
@@ -30,32 +23,34 @@ inline nb::dict constants(std::initializer_list<std::pair<const char *, int>> ro
     return table;
 }
 
-/* A message may have been cut in the middle of a character. */
-inline nb::str decoded(const char *text) {
-    PyObject *made = PyUnicode_FromFormat("%s", text);
-    return made ? nb::steal<nb::str>(made) : throw nb::python_error();
+/* Takes a new reference from CPython, where null means that it has raised. */
+template <typename Object = nb::object>
+Object owned(PyObject *made) {
+    if (!made)
+        throw nb::python_error();
+    return nb::steal<Object>(made);
 }
 
-[[noreturn]] inline void fail(PyObject *type, const char *message) {
-    PyErr_SetObject(type, decoded(message).ptr());
+/* `culprit`, if any, names the arguments at fault. */
+[[noreturn]] inline void fail(PyObject *type, const char *message, const char *culprit = nullptr) {
+    PyErr_Format(type, "%s%s%s", culprit ? culprit : "", culprit ? ": " : "", message);
     throw nb::python_error();
 }
 
-inline void check(satom_status status) {
-    if (status == SATOM_OK)
+inline void check(satom_status status, const char *culprit = nullptr) {
+    switch (status) {
+    case SATOM_OK:
         return;
-    PyObject *type = status == SATOM_INVALID_ARGUMENT || status == SATOM_CORRUPT_DATA
-                         ? PyExc_ValueError
-                     : status == SATOM_OUT_OF_MEMORY ? PyExc_MemoryError
-                     : status == SATOM_BAD_INDEX     ? PyExc_IndexError
-                                                     : PyExc_RuntimeError;
-    fail(type, satom_error_message());
-}
-
-template <typename Work>
-satom_status without_gil(Work work) {
-    const nb::gil_scoped_release released;
-    return work();
+    case SATOM_INVALID_ARGUMENT:
+    case SATOM_CORRUPT_DATA:
+        fail(PyExc_ValueError, satom_error_message(), culprit);
+    case SATOM_OUT_OF_MEMORY:
+        fail(PyExc_MemoryError, satom_error_message());
+    case SATOM_BAD_INDEX:
+        fail(PyExc_IndexError, satom_error_message());
+    default:
+        fail(PyExc_RuntimeError, satom_error_message());
+    }
 }
 
 #define TRY(call)                                                                                  \
@@ -63,5 +58,49 @@ satom_status without_gil(Work work) {
         if (const satom_status failure = (call); failure != SATOM_OK)                              \
             return failure;                                                                        \
     } while (0)
+
+/* Before 3.14, Python ends a daemon thread that wants the GIL during shutdown by unwinding it,
+ * which through C++ aborts the process. This parks the thread instead, as later versions do. */
+template <typename Enter>
+void entering_python(Enter enter) {
+    struct Guard {
+        bool returned = false;
+        ~Guard() {
+            while (!returned)
+                pause();
+        }
+    } guard;
+    enter();
+    guard.returned = true;
+}
+
+/* `work` may not touch Python, and gives a status. */
+template <typename Work>
+satom_status without_gil(Work work) {
+    PyThreadState *state = PyEval_SaveThread();
+    const satom_status status = [&]() noexcept { return work(); }();
+    entering_python([&] { PyEval_RestoreThread(state); });
+    return status;
+}
+
+/* A method's name, made once. */
+class Method {
+  public:
+    explicit Method(const char *text) : name(owned(PyUnicode_InternFromString(text)).release()) {}
+
+    template <typename... Arguments>
+    nb::object operator()(nb::handle self, const Arguments &...arguments) const {
+        PyObject *const stack[] = {self.ptr(), arguments.ptr()...};
+        PyObject *result;
+        entering_python([&] {
+            result =
+                PyObject_VectorcallMethod(name.ptr(), stack, 1 + sizeof...(arguments), nullptr);
+        });
+        return owned(result);
+    }
+
+  private:
+    nb::handle name;
+};
 
 #endif

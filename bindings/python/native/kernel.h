@@ -2,17 +2,18 @@
 #ifndef SATOM_PYTHON_KERNEL_H
 #define SATOM_PYTHON_KERNEL_H
 
-#include "streams.h"
+#include "call.h"
 
 #include <nanobind/stl/array.h>
 
 #include <memory>
+#include <string>
 
 /* One kernel, in a set of its own. */
 class Program {
   public:
-    Program(int ordinal, const char *kernel_name, const char *source, const nb::tuple &given_flags)
-        : name(kernel_name) {
+    Program(int on, const char *kernel_name, const char *source, const nb::tuple &given_flags)
+        : ordinal(on), name(kernel_name) {
         std::vector<const char *> flags;
         for (const nb::handle flag : given_flags)
             flags.push_back(nb::cast<const char *>(flag));
@@ -20,11 +21,12 @@ class Program {
         options.size = sizeof options;
         options.flags = flags.data();
         options.flag_count = flags.size();
-        const satom_status status = without_gil([&] { return define(ordinal, source, options); });
+        const satom_status status = without_gil([&] { return define(source, options); });
         if (status == SATOM_COMPILE_ERROR)
             fail(PyExc_ValueError, satom_kernel_diagnostics());
         check(status);
-        warnings = decoded(satom_kernel_diagnostics());
+        /* This replaces what is not UTF-8. */
+        warnings = owned<nb::str>(PyUnicode_FromFormat("%s", satom_kernel_diagnostics()));
     }
 
     /* (is_pointer, type, is_const, bytes) of each. */
@@ -35,33 +37,41 @@ class Program {
         return rows;
     }
 
-    /* `given` has an address for each pointer, and for each value its bytes. */
-    void launch(const Stream &stream, std::array<uint64_t, 3> grid, std::array<uint64_t, 3> block,
-                uint64_t shared_bytes, const nb::list &given) const {
+    /* `given` has an Operand or None for each pointer, and for each value its bytes. */
+    void launch(std::array<uint64_t, 3> grid, std::array<uint64_t, 3> block, uint64_t shared_bytes,
+                const nb::list &given) const {
+        std::vector<const Operand *> arrays;
+        for (size_t i = 0; i < parameters.size(); ++i)
+            if (parameters[i].is_pointer && !given[i].is_none())
+                arrays.push_back(nb::cast<const Operand *>(given[i]));
+        Call call(ordinal, "the kernel", arrays);
+
+        std::vector<satom_argument> arguments;
+        arguments.reserve(parameters.size());
+        auto array = arrays.begin();
+        for (const satom_parameter &p : parameters) {
+            const nb::object item = given[arguments.size()];
+            const void *data = !p.is_pointer    ? nb::cast<nb::bytes>(item).data()
+                               : item.is_none() ? nullptr
+                                                : call.data(**array++);
+            const int kind = p.is_pointer ? SATOM_BY_POINTER : SATOM_BY_VALUE;
+            arguments.push_back({kind, p.type, data, p.bytes});
+        }
         const satom_launch_shape shape{sizeof shape,
                                        {grid[0], grid[1], grid[2]},
                                        {block[0], block[1], block[2]},
                                        shared_bytes};
-        std::vector<satom_argument> arguments;
-        arguments.reserve(parameters.size());
-        for (const satom_parameter &p : parameters) {
-            const nb::object item = given[arguments.size()];
-            if (p.is_pointer)
-                arguments.push_back(SATOM_POINTER_ARGUMENT(p.type, at(nb::cast<Address>(item))));
-            else
-                arguments.push_back(
-                    {SATOM_BY_VALUE, p.type, nb::cast<nb::bytes>(item).data(), p.bytes});
-        }
-        run(stream, [&](satom_stream *on) {
-            return satom_kernel_launch(set.get(), name.c_str(), on, &shape, arguments.data(),
+        run(call.stream, [&](satom_stream *stream) {
+            return satom_kernel_launch(set.get(), name.c_str(), stream, &shape, arguments.data(),
                                        arguments.size());
         });
+        call.finish();
     }
 
     nb::str warnings;
 
   private:
-    satom_status define(int ordinal, const char *source, const satom_kernel_options &options) {
+    satom_status define(const char *source, const satom_kernel_options &options) {
         satom_device *device;
         satom_kernel_set *made;
         TRY(open_device(ordinal, &device));
@@ -80,6 +90,7 @@ class Program {
         return SATOM_OK;
     }
 
+    int ordinal;
     std::string name;
     std::vector<satom_parameter> parameters;
     std::unique_ptr<satom_kernel_set, void (*)(satom_kernel_set *)> set{nullptr,

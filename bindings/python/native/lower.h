@@ -19,7 +19,7 @@ inline nb::str lower(const nb::dict &given, bool no_result, bool native_only,
     const auto word = [&](const char *name, int vocabulary) {
         int value = 0;
         if (text(name) && satom_lower_parse(vocabulary, text(name), &value, &error))
-            fail(PyExc_ValueError, ("`" + std::string(name) + "`: " + error.message).c_str());
+            fail(PyExc_ValueError, error.message, ("`" + std::string(name) + "`").c_str());
         return value;
     };
 

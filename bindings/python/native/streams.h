@@ -6,26 +6,52 @@
 
 #include <satom/histogram.h>
 
+#include <cstdio>
 #include <map>
-#include <string>
+#include <mutex>
 #include <vector>
 
 /* A device is a CUDA ordinal, or this. */
 constexpr int CPU = -1;
 
+struct DeviceName {
+    char text[24] = "cpu";
+
+    explicit DeviceName(int device) {
+        if (device != CPU)
+            std::snprintf(text, sizeof text, "cuda:%d", device);
+    }
+};
+
 inline satom_status open_device(int ordinal, satom_device **device) {
-    const std::string name = ordinal == CPU ? "cpu" : "cuda:" + std::to_string(ordinal);
-    return satom_device_open(name.c_str(), device);
+    return satom_device_open(DeviceName(ordinal).text, device);
+}
+
+inline int device_named(const char *name) {
+    satom_device *device = nullptr;
+    check(without_gil([&] { return satom_device_open(name, &device); }));
+    satom_device_info info{};
+    info.size = sizeof info;
+    check(satom_device_describe(device, &info));
+    return info.cuda_ordinal;
 }
 
 /* The caller's stream. `owner` is the object, if any, that would destroy it. */
 struct Stream {
     int device;
-    Address handle;
-    nb::object owner;
+    uintptr_t handle = 0;
+    nb::object owner = {};
 
-    std::pair<int, Address> identity() const { return {device, handle}; }
+    std::pair<int, uintptr_t> identity() const { return {device, handle}; }
 };
+
+inline Stream current_stream(nb::handle library, int device) {
+    static const Method stream("stream");
+    if (device == CPU)
+        return {CPU};
+    const nb::tuple found = nb::cast<nb::tuple>(stream(library, nb::int_(device)));
+    return {device, nb::cast<uintptr_t>(found[0]), found[1]};
+}
 
 /* A wrapper of a stream, and what is worth keeping from one call on it to the next. */
 struct Lane {
@@ -53,9 +79,11 @@ class Lease {
     Lane lane;
 
   private:
+    using Lanes = std::map<std::pair<int, uintptr_t>, std::vector<Lane>>;
+
     /* The GIL guards these. */
-    static std::map<std::pair<int, Address>, std::vector<Lane>> &idle_lanes() {
-        static auto *const lanes = new std::map<std::pair<int, Address>, std::vector<Lane>>;
+    static Lanes &idle_lanes() {
+        static Lanes *const lanes = new Lanes;
         return *lanes;
     }
 
@@ -82,10 +110,26 @@ void run(const Stream &stream, Function function, Arguments... arguments) {
     check(attempt(stream, [&](Lane &lane) { return function(lane.stream, arguments...); }));
 }
 
-/* An object of libsatom's, and the stream that has its latest work. Python locks it for each call.
- */
-struct Resident {
-    Stream stream;
+/* An object of libsatom's, which serves one thread and one stream at a time. */
+class Resident {
+  protected:
+    using Turn = std::unique_lock<std::mutex>;
+
+    explicit Resident(int on) : device(on), stream{on} {}
+
+    /* Whoever has the turn may need the GIL to finish. */
+    Turn take_turn() {
+        Turn turn(mutex, std::try_to_lock);
+        if (!turn)
+            without_gil([&] { return turn.lock(), SATOM_OK; });
+        return turn;
+    }
+
+    Turn take_turn(const Stream &on) {
+        Turn turn = take_turn();
+        move_to(on);
+        return turn;
+    }
 
     void move_to(const Stream &next) {
         if (next.identity() == stream.identity())
@@ -99,28 +143,12 @@ struct Resident {
     void destroy(satom_status (*function)(satom_stream *, Object *), Object *object) const {
         attempt(stream, [&](Lane &lane) { return function(lane.stream, object); });
     }
+
+    const int device;
+    Stream stream; /* has the latest work, and changes only during a turn */
+
+  private:
+    std::mutex mutex;
 };
-
-inline void bind_streams(nb::module_ &module) {
-    using namespace nb::literals;
-    module.attr("CPU") = CPU;
-
-    module.def("device_named", [](const char *name) {
-        satom_device *device = nullptr;
-        check(without_gil([&] { return satom_device_open(name, &device); }));
-        satom_device_info info{};
-        info.size = sizeof info;
-        check(satom_device_describe(device, &info));
-        return info.cuda_ordinal;
-    });
-
-    nb::class_<Stream>(module, "Stream")
-        .def(nb::init<int, Address, nb::object>(), "device"_a, "handle"_a, "owner"_a.none())
-        .def("wait", [](const Stream &stream) { run(stream, satom_stream_wait); });
-
-    nb::class_<Resident>(module, "Resident")
-        .def_ro("stream", &Resident::stream, nb::rv_policy::copy)
-        .def("move_to", &Resident::move_to);
-}
 
 #endif

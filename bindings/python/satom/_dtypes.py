@@ -33,17 +33,17 @@ class DType:
 def _integer(bits: int, signed: bool) -> DType:
     name, word = (f"int{bits}", f"i{bits}") if signed else (f"uint{bits}", f"u{bits}")
     least = -(2 ** (bits - 1)) if signed else 0
-    return DType(name, _native.TYPES[word], bits // 8, least, least + 2**bits - 1)
+    return DType(name, _native.CODES[word], bits // 8, least, least + 2**bits - 1)
 
 
 def _float(name: str, word: str, itemsize: int, precision: int) -> DType:
-    return DType(name, _native.TYPES[word], itemsize, -(2**precision), 2**precision, True)
+    return DType(name, _native.CODES[word], itemsize, -(2**precision), 2**precision, True)
 
 
 BY_NAME = {
     dtype.name: dtype
     for dtype in (
-        DType("bool", _native.TYPES["bool"], 1, 0, 1),
+        DType("bool", _native.CODES["bool"], 1, 0, 1),
         *(_integer(bits, signed) for bits in (8, 16, 32, 64) for signed in (True, False)),
         _float("bfloat16", "bf16", 2, 8),
         _float("float16", "f16", 2, 11),
@@ -51,10 +51,9 @@ BY_NAME = {
         _float("float64", "f64", 8, 53),
     )
 }
-BY_CODE = {dtype.code: dtype for dtype in BY_NAME.values()}
+_native.DTYPES.update((dtype.code, dtype) for dtype in BY_NAME.values())
 
-BOOL, UINT8, INT32, INT64 = (BY_NAME[name] for name in ("bool", "uint8", "int32", "int64"))
-BFLOAT16, FLOAT64 = BY_NAME["bfloat16"], BY_NAME["float64"]
+BOOL, INT32, BFLOAT16, FLOAT64 = (BY_NAME[n] for n in ("bool", "int32", "bfloat16", "float64"))
 
 
 def dtype_named(name: str, given: object) -> DType:

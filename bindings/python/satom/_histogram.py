@@ -4,8 +4,8 @@ from typing import Any
 
 from . import _native
 from ._arguments import integer
-from ._arrays import Array, Call, extremes, on_host, read
-from ._dtypes import FLOAT64, INT64, DType
+from ._arrays import Array, read
+from ._dtypes import FLOAT64, DType
 
 
 def _bound(given: Any) -> tuple[float, DType | None]:
@@ -50,32 +50,19 @@ def histogram(samples: Array, bins: int | Array, range: tuple[float, float] | No
             greatest sample, and a GPU's stream is waited for to find them.
     """
     source = read("samples", samples)
-    call = Call(source.device, "`samples`", source)
     if type(bins) is int or _is_count(bins):
         count = integer("bins", bins, 1, _native.MAX_BINS)
-        low, high, dtype = (*extremes(source), source.dtype) if range is None else _bounds(range)
-        edges = None
-    elif range is None:
-        edges = read("bins", bins)
-        if edges.device != _native.CPU:
-            edges = on_host(edges)
-        count = edges.size - 1
-        if len(edges.shape) != 1 or not 1 <= count <= _native.MAX_BINS:
-            raise ValueError(
-                f"`bins` has shape {edges.shape}, and must be a row of 2 or more edges"
-            )
-    else:
-        raise ValueError("`range` must be None, as `bins` gives the edges")
-
-    counts, address = call.library.empty((count,), INT64, source.device)
-    work = call.stream, source.dtype.code, source.address, source.size, address, count
-    try:
-        if edges is None:
-            _native.even_histogram(*work, low, high, dtype.code)
+        if range is None:
+            low, high = source.extremes()
+            dtype, origin = source.dtype, "`bins` over the range of `samples`"
         else:
-            _native.edge_histogram(*work, edges.dtype.code, edges.address)
-    except ValueError as error:
-        given = "`bins` over the range of `samples`" if range is None else "`bins` over `range`"
-        raise ValueError(f"{'`bins`' if edges else given}: {error}") from None
-    call.finish()
-    return call.library.result(counts)
+            low, high, dtype = _bounds(range)
+            origin = "`bins` over `range`"
+        return _native.even_histogram(source, count, low, high, dtype.code, origin)
+
+    if range is not None:
+        raise ValueError("`range` must be None, as `bins` gives the edges")
+    edges = read("bins", bins)
+    if len(edges.shape) != 1 or edges.size < 2:
+        raise ValueError(f"`bins` has shape {edges.shape}, and must be a row of 2 or more edges")
+    return _native.edge_histogram(source, edges)

@@ -1,12 +1,11 @@
 """satom.HyperLogLog."""
 
-import threading
 from collections.abc import Iterable
 from typing import Any, Literal, Self
 
 from . import _native
 from ._arguments import choice, device_name, device_named, integer
-from ._arrays import LISTS, Array, Call, Strings, read_items
+from ._arrays import Array, read_items
 from ._stored import check_format, device_or_cpu
 
 Profile = Literal["spark", "datasketches"]
@@ -38,11 +37,7 @@ class HyperLogLog:
         code = choice("profile", profile, _native.PROFILES)
         self._profile = profile
         self._device = device_named(device)
-        self._lock = threading.Lock()
-        try:
-            self._sketch = _native.Sketch(LISTS.stream(self._device), code, precision_or_data)
-        except ValueError as error:
-            raise ValueError(f"`data`: {error}") from None
+        self._sketch = _native.Sketch(self._device, code, precision_or_data)
 
     @classmethod
     def from_bytes(cls, data: bytes, profile: Profile = "spark", device: str = "cpu") -> Self:
@@ -77,19 +72,10 @@ class HyperLogLog:
         the int64 of one value. Python's numbers are int64 and float64.
         """
         given = read_items("items", items)
-        if isinstance(given, Strings):
-            call = Call(self._device, "the sketch")
-            offsets, characters = call.address(given.offsets), call.address(given.characters)
-            with self._lock:
-                self._sketch.move_to(call.stream)
-                self._sketch.add_strings(offsets, given.size, characters, given.characters.size)
+        if isinstance(given, tuple):
+            self._sketch.add_strings(*given)
         else:
-            call = Call(self._device, "the sketch", given)
-            address = call.address(given)
-            with self._lock:
-                self._sketch.move_to(call.stream)
-                self._sketch.add(given.dtype.code, address, given.size)
-        call.finish()
+            self._sketch.add(given)
 
     def merge(self, other: "HyperLogLog") -> None:
         """Adds every item that `other` has seen.
@@ -103,26 +89,15 @@ class HyperLogLog:
                 f"`other` is on {other.device}, but the sketch is on {self.device}: "
                 "move it with to_bytes and from_bytes"
             )
-        if other is self:
-            return
-        # One order for all threads, or a.merge(b) and b.merge(a) could wait for each other.
-        first, second = sorted((self._lock, other._lock), key=id)
-        with first, second:
-            other._sketch.move_to(self._sketch.stream)
-            try:
-                self._sketch.merge(other._sketch)
-            except ValueError as error:
-                raise ValueError(f"`other`: {error}") from None
+        self._sketch.merge(other._sketch)
 
     def estimate(self) -> float:
         """The number of distinct items so far. On a GPU it waits for the sketch's work."""
-        with self._lock:
-            return self._sketch.estimate()
+        return self._sketch.estimate()
 
     def to_bytes(self) -> bytes:
         """Spark's 64-bit words of registers, or a DataSketches HLL_8 sketch."""
-        with self._lock:
-            return self._sketch.save()
+        return self._sketch.save()
 
     def __getstate__(self) -> dict[str, Any]:
         return {

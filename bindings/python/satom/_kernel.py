@@ -2,15 +2,16 @@
 
 import struct
 import warnings
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
 
 from . import _native
 from ._arguments import device_name, device_named, integer, text
-from ._arrays import LISTS, Array, Call, Operand, on_host, read, read_target
-from ._dtypes import BFLOAT16, BY_CODE
+from ._arrays import LISTS, Array, read, read_target
+from ._dtypes import BFLOAT16
+from ._native import Operand
 
 Extent: TypeAlias = int | Sequence[int]
 
@@ -18,10 +19,11 @@ _MAX_SIZE = 2**64 - 1
 
 
 def _extent(name: str, given: Any) -> tuple[int, ...]:
-    sizes = given if isinstance(given, tuple | list) else (given,)
-    if not 1 <= len(sizes) <= 3:
-        raise ValueError(f"`{name}` has {len(sizes)} sizes, and must have one, two or three")
-    return (*[integer(name, size, 1, _MAX_SIZE) for size in sizes], 1, 1)[:3]
+    if not isinstance(given, (tuple, list)):
+        return integer(name, given, 1, _MAX_SIZE), 1, 1
+    if not 1 <= len(given) <= 3:
+        raise ValueError(f"`{name}` has {len(given)} sizes, and must have one, two or three")
+    return (*[integer(name, size, 1, _MAX_SIZE) for size in given], 1, 1)[:3]
 
 
 class _Parameter:
@@ -29,17 +31,25 @@ class _Parameter:
 
     def __init__(self, place: int, is_pointer: bool, code: int, is_const: bool, size: int) -> None:
         self.name = f"args[{place}]"
-        self.is_pointer, self.is_const, self.size = is_pointer, is_const, size
-        self.dtype = BY_CODE.get(code)
+        self.is_written, self.size = is_pointer and not is_const, size
+        self.dtype = _native.DTYPES.get(code)
         if self.dtype and self.dtype is not BFLOAT16:
             self._pack = struct.Struct(np.dtype(self.dtype.name).char).pack
+        self.read: Callable[[Any], Any] = self._value
+        if is_pointer:
+            self.read = self._source if is_const else self._target
 
-    def array(self, given: Array) -> Operand:
-        if self.is_const:
-            source = read(self.name, given, self.dtype)
-            if not source.shape and source.library is LISTS:
-                raise TypeError(f"`{self.name}` is a number, and the kernel takes an array")
-            return source
+    def _source(self, given: Array) -> Operand | None:
+        if given is None:
+            return None
+        source = read(self.name, given, self.dtype)
+        if not source.shape and source.library is LISTS:
+            raise TypeError(f"`{self.name}` is a number, and the kernel takes an array")
+        return source
+
+    def _target(self, given: Array) -> Operand | None:
+        if given is None:
+            return None
         target = read_target(self.name, given)
         if self.dtype and target.dtype is not self.dtype:
             raise TypeError(
@@ -47,7 +57,7 @@ class _Parameter:
             )
         return target
 
-    def value(self, given: Any) -> bytes:
+    def _value(self, given: Any) -> bytes:
         if self.dtype is None:
             return self._raw_value(given)
         if self.dtype.plainly_takes(given):
@@ -57,7 +67,7 @@ class _Parameter:
             raise TypeError(
                 f"`{self.name}` is an array, and the kernel takes one {self.dtype.name}"
             )
-        return bytes(on_host(number).array.tobytes())
+        return number.to_bytes()
 
     def _raw_value(self, given: Any) -> bytes:
         try:
@@ -100,6 +110,7 @@ class Kernel:
         options = tuple(text("flags", flag) for flag in flags)
         self._program = _native.Program(self._device, name, text("source", source), options)
         self._parameters = [_Parameter(i, *row) for i, row in enumerate(self._program.signature())]
+        self._written = [i for i, parameter in enumerate(self._parameters) if parameter.is_written]
         if self._program.warnings:
             warnings.warn(self._program.warnings, stacklevel=2)
 
@@ -120,7 +131,7 @@ class Kernel:
                 not const takes only a writable array of its own type.
             shared_bytes: the size of a CUDA kernel's `extern __shared__` array.
         """
-        if not isinstance(args, tuple | list):
+        if not isinstance(args, (tuple, list)):
             raise TypeError(f"`args` is of type {type(args).__name__}, and must be a tuple")
         if len(args) != len(self._parameters):
             raise TypeError(
@@ -128,22 +139,13 @@ class Kernel:
             )
         blocks, threads = _extent("grid", grid), _extent("block", block)
         shared_bytes = integer("shared_bytes", shared_bytes, 0, _MAX_SIZE)
-        words: list[int | bytes] = [0] * len(args)
-        arrays: dict[int, Operand] = {}
-        for place, parameter in enumerate(self._parameters):
-            if not parameter.is_pointer:
-                words[place] = parameter.value(args[place])
-            elif args[place] is not None:
-                arrays[place] = parameter.array(args[place])
-
-        call = Call(self._device, "the kernel", *arrays.values())
-        for place, operand in arrays.items():
-            words[place] = call.address(operand)
-        self._program.launch(call.stream, blocks, threads, shared_bytes, words)
-        call.finish()
-        for place, operand in arrays.items():
-            if not self._parameters[place].is_const:
-                operand.library.write_back(args[place], operand.array)
+        given = [
+            parameter.read(arg) for parameter, arg in zip(self._parameters, args, strict=False)
+        ]
+        self._program.launch(blocks, threads, shared_bytes, given)
+        for place in self._written:
+            if target := given[place]:
+                target.library.write_back(args[place], target.array)
 
     def __repr__(self) -> str:
         return f"<satom.Kernel {self._name} on {self.device}>"

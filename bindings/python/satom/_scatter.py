@@ -5,8 +5,9 @@ from typing import Literal
 
 from . import _native
 from ._arguments import choice
-from ._arrays import Array, Call, Operand, OutOfRangeError, copy_of, extremes, read, read_target
+from ._arrays import Array, OutOfRangeError, copy_of, read, read_target
 from ._dtypes import BOOL, INT32
+from ._native import Operand
 
 
 def _read_index(given: Array) -> Operand:
@@ -15,26 +16,16 @@ def _read_index(given: Array) -> Operand:
     except OutOfRangeError as error:
         raise IndexError(str(error)) from None
     dtype = index.dtype
-    if index.size and (dtype.is_float or dtype is BOOL):
+    if (dtype.is_float or dtype is BOOL) and index.size:
         raise TypeError(f"`index` holds {dtype.name}, and must hold integers")
     return copy_of(index, INT32) if dtype.itemsize < 4 or dtype.is_float else index
 
 
 def _check_range(index: Operand, cells: int) -> None:
     """For rows of no length, which libsatom does not take."""
-    for end in extremes(index) if index.size else ():
+    for end in index.extremes() if index.size else ():
         if not 0 <= end < cells:
             raise IndexError(f"index {end} is out of range for {cells} cells")
-
-
-def _apart_from(target: Operand, operand: Operand) -> Operand:
-    """As in NumPy, what is read is what the arrays held before the call."""
-    if (
-        target.address < operand.address + operand.size * operand.dtype.itemsize
-        and operand.address < target.address + target.size * target.dtype.itemsize
-    ):
-        return copy_of(operand, operand.dtype)
-    return operand
 
 
 def scatter(
@@ -61,39 +52,24 @@ def scatter(
     """
     operation = choice("op", op, _native.SCATTER_OPS)
     target = read_target("out", out)
-    dtype, row = target.dtype, target.shape[1:]
-    if not target.shape:
+    dtype, shape = target.dtype, target.shape
+    row = shape[1:]
+    if not shape:
         raise ValueError("`out` has no axes, and must have one for its cells")
     if dtype is BOOL and op == "add":
         raise TypeError('`out` holds bool, which has no sums: use "max" for a logical or')
     if reproducible and dtype.is_float and op == "mul":
         raise ValueError("`reproducible` cannot be had for a product of floats")
-    where = _apart_from(target, _read_index(index))
-    what = read("values", values, dtype)
+    where, what = _read_index(index), read("values", values, dtype)
     what.library.check_no_gradient("values", values)
-    what = _apart_from(target, what)
-
-    width, shape = math.prod(row), where.shape + row
-    if what.shape and what.shape != shape and (what.size or where.size):
+    if what.shape not in (where.shape + row, ()) and (what.size or where.size):
         raise ValueError(
-            f"`values` has shape {what.shape}, and must have {shape} to match `index` and `out`"
+            f"`values` has shape {what.shape}, and must have {where.shape + row} "
+            "to match `index` and `out`"
         )
-    call = Call(target.device, "`out`", target, where, what)
-    if width == 0:
-        return _check_range(where, target.shape[0])
+    if 0 in row:
+        return _check_range(where, shape[0])
     try:
-        _native.scatter(
-            call.stream,
-            operation,
-            bool(reproducible),
-            dtype.code,
-            target.address,
-            target.shape[0],
-            width,
-            where.dtype.code,
-            call.address(where),
-            where.size,
-            call.address(what, 1 if what.shape else where.size * width),
-        )
+        _native.scatter(operation, bool(reproducible), target, math.prod(row), where, what)
     finally:
         target.library.write_back(out, target.array)

@@ -1,23 +1,8 @@
-"""Turns what callers pass into memory that libsatom can use, and its results into their arrays."""
+"""Turns what callers pass into operands that the native module can use."""
 
-from .call import Call
-from .library import Array, Library
+from .library import Array
 from .lists import LISTS, OutOfRangeError
-from .operands import Operand, copy_of, extremes, on_host, read, read_target
-from .strings import Strings, read_items
+from .operands import copy_of, read, read_target
+from .strings import read_items
 
-__all__ = [
-    "LISTS",
-    "Array",
-    "Call",
-    "Library",
-    "Operand",
-    "OutOfRangeError",
-    "Strings",
-    "copy_of",
-    "extremes",
-    "on_host",
-    "read",
-    "read_items",
-    "read_target",
-]
+__all__ = ["LISTS", "Array", "OutOfRangeError", "copy_of", "read", "read_items", "read_target"]

@@ -1,27 +1,33 @@
 """CuPy."""
 
+import functools
 from contextlib import AbstractContextManager
 from typing import Any
 
 import cupy
 
 from .._dtypes import DType
-from .._native import Stream, describe
-from .library import Array, Description, Library, Shape
+from .._native import Operand, describe
+from .library import Array, Library, Shape
+
+
+@functools.cache
+def _dtype(dtype: DType) -> Any:
+    return cupy.dtype(dtype.name)
 
 
 class CuPy(Library):
-    def describe(self, array: Array) -> Description | None:
+    def operand(self, name: str, given: Any, wanted: DType | None = None) -> Operand | None:
         # -1 asks for no synchronization: the call goes on CuPy's own stream.
-        return describe(array.__dlpack__(stream=-1))
+        return describe(name, self, given, given.__dlpack__(stream=-1), 0)
 
-    def stream(self, device: int) -> Stream:
+    def stream(self, device: int) -> tuple[int, object]:
         current = cupy.cuda.get_current_stream(device)
         # The per-thread stream's handle means another stream in each thread. The default stream is
         # ordered with them all.
         if current.ptr <= cupy.cuda.runtime.streamPerThread:
-            return Stream(device, 0, None)
-        return Stream(device, current.ptr, current)
+            return 0, None
+        return current.ptr, current
 
     def on(self, device: int) -> AbstractContextManager[object]:
         setting: AbstractContextManager[object] = cupy.cuda.Device(device)
@@ -34,7 +40,7 @@ class CuPy(Library):
         if device != cupy.cuda.runtime.getDevice():
             with self.on(device):
                 return self.empty(shape, dtype, device)
-        array = cupy.ndarray(shape, dtype.name)
+        array = cupy.ndarray(shape, _dtype(dtype))
         return array, array.data.ptr
 
     def write_back(self, target: Array, written: Array) -> None:

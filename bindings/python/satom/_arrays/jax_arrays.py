@@ -10,8 +10,8 @@ import jax
 import jax.numpy as jnp
 
 from .._dtypes import DType
-from .._native import CPU, describe
-from .library import Array, Description, Library, Shape
+from .._native import CPU, Operand, describe
+from .library import Array, Library, Shape
 
 
 @functools.cache
@@ -23,13 +23,10 @@ def _device(device: int) -> Any:
 class Jax(Library):
     shares_stream = False
 
-    def adopt(self, name: str, given: Any, wanted: DType | None) -> Array:
+    def operand(self, name: str, given: Any, wanted: DType | None = None) -> Operand | None:
         if isinstance(given, jax.core.Tracer):
             raise TypeError(f"`{name}` is being traced: call satom outside jit, vmap and grad")
-        return given
-
-    def describe(self, array: Array) -> Description | None:
-        return describe(array.block_until_ready().__dlpack__())
+        return describe(name, self, given, given.block_until_ready().__dlpack__(), 0)
 
     @contextmanager
     def on(self, device: int) -> Iterator[None]:

@@ -2,36 +2,41 @@
 
 from abc import ABC, abstractmethod
 from contextlib import AbstractContextManager, nullcontext
-from typing import Any, TypeAlias
+from typing import Any, NoReturn, TypeAlias
 
 from .._dtypes import DType
-from .._native import CPU, Stream
+from .._native import Operand
 
 # An array of NumPy, PyTorch, CuPy or JAX. As an argument it may also be a list or a number.
 Array: TypeAlias = Any
 Shape: TypeAlias = tuple[int, ...]
-# The type's code, the device, the address, the shape, the size, whether the array is contiguous and
-# aligned, and whether it repeats elements with a stride of 0.
-Description: TypeAlias = tuple[int, int, int, Shape, int, bool, bool]
 
-CPU_STREAM = Stream(CPU, 0, None)
+
+def refuse(name: str, array: Array) -> NoReturn:
+    raise TypeError(
+        f"`{name}` holds {array.dtype} on {getattr(array, 'device', 'cpu')}, and must hold "
+        "integers or floats of up to 64 bits, on the CPU or a CUDA device"
+    )
 
 
 class Library(ABC):
+    """The native module uses the two attributes, and calls `stream`, `empty` and `result`."""
+
+    # Whether its arrays must be on the call's device, rather than be sent there.
+    has_device = True
     # Whether its own work is queued on `stream`, so that a call need not wait for its end.
     shares_stream = True
 
-    def adopt(self, name: str, given: Any, wanted: DType | None) -> Array:
-        """`given`, or a copy if DLPack would misstate its values."""
-        return given
-
     @abstractmethod
-    def describe(self, array: Array) -> Description | None:
-        """None if the type or the device is not one of satom's."""
+    def operand(self, name: str, given: Any, wanted: DType | None = None) -> Operand | None:
+        """Of `given`, or of a copy if DLPack cannot state its values.
 
-    def stream(self, device: int) -> Stream:
-        """The caller's current stream."""
-        return CPU_STREAM if device == CPU else Stream(device, 0, None)
+        None if the type or the device is not one of satom's. `wanted` is only a hint.
+        """
+
+    def stream(self, device: int) -> tuple[int, object]:
+        """The handle of the caller's current stream on a GPU, and what keeps it alive."""
+        return 0, None
 
     def on(self, device: int) -> AbstractContextManager[object]:
         """The setting in which `cast` and comparisons serve that device's arrays."""

@@ -11,8 +11,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .._dtypes import FLOAT64, DType
-from .._native import CPU, Buffer, Stream, repeat
-from .library import Array, Shape
+from .._native import CPU, Buffer, Operand
+from .library import Array, Shape, refuse
 from .numpy_arrays import NUMPY, NumPy
 
 
@@ -77,10 +77,18 @@ def _rounded(array: Array, dtype: DType) -> Array:
     return np.where(np.isinf(rounded), array, rounded)
 
 
-def download(stream: Stream, address: int, shape: Shape, dtype: DType) -> Array:
-    array, to = NUMPY.empty(shape, dtype, CPU)
-    repeat(stream, to, address, array.nbytes, 1)
-    stream.wait()
+def _array(name: str, given: Any, wanted: DType | None) -> Array:
+    if wanted and wanted.plainly_takes(given):
+        return np.array(given, wanted.name)
+    given = plain_form(name, given)
+    if isinstance(given, np.ndarray):
+        return given
+    array = _as_numpy(name, given)
+    if array.dtype == object or (array.dtype == np.float64 and (abs(array) >= 2**53).any()):
+        array = _unrounded(name, given, wanted)
+    # As in NumPy, a Python float has no width of its own, and takes that of its destination.
+    if wanted and wanted.is_float and array.dtype == np.float64:
+        return _rounded(array, wanted)
     return array
 
 
@@ -88,34 +96,26 @@ class _OnGpu(NamedTuple):
     buffer: Buffer
     shape: Shape
     dtype: DType
-    device: int
 
 
 class Lists(NumPy):
-    def adopt(self, name: str, given: Any, wanted: DType | None) -> Array:
-        if wanted and wanted.plainly_takes(given):
-            return np.array(given, wanted.name)
-        given = plain_form(name, given)
-        if isinstance(given, np.ndarray):
-            return super().adopt(name, given, wanted)
-        array = _as_numpy(name, given)
-        if array.dtype == object or (array.dtype == np.float64 and (abs(array) >= 2**53).any()):
-            array = _unrounded(name, given, wanted)
-        # As in NumPy, a Python float has no width of its own, and takes that of its destination.
-        if wanted and wanted.is_float and array.dtype == np.float64:
-            return _rounded(array, wanted)
-        return array
+    has_device = False
+
+    def operand(self, name: str, given: Any, wanted: DType | None = None) -> Operand | None:
+        array = _array(name, given, wanted)
+        return super().operand(name, array) or refuse(name, array)
 
     def empty(self, shape: Shape, dtype: DType, device: int) -> tuple[Any, int]:
         if device == CPU:
             return super().empty(shape, dtype, device)
         buffer = Buffer(device, math.prod(shape) * dtype.itemsize)
-        return _OnGpu(buffer, shape, dtype, device), buffer.address
+        return _OnGpu(buffer, shape, dtype), buffer.address
 
     def result(self, memory: Any) -> Array:
         if isinstance(memory, _OnGpu):
-            buffer, shape, dtype, device = memory
-            memory = download(self.stream(device), buffer.address, shape, dtype)
+            buffer, shape, dtype = memory
+            memory, address = super().empty(shape, dtype, CPU)
+            buffer.download(address)
         return super().result(memory)
 
     def check_target(self, name: str, array: Array) -> None:

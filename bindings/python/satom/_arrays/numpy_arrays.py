@@ -4,9 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from .. import _native
 from .._dtypes import BFLOAT16, BY_NAME, DType
-from .library import Array, Description, Library, Shape
+from .._native import Operand, address_of, describe, round_to_bfloat16
+from .library import Array, Library, Shape
 
 # NumPy has bfloat16 only once ml_dtypes is imported. Until then this holds its bits.
 _BFLOAT16_BITS = np.dtype([("bfloat16", np.uint16)])
@@ -20,7 +20,7 @@ def _dtype(dtype: DType) -> "np.dtype[Any]":
 
 
 def _widened(array: Array) -> Array:
-    if array.dtype != _BFLOAT16_BITS:
+    if array.dtype is not _BFLOAT16_BITS:
         return array
     bits = array.view(np.uint16).astype(np.uint32)
     bits <<= 16
@@ -28,35 +28,36 @@ def _widened(array: Array) -> Array:
 
 
 class NumPy(Library):
-    def adopt(self, name: str, given: Any, wanted: DType | None) -> Array:
+    def operand(self, name: str, given: Any, wanted: DType | None = None) -> Operand | None:
         if type(given) is not np.ndarray and np.ma.is_masked(given):
             raise ValueError(f"`{name}` has masked values: pass its compressed() or filled()")
-        dtype = given.dtype
-        if dtype.isnative and given.flags.aligned:
-            return given
-        return given.astype(dtype.newbyteorder("="), order="C")
+        return describe(name, self, given, given, 0) or self._unusual_operand(name, given)
 
-    def describe(self, array: Array) -> Description | None:
-        found = _native.describe(array)
-        if found is None and array.dtype == _dtype(BFLOAT16):
-            bits = _native.describe(array.view(np.uint16))
-            return bits and (BFLOAT16.code, *bits[1:])
-        return found
+    def _unusual_operand(self, name: str, array: Array) -> Operand | None:
+        """NumPy exports no bfloat16, no swapped bytes, and no stride that splits an element."""
+        if array.dtype == _dtype(BFLOAT16):
+            array = array if array.flags.aligned else array.copy()
+            return describe(name, self, array, array.view(np.uint16), BFLOAT16.code)
+        if array.dtype.kind not in "iuf":
+            return None
+        array = array.astype(array.dtype.newbyteorder("="), order="C")
+        return describe(name, self, array, array, 0)
 
     def cast(self, array: Array, dtype: DType) -> Array:
         with np.errstate(all="ignore"):
-            if dtype is not BFLOAT16 or array.dtype == _dtype(BFLOAT16):
+            if dtype is not BFLOAT16:
                 return np.array(_widened(array), _dtype(dtype), order="C")
-            wide = np.array(array, np.float64, order="C")
+            wide = np.array(_widened(array), np.float64, order="C")
         narrow = np.empty(array.shape, _dtype(BFLOAT16))
-        _native.round_to_bfloat16(narrow.ctypes.data, wide.ctypes.data, wide.size)
+        round_to_bfloat16(narrow.ctypes.data, wide.ctypes.data, wide.size)
         return narrow
 
     def empty(self, shape: Shape, dtype: DType, device: int) -> tuple[Any, int]:
-        array = np.empty(shape, _dtype(dtype))
-        found = self.describe(array)
-        assert found is not None
-        return array, found[2]
+        if dtype is BFLOAT16:
+            array = np.empty(shape, _dtype(dtype))
+            return array, array.ctypes.data
+        array = np.empty(shape, _DTYPES[dtype])
+        return array, address_of(array)
 
     def result(self, memory: Any) -> Array:
         return _widened(memory)

@@ -1,28 +1,21 @@
 """Reads an argument that may hold numbers or strings."""
 
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
-from .._native import pack_strings
+from .._native import Operand, pack_strings
 from .lists import LISTS, plain_form
-from .operands import Operand, library_of, read
+from .operands import library_of, read
 
 _STRING = (str, bytes, bytearray)
-
-
-class Strings(NamedTuple):
-    """In Arrow's layout, with 64-bit offsets."""
-
-    offsets: Operand
-    characters: Operand
-    size: int
+_STRING_KINDS = "OSTU"
 
 
 def _flat_strings(items: Any) -> list[Any] | None:
     """The items, if the first one is a string. NumPy would drop a Python string's last NULs."""
     if isinstance(items, np.ndarray):
-        if items.dtype.kind not in "OSTU":
+        if items.dtype.kind not in _STRING_KINDS:
             return None
         items = items.ravel().tolist()
         if not items:
@@ -37,13 +30,19 @@ def _flat_strings(items: Any) -> list[Any] | None:
     return items if first is items[0] else np.array(items, dtype=object).ravel().tolist()  # type: ignore[no-any-return]
 
 
-def read_items(name: str, given: Any) -> Operand | Strings:
+def read_items(name: str, given: Any) -> Operand | tuple[Operand, Operand]:
+    """Numbers, or the offsets and bytes of strings, as in Arrow."""
     plain = given
-    if library_of(given) is LISTS and not isinstance(given, _STRING):
+    if isinstance(given, np.ndarray):
+        if given.dtype.kind not in _STRING_KINDS:
+            return read(name, given)
+    elif library_of(given) is not LISTS:
+        return read(name, given)
+    elif not isinstance(given, _STRING):
         plain = plain_form(name, given)
     strings = _flat_strings(plain)
     if strings is None:
         # An iterator can be read only once.
         return read(name, plain if isinstance(plain, list) else given)
     offsets, characters = pack_strings(name, strings)
-    return Strings(read(name, offsets), read(name, characters), len(strings))
+    return read(name, memoryview(offsets).cast("Q")), read(name, characters)

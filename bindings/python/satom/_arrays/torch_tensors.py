@@ -8,8 +8,8 @@ from torch.autograd.graph import increment_version
 from torch.utils.dlpack import to_dlpack
 
 from .._dtypes import BY_NAME, DType
-from .._native import CPU, Stream, describe
-from .library import CPU_STREAM, Array, Description, Library, Shape
+from .._native import CPU, Operand, describe
+from .library import Array, Library, Shape
 
 _DTYPES = {dtype: getattr(torch, name) for name, dtype in BY_NAME.items()}
 
@@ -20,18 +20,14 @@ def _device(device: int) -> Any:
 
 
 class PyTorch(Library):
-    def adopt(self, name: str, given: Any, wanted: DType | None) -> Array:
-        return given.resolve_neg() if given.is_neg() else given
-
-    def describe(self, array: Array) -> Description | None:
+    def operand(self, name: str, given: Any, wanted: DType | None = None) -> Operand | None:
+        tensor = given.resolve_neg() if given.is_neg() else given
         # Tensor.__dlpack__ is several times slower, and refuses any GPU but the current one.
-        return describe(to_dlpack(array))
+        return describe(name, self, tensor, to_dlpack(tensor), 0)
 
-    def stream(self, device: int) -> Stream:
-        if device == CPU:
-            return CPU_STREAM
+    def stream(self, device: int) -> tuple[int, object]:
         # Triton and PyTorch's compiler call this too: current_stream() takes microseconds.
-        return Stream(device, torch._C._cuda_getCurrentRawStream(device), None)
+        return torch._C._cuda_getCurrentRawStream(device), None
 
     def cast(self, array: Array, dtype: DType) -> Array:
         return array.detach().to(_DTYPES[dtype], copy=True, memory_format=torch.contiguous_format)
@@ -51,7 +47,8 @@ class PyTorch(Library):
             )
 
     def write_back(self, target: Array, written: Array) -> None:
-        super().write_back(target, written)
+        if written is not target:
+            target.copy_(written)
         # Autograd can then refuse a backward pass that needs the old values.
         increment_version(target)
 

@@ -1,0 +1,95 @@
+/* HyperLogLog. */
+#ifndef SATOM_PYTHON_HLL_H
+#define SATOM_PYTHON_HLL_H
+
+#include "call.h"
+
+#include <satom/hll.h>
+
+#include <functional>
+
+class Sketch : Resident {
+  public:
+    Sketch(int on, int profile, int precision) : Resident(on) {
+        run(stream, satom_hll_create, profile, precision, &sketch);
+    }
+    Sketch(int on, int profile, const nb::bytes &saved) : Resident(on) {
+        const void *bytes = saved.data();
+        const size_t size = saved.size();
+        const auto load = [&](Lane &lane) {
+            return satom_hll_load(lane.stream, profile, bytes, size, &sketch);
+        };
+        check(attempt(stream, load), "`data`");
+    }
+    ~Sketch() { destroy(satom_hll_destroy, sketch); }
+
+    int precision() const {
+        satom_hll_view view;
+        check(satom_hll_get_view(sketch, &view));
+        return view.precision;
+    }
+
+    void add(const Operand &items) {
+        Call call(device, "the sketch", {&items});
+        const void *data = call.data(items);
+        const Turn turn = take_turn(call.stream);
+        run(stream, satom_hll_add, sketch, items.type, data, items.size);
+        call.finish();
+    }
+
+    void add_strings(const Operand &offsets, const Operand &bytes) {
+        Call call(device, "the sketch", {&offsets, &bytes});
+        const void *offset_data = call.data(offsets), *byte_data = call.data(bytes);
+        const Turn turn = take_turn(call.stream);
+        run(stream, satom_hll_add_strings, sketch, offsets.type, offset_data, offsets.size - 1,
+            byte_data, bytes.size);
+    }
+
+    void merge(Sketch &other) {
+        if (&other == this)
+            return;
+        /* One order for all threads, or a.merge(b) and b.merge(a) could wait for each other. */
+        const auto [first, second] = std::minmax({this, &other}, std::less<>());
+        const Turn first_turn = first->take_turn(), second_turn = second->take_turn();
+        other.move_to(stream);
+        const auto merge = [&](Lane &lane) {
+            return satom_hll_merge(lane.stream, sketch, other.sketch);
+        };
+        check(attempt(stream, merge), "`other`");
+    }
+
+    double estimate() {
+        double found = 0;
+        const Turn turn = take_turn();
+        run(stream, satom_hll_estimate, sketch, &found);
+        return found;
+    }
+
+    nb::bytes save() {
+        std::vector<char> saved(satom_hll_saved_size(sketch));
+        const Turn turn = take_turn();
+        run(stream, satom_hll_save, sketch, saved.data(), saved.size());
+        return nb::bytes(saved.data(), saved.size());
+    }
+
+  private:
+    satom_hll *sketch = nullptr;
+};
+
+inline void bind_hll(nb::module_ &module) {
+    module.attr("PROFILES") =
+        constants({{"spark", SATOM_HLL_SPARK}, {"datasketches", SATOM_HLL_DATASKETCHES}});
+    module.attr("MIN_PRECISION") = SATOM_HLL_MIN_PRECISION;
+    module.attr("MAX_PRECISION") = SATOM_HLL_MAX_PRECISION;
+    nb::class_<Sketch>(module, "Sketch")
+        .def(nb::init<int, int, int>())
+        .def(nb::init<int, int, const nb::bytes &>())
+        .def_prop_ro("precision", &Sketch::precision)
+        .def("add", &Sketch::add)
+        .def("add_strings", &Sketch::add_strings)
+        .def("merge", &Sketch::merge)
+        .def("estimate", &Sketch::estimate)
+        .def("save", &Sketch::save);
+}
+
+#endif

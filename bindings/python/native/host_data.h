@@ -1,0 +1,87 @@
+/* What Python's lists and strings need in order to become arrays. */
+#ifndef SATOM_PYTHON_HOST_DATA_H
+#define SATOM_PYTHON_HOST_DATA_H
+
+#include "operands.h"
+
+#include <satom/types.h>
+
+#include <algorithm>
+#include <string>
+
+/* A GPU's memory, for a call that has no array library to ask for some. */
+class Buffer {
+  public:
+    Buffer(int on, uint64_t length) : ordinal(on), bytes(length) {
+        check(without_gil([&] {
+            TRY(open_device(ordinal, &device));
+            return satom_buffer_alloc(device, bytes, &memory);
+        }));
+    }
+    Buffer(const Buffer &) = delete;
+    ~Buffer() {
+        without_gil([&] { return satom_buffer_free(device, memory); });
+    }
+
+    uintptr_t address() const { return reinterpret_cast<uintptr_t>(memory); }
+
+    /* After the work on the default stream. */
+    void download(uintptr_t to) const {
+        run(Stream{ordinal}, copy_and_wait, at(to), memory, bytes);
+    }
+
+  private:
+    int ordinal;
+    uint64_t bytes;
+    satom_device *device = nullptr;
+    void *memory = nullptr;
+};
+
+/* Arrow's offsets and bytes for a list of str and bytes. */
+inline nb::tuple pack_strings(const char *name, const nb::list &items) {
+    std::vector<uint64_t> offsets{0};
+    std::string bytes;
+    offsets.reserve(items.size() + 1);
+    for (const nb::handle item : items) {
+        PyObject *object = item.ptr();
+        if (PyBytes_Check(object)) {
+            bytes.append(PyBytes_AS_STRING(object), PyBytes_GET_SIZE(object));
+        } else if (PyByteArray_Check(object)) {
+            bytes.append(PyByteArray_AS_STRING(object), PyByteArray_GET_SIZE(object));
+        } else if (!PyUnicode_Check(object)) {
+            nb::raise_type_error("`%s` holds strings, but item %zu is of type %s", name,
+                                 offsets.size() - 1, Py_TYPE(object)->tp_name);
+        } else {
+            Py_ssize_t length;
+            const char *text = PyUnicode_AsUTF8AndSize(object, &length);
+            if (!text) {
+                nb::python_error cause;
+                nb::raise_from(cause, PyExc_ValueError, "item %zu of `%s` has no UTF-8 form",
+                               offsets.size() - 1, name);
+            }
+            bytes.append(text, length);
+        }
+        offsets.push_back(bytes.size());
+    }
+    return nb::make_tuple(nb::bytes(offsets.data(), offsets.size() * sizeof offsets[0]),
+                          nb::bytes(bytes.data(), bytes.size()));
+}
+
+inline void round_to_bfloat16(uintptr_t to, uintptr_t from, uint64_t count) {
+    const double *wide = static_cast<const double *>(at(from));
+    std::transform(wide, wide + count, static_cast<satom_bf16 *>(at(to)), satom_to_bf16);
+}
+
+inline void bind_host_data(nb::module_ &module) {
+    nb::class_<Buffer>(module, "Buffer")
+        .def(nb::init<int, uint64_t>())
+        .def_prop_ro("address", &Buffer::address)
+        .def("download", &Buffer::download);
+    module.def("pack_strings", pack_strings);
+    module.def("round_to_bfloat16", round_to_bfloat16);
+    module.def("address_of", [](const nb::ndarray<nb::ro> &array) {
+        return reinterpret_cast<uintptr_t>(array.data());
+    });
+}
+
+#endif

@@ -1,0 +1,51 @@
+/* The scatter. */
+#ifndef SATOM_PYTHON_SCATTER_H
+#define SATOM_PYTHON_SCATTER_H
+
+#include "call.h"
+
+#include <satom/scatter.h>
+
+inline bool overlap(const Operand &a, const Operand &b) {
+    const auto a_at = reinterpret_cast<uintptr_t>(a.data),
+               b_at = reinterpret_cast<uintptr_t>(b.data);
+    return a_at < b_at + b.bytes() && b_at < a_at + a.bytes();
+}
+
+/* It waits, as that is when a GPU reports a bad index. */
+inline void scatter(int op, bool reproducible, const Operand &out, uint64_t width,
+                    const Operand &index, const Operand &values) {
+    Call call(out.device, "`out`", {&out, &index, &values});
+    /* As in NumPy, what is read is what the arrays held before the call. */
+    const auto read = [&](const Operand &operand, uint64_t count) {
+        return operand.size == count && overlap(out, operand) ? call.copy(operand)
+                                                              : call.spread(operand, count);
+    };
+    satom_scatter_request request{};
+    request.size = sizeof request;
+    request.op = static_cast<satom_scatter_op>(op);
+    request.flags = reproducible ? SATOM_SCATTER_REPRODUCIBLE : 0;
+    request.type = out.type;
+    request.index_type = index.type;
+    request.width = width;
+    request.cells = out.size / width;
+    request.out = out.data;
+    request.count = index.size;
+    request.index = read(index, index.size);
+    request.values = read(values, index.size * width);
+    run(call.stream, [&](satom_stream *stream) {
+        TRY(satom_scatter(stream, &request));
+        return satom_stream_wait(stream);
+    });
+}
+
+inline void bind_scatter(nb::module_ &module) {
+    module.attr("SCATTER_OPS") = constants({{"add", SATOM_SCATTER_ADD},
+                                            {"mul", SATOM_SCATTER_MUL},
+                                            {"min", SATOM_SCATTER_MIN},
+                                            {"max", SATOM_SCATTER_MAX},
+                                            {"assign", SATOM_SCATTER_ASSIGN}});
+    module.def("scatter", scatter);
+}
+
+#endif
