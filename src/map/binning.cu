@@ -14,7 +14,7 @@ split(const sliced_batch &job, const map_bins &to, uint32_t first_bin,
 #pragma unroll
     for (int r = 0; r < Rows; ++r) {
         const uint32_t bin = bin_of<Layout>(table.view, records[r].at[0], to, first_bin);
-        bins[r] = first + r * blockDim.x < end ? bin : no_bin;
+        bins[r] = first + r * SPLIT_THREADS < end ? bin : no_bin;
     }
     tile.sort(records, bins);
 
@@ -30,12 +30,12 @@ __device__ __forceinline__ void split_rows(const sliced_batch &job) {
     using record = typename Layout::record;
     constexpr int rows = splitter<record>::rows;
     const map_batch &batch = job.batch;
-    const uint32_t first = blockIdx.x * blockDim.x * rows + threadIdx.x;
+    const uint32_t first = blockIdx.x * SPLIT_THREADS * rows + threadIdx.x;
 
     typename Layout::field keys[rows], values[rows];
-    read_fields(keys, batch.table.view.key_type, batch.keys, first, blockDim.x, batch.count);
+    read_fields(keys, batch.table.view.key_type, batch.keys, first, SPLIT_THREADS, batch.count);
     if constexpr (Layout::has_value)
-        read_fields(values, batch.table.view.value_type, batch.values, first, blockDim.x,
+        read_fields(values, batch.table.view.value_type, batch.values, first, SPLIT_THREADS,
                     batch.count);
     record records[rows];
 #pragma unroll
@@ -54,7 +54,7 @@ __device__ __forceinline__ void split_bins(const sliced_batch &job) {
     constexpr int rows = splitter<record>::rows;
     const map_bins &from = job.coarse;
     const uint32_t tiles = gridDim.x / from.bins, bin = blockIdx.x / tiles;
-    const uint32_t tile_start = blockIdx.x % tiles * blockDim.x * rows, end = rows_in(from, bin);
+    const uint32_t tile_start = blockIdx.x % tiles * SPLIT_THREADS * rows, end = rows_in(from, bin);
     if (tile_start >= end)
         return;
 
@@ -62,8 +62,8 @@ __device__ __forceinline__ void split_bins(const sliced_batch &job) {
     record records[rows] = {};
 #pragma unroll
     for (int r = 0; r < rows; ++r)
-        if (first + r * blockDim.x < end)
-            records[r] = stream_in(records_of<record>(from, bin) + first + r * blockDim.x);
+        if (first + r * SPLIT_THREADS < end)
+            records[r] = stream_in(records_of<record>(from, bin) + first + r * SPLIT_THREADS);
     split<Layout>(job, job.fine, bin << from.slice_bits, records, first, end);
 }
 
@@ -74,17 +74,17 @@ __device__ __forceinline__ void write_left_bins(const sliced_batch &job) {
     const map_table &table = job.batch.table;
     tally mine;
     for (uint32_t bin = blockIdx.x; bin < job.fine.bins; bin += gridDim.x)
-        for (uint32_t row = threadIdx.x; row < rows_in(job.fine, bin); row += blockDim.x)
+        for (uint32_t row = threadIdx.x; row < rows_in(job.fine, bin); row += PLAIN_THREADS)
             mine.note(
                 Layout::put(table.view, job.batch.op, records_of<record>(job.fine, bin)[row]));
     mine.report(table.counts);
 }
 
 #define KERNELS(name, bytes, has_value)                                                            \
-    MAP_KERNEL(BLOCK_THREADS, 1) map_split_rows_##name(sliced_batch job) {                         \
+    MAP_KERNEL(SPLIT_THREADS, 2) map_split_rows_##name(sliced_batch job) {                         \
         split_rows<layout<bytes, has_value>>(job);                                                 \
     }                                                                                              \
-    MAP_KERNEL(BLOCK_THREADS, 1) map_split_bins_##name(sliced_batch job) {                         \
+    MAP_KERNEL(SPLIT_THREADS, 2) map_split_bins_##name(sliced_batch job) {                         \
         split_bins<layout<bytes, has_value>>(job);                                                 \
     }                                                                                              \
     MAP_KERNEL(PLAIN_THREADS) map_write_left_##name(sliced_batch job) {                            \

@@ -103,9 +103,9 @@ class key_cache {
         satom_compare_exchange(&keys[slot], &seen, key, SATOM_RELAXED, SATOM_RELAXED, IN_BLOCK);
     }
 
+    /* Once the whole block has finished folding. */
     template <class Visit>
     __device__ __forceinline__ void empty(Visit visit) const {
-        __syncthreads();
         across_block(slots, [&](uint32_t slot) {
             if (keys[slot] != vacancy(slot))
                 visit(keys[slot], values[slot]);
@@ -133,16 +133,50 @@ struct hand {
         read_fields(values, view.value_type, batch.values, first, warp_lanes, batch.count);
     }
 
-    /* Folds each run of one key into its first row. Gives the rows that are left, a bit each. */
+    /* There are no registers to spare for loading ahead. The warp's hands are a sector a lane. */
+    static __device__ __forceinline__ void prefetch(const map_batch &batch, uint64_t first) {
+        const satom_map_view &view = batch.table.view;
+        const uint64_t row = first + threadIdx.x % warp_lanes * (length - 1);
+        const auto element = [&](const void *array, int type) {
+            asm volatile("prefetch.global.L2 [%0];" ::"l"(static_cast<const char *>(array) +
+                                                          row * bytes_of(type)));
+        };
+        if (row < batch.count) {
+            element(batch.keys, view.key_type);
+            element(batch.values, view.value_type);
+        }
+    }
+
+    /* A hand of one key becomes one row. Gives the rows that there are, a bit each. */
     template <class Fold>
-    __device__ __forceinline__ uint32_t merge_runs(uint32_t rows, Fold fold) {
+    __device__ __forceinline__ uint32_t merge(uint64_t rows_from_first, Fold fold) {
+        if (rows_from_first <= (length - 1) * warp_lanes)
+            return (1U << DIVIDE_UP(uint32_t(rows_from_first), warp_lanes)) - 1;
+        Field differences = 0;
 #pragma unroll
-        for (int r = length - 1; r > 0; --r)
-            if (keys[r] == keys[r - 1] && (rows >> r & 1)) {
-                values[r - 1] = Field(fold(values[r - 1], values[r]));
-                rows ^= 1U << r;
-            }
-        return rows;
+        for (int r = 1; r < length; ++r)
+            differences |= keys[r] ^ keys[0];
+        if (differences != 0)
+            return (1U << length) - 1;
+#pragma unroll
+        for (int r = 1; r < length; ++r)
+            values[0] = Field(fold(values[0], values[r]));
+        return 1;
+    }
+
+    /* Folds those of the rows whose keys are in their home slots, and gives them. */
+    template <class Fold>
+    __device__ __forceinline__ uint32_t fold_at_home(const key_cache<Field> &cache, uint32_t rows,
+                                                     Fold fold) const {
+        uint32_t at_home = 0;
+#pragma unroll
+        for (int r = 0; r < length; ++r)
+            at_home |= uint32_t(cache.key_at(cache.home(keys[r])) == keys[r]) << r;
+#pragma unroll
+        for (int r = 0; r < length; ++r)
+            if ((at_home & rows) >> r & 1)
+                fold.into_shared(cache.value_at(cache.home(keys[r])), values[r]);
+        return at_home;
     }
 
     /* Registers cannot be indexed. */
@@ -181,23 +215,13 @@ __device__ __forceinline__ void fold_rows(const fold_job &job) {
     }
 
     tally mine;
-    for (; first - lane < batch.count; first += grid_threads() * length, to_do = whole_hand) {
+    const auto play = [&] {
         hand<field> now;
         now.read(batch, first);
-        const uint64_t rows =
-            min((batch.count + warp_lanes - 1 - first) / warp_lanes, uint64_t(length));
-        to_do &= now.merge_runs((1U << rows) - 1, fold);
-
-        uint32_t at_home = 0;
-#pragma unroll
-        for (int r = 0; r < length; ++r)
-            at_home |= uint32_t(cache.key_at(cache.home(now.keys[r])) == now.keys[r]) << r;
-#pragma unroll
-        for (int r = 0; r < length; ++r)
-            if ((at_home & to_do) >> r & 1)
-                fold.into_shared(cache.value_at(cache.home(now.keys[r])), now.values[r]);
-
-        for (to_do &= ~at_home; to_do != 0; to_do &= to_do - 1) {
+        now.prefetch(batch, first + grid_threads() * length);
+        to_do &= now.merge(batch.count - min(first, batch.count), fold);
+        to_do &= ~now.fold_at_home(cache, to_do, fold);
+        for (; to_do != 0; to_do &= to_do - 1) {
             const int r = __ffs(int(to_do)) - 1;
             const field key = now.pick(now.keys, r), value = now.pick(now.values, r);
             uint32_t vacant;
@@ -210,8 +234,22 @@ __device__ __forceinline__ void fold_rows(const fold_job &job) {
                 cache.admit(key, vacant);
             }
         }
-        if (any_lane(to_do != 0))
-            break;
+    };
+
+    /* One warp plays a hand before the rest, which would all queue in the table for a few keys. */
+    bool stopped = false;
+#pragma unroll 1
+    for (uint32_t turn = 0; turn < 2; ++turn) {
+        for (bool plays = turn == 1 || threadIdx.x < warp_lanes;
+             plays && !stopped && first - lane < batch.count; plays = turn == 1) {
+            play();
+            stopped = any_lane(to_do != 0);
+            if (!stopped) {
+                first += grid_threads() * length;
+                to_do = whole_hand;
+            }
+        }
+        __syncthreads();
     }
     if (batch.may_stop && has_rows)
         batch.cursors[grid_thread()] = first << length | to_do;

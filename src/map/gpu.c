@@ -6,12 +6,6 @@
 #include "gpu_job.h"
 #include "map.h"
 
-#include <stdlib.h>
-static uint64_t knob(const char *name, uint64_t usual) {
-    const char *s = getenv(name);
-    return s ? strtoull(s, 0, 0) : usual;
-}
-
 enum {
     /* A batch is sorted only if it has a row for every so many bytes of the table. */
     TABLE_BYTES_A_ROW = 64,
@@ -20,9 +14,13 @@ enum {
     MIN_SLICES = 128,
     /* A find is sorted from a table of this size. Smaller ones stay in the L2 cache. */
     MIN_SORTED_SLICES = (64 << 20) / SLICE_BYTES,
+    /* A region of 8 MiB. */
+    REGION_SLICE_BITS = 7,
+    /* More rows for each thread would spread the running blocks over too many regions. */
+    ANSWER_ROWS = 4,
+    /* The rest of a multiprocessor's memory serves as L1. */
+    MAX_CACHE_BYTES = 192 << 10
 };
-#define REGION_SLICE_BITS knob("K_REGION", 7)
-#define SPLIT_THREADS ((uint32_t)knob("K_THREADS", 512))
 
 /* Positions in the bins have 32 bits. */
 #define MAX_SORTED_ROWS (UINT64_C(1) << 31)
@@ -58,12 +56,11 @@ static launch plain(const gpu_image *image, const char *kernel) {
 }
 
 static launch splitting(const gpu_image *image, const char *kernel, uint32_t record_bytes) {
-    return (launch){image, kernel, split_shared_bytes(SPLIT_THREADS, record_bytes),
-                    (int)SPLIT_THREADS, true};
+    return (launch){image, kernel, split_shared_bytes(record_bytes), SPLIT_THREADS, true};
 }
 
 static uint64_t tiles_for(uint64_t rows, uint32_t record_bytes) {
-    return DIVIDE_UP(rows, split_tile_rows(SPLIT_THREADS, record_bytes));
+    return DIVIDE_UP(rows, split_tile_rows(record_bytes));
 }
 
 /* Bins for the table, with an eighth more room than rows spread evenly would take. */
@@ -90,7 +87,7 @@ static uint64_t take_scratch(satom_stream *stream, satom_map_view view, uint64_t
     const uint64_t limit = LESSER(stream->scratch_limit, scratch_allowance(view, count));
     const uint64_t fewest =
         GREATER(how.fewest_rows, (uint64_t)view.slices * SLICE_BYTES / TABLE_BYTES_A_ROW);
-    if (layout_of(view) == LAYOUT_narrow || knob("K_DIRECT", 0))
+    if (layout_of(view) == LAYOUT_narrow)
         return 0;
     for (uint64_t parts = DIVIDE_UP(count, MAX_SORTED_ROWS); count / parts >= fewest; ++parts) {
         const uint64_t rows = DIVIDE_UP(count, parts), bytes = how.scratch_bytes(view, rows);
@@ -166,13 +163,20 @@ static bool can_slice(const satom_stream *stream, const map_batch *batch) {
 
 /* Straight to the table. A batch that resumes has the same threads as before. */
 
-static uint64_t direct_blocks(const satom_stream *stream, uint64_t rows_a_block, uint64_t rows) {
-    return LESSER(DIVIDE_UP(rows, rows_a_block), (uint64_t)stream->device->info.processors);
+static uint64_t write_blocks(const satom_stream *stream, uint64_t rows) {
+    return LESSER(DIVIDE_UP(rows, PLAIN_THREADS),
+                  (uint64_t)stream->device->info.processors * WRITE_BLOCKS);
 }
 
+/* Enough for a fold too, which has no more threads. Whole warps keep cursors. */
 uint64_t satom_map_gpu_cursors(const satom_stream *stream, uint64_t rows) {
-    return LESSER(direct_blocks(stream, BLOCK_THREADS, rows) * BLOCK_THREADS,
-                  DIVIDE_UP(rows, 32) * 32);
+    return LESSER(write_blocks(stream, rows) * PLAIN_THREADS, DIVIDE_UP(rows, 32) * 32);
+}
+
+static satom_status write_directly(satom_stream *stream, const map_batch *batch) {
+    launch what = plain(&satom_map_image, kernels[layout_of(batch->table.view)].write);
+    what.every_block = true;
+    return satom_launch(stream, what, write_blocks(stream, batch->count), batch);
 }
 
 static const char *fold_kernel(const map_batch *batch) {
@@ -188,11 +192,11 @@ static const char *fold_kernel(const map_batch *batch) {
 
 static satom_status fold(satom_stream *stream, const map_batch *batch) {
     const uint64_t blocks =
-        direct_blocks(stream, BLOCK_THREADS * FOLD_BYTES / sizeof(uint32_t), batch->count);
+        LESSER(DIVIDE_UP(batch->count, BLOCK_THREADS * FOLD_BYTES / sizeof(uint32_t)),
+               (uint64_t)stream->device->info.processors);
     const uint64_t slot_bytes = GREATER(slot_bytes_of(batch->table.view), 8);
     /* The cache leaves some of the memory to L1, and is no larger than a block can fill. */
-    const uint64_t most =
-        LESSER(stream->device->info.shared_bytes, knob("K_CACHE", 192) << 10) / slot_bytes;
+    const uint64_t most = LESSER(stream->device->info.shared_bytes, MAX_CACHE_BYTES) / slot_bytes;
     const uint64_t slots =
         LESSER(most, batch->count / blocks + 2 * CACHE_WAYS) / CACHE_WAYS * CACHE_WAYS;
     const fold_job job = {*batch, (uint32_t)slots};
@@ -213,9 +217,7 @@ static satom_status write_rows(satom_stream *stream, const map_batch *batch) {
                               ? take_scratch(stream, view, batch->count, by_slices, &scratch)
                               : 0;
     if (rows == 0)
-        return satom_launch(
-            stream, (launch){.image = &satom_map_image, .kernel = kernels[layout_of(view)].write},
-            direct_blocks(stream, BLOCK_THREADS, batch->count), batch);
+        return write_directly(stream, batch);
 
     satom_status status = SATOM_OK;
     for (uint64_t done = 0; done < batch->count && status == SATOM_OK; done += rows)
@@ -231,8 +233,9 @@ static uint32_t field_bytes_of(satom_map_view view) {
     return (uint32_t)satom_map_shape_in(view).field_bytes;
 }
 
+/* Small regions stay in L2 best, but many of them make the runs of a split short. */
 static map_bins plan_regions(satom_map_view view, uint64_t rows) {
-    uint32_t bits = (uint32_t)REGION_SLICE_BITS;
+    uint32_t bits = REGION_SLICE_BITS + (view.slices > (SPLIT_THREADS / 2) << REGION_SLICE_BITS);
     while (DIVIDE_UP(view.slices, 1U << bits) > SPLIT_THREADS)
         ++bits;
     return bins_for(view, rows, bits);
@@ -255,10 +258,8 @@ static satom_status find_by_regions(satom_stream *stream, map_query query, char 
     const gpu_image *lookup = &satom_map_lookup_image;
     const launch sort = splitting(lookup, names->sort_keys, bytes);
     const launch answer = {lookup, names->answer, 0, PLAIN_THREADS, true};
-    const launch gather = {lookup, names->gather, 0, (int)SPLIT_THREADS, true};
-    const uint64_t parts =
-        DIVIDE_UP(job.bins.room * UINT64_C(8) / 9, PLAIN_THREADS * knob("K_ROWS", 2));
-    job.lead = (uint32_t)(parts * knob("K_LEAD", 100) / 100);
+    const launch gather = {lookup, names->gather, 0, SPLIT_THREADS, true};
+    const uint64_t parts = DIVIDE_UP(job.bins.room, (uint64_t)PLAIN_THREADS * ANSWER_ROWS);
     TRY(satom_fill(stream, job.bins.counts, 0, job.bins.bins * sizeof(uint32_t)));
     TRY(satom_launch(stream, sort, tiles_for(query.count, bytes), &job));
     TRY(satom_launch(stream, answer, job.bins.bins * parts, &job));

@@ -21,11 +21,14 @@
 enum {
     /* For kernels that keep no table in shared memory. */
     PLAIN_THREADS = 256,
+    /* The blocks of a direct insert on each multiprocessor. */
+    WRITE_BLOCKS = 6,
     SLICE_THREADS = 512,
     /* A fold takes this many bytes of keys a thread at a time. */
     FOLD_BYTES = 32,
     CACHE_WAYS = 4,
-    /* A split sorts this many bytes of records a thread. */
+    /* A split has at most one bin for each thread, and sorts this many bytes for each. */
+    SPLIT_THREADS = 512,
     SPLIT_THREAD_BYTES = 64
 };
 
@@ -56,17 +59,15 @@ typedef struct sorted_query {
     map_query query;
     map_bins bins;
     uint32_t *positions; /* of each row's record */
-    uint32_t rows_a_thread;
-    uint32_t lead;
 } sorted_query;
 
-SATOM_INLINE uint32_t split_tile_rows(uint32_t threads, uint32_t record_bytes) {
-    return threads * (SPLIT_THREAD_BYTES / record_bytes);
+SATOM_INLINE uint32_t split_tile_rows(uint32_t record_bytes) {
+    return SPLIT_THREADS * (SPLIT_THREAD_BYTES / record_bytes);
 }
 
 /* A tile's records and their bins' numbers, two words for each bin, and their total. */
-SATOM_INLINE uint32_t split_shared_bytes(uint32_t threads, uint32_t record_bytes) {
-    return split_tile_rows(threads, record_bytes) * (record_bytes + 2) + (2 * threads + 1) * 4;
+SATOM_INLINE uint32_t split_shared_bytes(uint32_t record_bytes) {
+    return split_tile_rows(record_bytes) * (record_bytes + 2) + (2 * SPLIT_THREADS + 1) * 4;
 }
 
 #endif

@@ -114,7 +114,7 @@ __device__ __forceinline__ void walk_table(const map_walk &walk) {
 }
 
 #define KERNELS(name, bytes, has_value)                                                            \
-    MAP_KERNEL(BLOCK_THREADS, 1) map_write_##name(map_batch batch) {                               \
+    MAP_KERNEL(PLAIN_THREADS) map_write_##name(map_batch batch) {                                  \
         write_rows<layout<bytes, has_value>>(batch);                                               \
     }                                                                                              \
     MAP_KERNEL(PLAIN_THREADS) map_erase_##name(map_query query) {                                  \

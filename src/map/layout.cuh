@@ -68,25 +68,28 @@ __device__ __forceinline__ Field read_field(int type, const void *array, uint64_
     return Field(read_element(type, array, row));
 }
 
-/* Reads the rows `stride` apart from `first`, and gives zeros from `count` on. */
+/* Reads the rows `stride` apart from `first`. Past the end, it reads the last row again. */
 template <class Field, int Rows>
 __device__ __forceinline__ void read_fields(Field (&rows)[Rows], int type, const void *array,
                                             uint64_t first, uint32_t stride, uint64_t count) {
-    const auto read_all = [&](auto element) {
-        const auto *from = static_cast<const decltype(element) *>(array) + first;
-        const uint32_t left = uint32_t(min(count - min(first, count), uint64_t(UINT32_MAX)));
+    const auto read_all = [&](auto element, bool all_exist) {
+        const uint64_t start = all_exist ? first : min(first, count - 1);
+        const uint32_t last = uint32_t(min(count - 1 - start, uint64_t(UINT32_MAX)));
+        const auto *from = static_cast<const decltype(element) *>(array) + start;
 #pragma unroll
         for (uint32_t r = 0; r < Rows; ++r)
-            rows[r] = r * stride < left ? Field(stream_in(from + r * stride)) : 0;
+            rows[r] = Field(stream_in(from + (all_exist ? r * stride : min(r * stride, last))));
     };
-    if (SATOM_BYTES(type) == sizeof(Field))
-        read_all(Field());
+    if (SATOM_BYTES(type) == sizeof(Field) && first + (Rows - 1) * stride < count)
+        read_all(Field(), true);
+    else if (SATOM_BYTES(type) == sizeof(Field))
+        read_all(Field(), false);
     else if (SATOM_BYTES(type) == 4)
-        read_all(uint32_t());
+        read_all(uint32_t(), false);
     else if (SATOM_BYTES(type) == 2)
-        read_all(uint16_t());
+        read_all(uint16_t(), false);
     else
-        read_all(uint8_t());
+        read_all(uint8_t(), false);
 }
 
 /* As a loop's condition, this also brings together the lanes that probing has parted. */

@@ -9,8 +9,18 @@
 template <class Layout>
 __device__ __forceinline__ bool get(satom_map_view view, typename Layout::field key,
                                     typename Layout::field &value) {
+    const satom_map_shape shape = Layout::shape(view);
+    const satom_map_probe probe = Layout::probe(view, key);
+    /* The loads bound the rate, and most keys that are present lie in a bucket's first half. */
+    if (satom_map_is_wide(shape)) {
+        const satom_u128 first = satom_map_load_pair(satom_map_cell(view, shape, probe.bucket, 0));
+        const satom_u128 second = satom_map_load_pair(satom_map_cell(view, shape, probe.bucket, 1));
+        value = typename Layout::field(first.lo == probe.key ? first.hi : second.hi);
+        if (first.lo == probe.key || second.lo == probe.key)
+            return true;
+    }
     satom_u64 bits = 0;
-    const bool found = satom_map_get(view, Layout::shape(view), Layout::probe(view, key), &bits);
+    const bool found = satom_map_get(view, shape, probe, &bits);
     value = typename Layout::field(bits);
     return found;
 }
@@ -63,41 +73,24 @@ __device__ __forceinline__ void sort_keys(const sorted_query &job) {
     using field = typename Layout::field;
     constexpr int rows = splitter<field>::rows;
     const map_query &query = job.query;
-    const uint32_t first = blockIdx.x * blockDim.x * rows + threadIdx.x,
+    const uint32_t first = blockIdx.x * SPLIT_THREADS * rows + threadIdx.x,
                    end = uint32_t(query.count);
 
     field keys[rows];
-    read_fields(keys, query.table.view.key_type, query.keys, first, blockDim.x, end);
+    read_fields(keys, query.table.view.key_type, query.keys, first, SPLIT_THREADS, end);
     splitter<field> tile(job.bins, 0);
     uint32_t bins[rows];
 #pragma unroll
     for (int r = 0; r < rows; ++r) {
         const uint32_t bin = bin_of<Layout>(query.table.view, keys[r], job.bins, 0);
-        bins[r] = first + r * blockDim.x < end ? bin : no_bin;
+        bins[r] = first + r * SPLIT_THREADS < end ? bin : no_bin;
     }
     tile.sort(keys, bins);
 #pragma unroll
     for (int r = 0; r < rows; ++r)
-        if (first + r * blockDim.x < end)
-            __stcs(job.positions + first + r * blockDim.x, tile.position(r));
+        if (first + r * SPLIT_THREADS < end)
+            __stcs(job.positions + first + r * SPLIT_THREADS, tile.position(r));
     tile.write([](field) {});
-}
-
-/* Asks for the `part`th of `parts` equal parts of the table to be brought into L2. */
-__device__ __forceinline__ void prefetch_table([[maybe_unused]] const sorted_query &job,
-                                               [[maybe_unused]] uint32_t part,
-                                               [[maybe_unused]] uint32_t parts) {
-#if __CUDA_ARCH__ >= 900
-    const satom_map_view view = job.query.table.view;
-    const uint64_t lines =
-        (uint64_t(job.bins.bins) << job.bins.slice_bits) * (SLICE_BYTES / CACHE_LINE);
-    const uint64_t last = uint64_t(view.slices) * (SLICE_BYTES / CACHE_LINE);
-    const uint64_t begin = lines * part / parts, end = min(lines * (part + 1) / parts, last);
-    if (begin < end)
-        asm volatile("cp.async.bulk.prefetch.L2.global [%0], %1;" ::"l"(
-                         reinterpret_cast<const char *>(view.buckets) + begin * CACHE_LINE),
-                     "r"(uint32_t(end - begin) * CACHE_LINE));
-#endif
 }
 
 /* Blocks start in order, so those that run at once work on neighbouring regions. */
@@ -107,8 +100,6 @@ __device__ __forceinline__ void answer_bins(const sorted_query &job) {
     const satom_map_view view = job.query.table.view;
     const answers<field> special(view);
     const uint32_t parts = gridDim.x / job.bins.bins, bin = blockIdx.x / parts;
-    if (threadIdx.x == 0 && job.lead)
-        prefetch_table(job, blockIdx.x + job.lead, gridDim.x);
 
     field *records = records_of<field>(job.bins, bin);
     const uint32_t share = DIVIDE_UP(rows_in(job.bins, bin), parts * warp_lanes) * warp_lanes;
@@ -135,27 +126,27 @@ __device__ __forceinline__ void gather_answers(const sorted_query &job) {
     const map_query &query = job.query;
     const satom_map_view view = query.table.view;
     const answers<field> special(view);
-    const uint32_t first = blockIdx.x * blockDim.x * rows + threadIdx.x,
+    const uint32_t first = blockIdx.x * SPLIT_THREADS * rows + threadIdx.x,
                    end = uint32_t(query.count);
 
     uint32_t positions[rows], unanswered = 0;
-    read_fields(positions, SATOM_U32, job.positions, first, blockDim.x, end);
+    read_fields(positions, SATOM_U32, job.positions, first, SPLIT_THREADS, end);
     field values[rows];
 #pragma unroll
     for (int r = 0; r < rows; ++r)
-        values[r] = positions[r] == no_position || first + r * blockDim.x >= end
+        values[r] = positions[r] == no_position || first + r * SPLIT_THREADS >= end
                         ? special.ask_again
                         : __ldg(static_cast<const field *>(job.bins.records) + positions[r]);
 #pragma unroll
     for (int r = 0; r < rows; ++r)
-        if (first + r * blockDim.x < end) {
+        if (first + r * SPLIT_THREADS < end) {
             const bool found = values[r] != special.absent;
-            answer(query, first + r * blockDim.x, found, found ? values[r] : 0);
+            answer(query, first + r * SPLIT_THREADS, found, found ? values[r] : 0);
             unanswered |= uint32_t(values[r] == special.ask_again) << r;
         }
 
     for (; unanswered != 0; unanswered &= unanswered - 1) {
-        const uint32_t row = first + (__ffs(int(unanswered)) - 1) * blockDim.x;
+        const uint32_t row = first + (__ffs(int(unanswered)) - 1) * SPLIT_THREADS;
         field value;
         const bool found =
             get<Layout>(view, read_field<field>(view.key_type, query.keys, row), value);
@@ -170,13 +161,13 @@ __device__ __forceinline__ void gather_answers(const sorted_query &job) {
 ALL_MAP_LAYOUTS(FIND_KERNEL)
 
 #define SORTED_KERNELS(name, bytes, has_value)                                                     \
-    MAP_KERNEL(BLOCK_THREADS, 1) map_sort_keys_##name(sorted_query job) {                          \
+    MAP_KERNEL(SPLIT_THREADS, 2) map_sort_keys_##name(sorted_query job) {                          \
         sort_keys<layout<bytes, has_value>>(job);                                                  \
     }                                                                                              \
     MAP_KERNEL(PLAIN_THREADS) map_answer_##name(sorted_query job) {                                \
         answer_bins<layout<bytes, has_value>>(job);                                                \
     }                                                                                              \
-    MAP_KERNEL(BLOCK_THREADS, 1) map_gather_##name(sorted_query job) {                             \
+    MAP_KERNEL(SPLIT_THREADS, 2) map_gather_##name(sorted_query job) {                             \
         gather_answers<layout<bytes, has_value>>(job);                                             \
     }
 MAP_LAYOUTS(SORTED_KERNELS)

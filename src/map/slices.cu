@@ -51,7 +51,11 @@ __device__ __forceinline__ void build_slices(const sliced_batch &job) {
     for (uint32_t bin = blockIdx.x; bin < job.fine.bins; bin += gridDim.x) {
         const uint32_t rows = rows_in(job.fine, bin);
         const record *records = records_of<record>(job.fine, bin);
-        record next = threadIdx.x < rows ? stream_in(records + threadIdx.x) : record{};
+        /* With a condition on it, a load would be waited for at once. */
+        const auto record_at = [&](uint32_t row) {
+            return stream_in(records + min(row, max(rows, 1U) - 1));
+        };
+        record next = record_at(threadIdx.x);
 
         const slice_part<SLICE_BYTES> slots = {reinterpret_cast<uint4 *>(table.view.buckets) +
                                                    size_t(bin) * (SLICE_BYTES / sizeof(uint4)),
@@ -71,8 +75,7 @@ __device__ __forceinline__ void build_slices(const sliced_batch &job) {
         bool is_left = false;
         for (uint32_t row = threadIdx.x; any_lane(row < rows); row += SLICE_THREADS) {
             const record now = next;
-            if (row + SLICE_THREADS < rows)
-                next = stream_in(records + row + SLICE_THREADS);
+            next = record_at(row + SLICE_THREADS);
             if (row >= rows)
                 continue;
             const satom_map_outcome outcome = satom_map_is_marker(Layout::shape(slice), now.at[0])

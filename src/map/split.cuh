@@ -21,9 +21,9 @@ class splitter {
 
     __device__ splitter(const map_bins &to, uint32_t first_bin)
         : to(to), first_bin(first_bin), sorted(reinterpret_cast<Record *>(shared_memory())),
-          bin_at(reinterpret_cast<uint16_t *>(sorted + rows * blockDim.x)),
-          starts(reinterpret_cast<uint32_t *>(bin_at + rows * blockDim.x)),
-          offsets(starts + blockDim.x), total(offsets + blockDim.x) {
+          bin_at(reinterpret_cast<uint16_t *>(sorted + rows * SPLIT_THREADS)),
+          starts(reinterpret_cast<uint32_t *>(bin_at + rows * SPLIT_THREADS)),
+          offsets(starts + SPLIT_THREADS), total(offsets + SPLIT_THREADS) {
         starts[threadIdx.x] = 0;
         if (threadIdx.x == 0)
             *total = 0;
@@ -76,7 +76,7 @@ class splitter {
         bool all_fit = true;
 #pragma unroll
         for (uint32_t r = 0; r < rows; ++r)
-            if (const uint32_t i = r * blockDim.x + threadIdx.x; i < count) {
+            if (const uint32_t i = r * SPLIT_THREADS + threadIdx.x; i < count) {
                 const uint32_t at = position(bin_at[i], i);
                 if (at != no_position)
                     static_cast<Record *>(to.records)[at] = sorted[i];
@@ -84,7 +84,7 @@ class splitter {
             }
         if (!all_fit)
 #pragma unroll 1
-            for (uint32_t i = threadIdx.x; i < count; i += blockDim.x)
+            for (uint32_t i = threadIdx.x; i < count; i += SPLIT_THREADS)
                 if (position(bin_at[i], i) == no_position)
                     turn_away(sorted[i]);
     }

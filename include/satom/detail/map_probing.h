@@ -30,8 +30,7 @@ SATOM_INLINE satom_map_outcome satom_map_seek(satom_map_view view, satom_map_sha
         *slot = satom_map_match(shape, &bucket, probe->key, 0);
         if (slot->cell >= 0)
             return SATOM_MAP_EXISTS;
-        if (satom_map_holds(shape, &bucket, satom_map_empty(shape)) ||
-            !satom_map_may_have_passed(view, probe))
+        if (satom_map_has_empty(shape, &bucket) || !satom_map_may_have_passed(view, probe))
             return SATOM_MAP_ABSENT;
     } while (satom_map_advance(view, probe));
     return SATOM_MAP_FULL;
@@ -78,18 +77,19 @@ SATOM_INLINE satom_map_outcome satom_map_place(satom_map_view view, satom_map_sh
         *slot = satom_map_match(shape, &bucket, probe->key, 0);
         if (slot->cell >= 0)
             return SATOM_MAP_EXISTS;
-        /* The slot that is being written may be for this key. */
-        if (satom_map_is_wide(shape) && satom_map_holds(shape, &bucket, satom_map_busy(shape)))
-            continue;
 
-        const satom_map_slot vacant = satom_map_match(shape, &bucket, satom_map_erased(shape), 1);
+        const satom_map_slot vacant = satom_map_match(shape, &bucket, satom_map_busy(shape), 2);
         if (vacant.cell < 0) {
             satom_map_note_passing(view, probe);
             if (!satom_map_advance(view, probe))
                 return SATOM_MAP_FULL;
             continue;
         }
-        if (!satom_map_holds(shape, &bucket, satom_map_empty(shape))) {
+        const satom_u64 marker = satom_map_key_in(shape, vacant);
+        /* The slot that is being written may be for this key. */
+        if (satom_map_is_wide(shape) && marker == satom_map_busy(shape))
+            continue;
+        if (marker != satom_map_empty(shape)) {
             /* The key may have passed here before the slot was erased. */
             satom_map_probe ahead = *probe;
             const satom_map_outcome there = satom_map_seek(view, shape, &ahead, slot);

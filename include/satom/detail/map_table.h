@@ -253,9 +253,13 @@ SATOM_INLINE satom_map_slot satom_map_match(satom_map_shape shape, const satom_m
     return first;
 }
 
-SATOM_INLINE int satom_map_holds(satom_map_shape shape, const satom_map_bucket *bucket,
-                                 satom_u64 key) {
-    return satom_map_match(shape, bucket, key, 0).cell >= 0;
+SATOM_INLINE int satom_map_has_empty(satom_map_shape shape, const satom_map_bucket *bucket) {
+    int found = 0;
+    for (int cell = 0; cell < SATOM_MAP_BUCKET_CELLS; ++cell)
+        for (int shift = 0; shift < 64; shift += 8 * satom_map_slot_bytes(shape))
+            found |=
+                (bucket->words[cell] >> shift & satom_map_empty(shape)) == satom_map_empty(shape);
+    return found;
 }
 
 #endif
