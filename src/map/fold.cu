@@ -137,13 +137,10 @@ struct hand {
     static __device__ __forceinline__ void prefetch(const map_batch &batch, uint64_t first) {
         const satom_map_view &view = batch.table.view;
         const uint64_t row = first + threadIdx.x % warp_lanes * (length - 1);
-        const auto element = [&](const void *array, int type) {
-            asm volatile("prefetch.global.L2 [%0];" ::"l"(static_cast<const char *>(array) +
-                                                          row * bytes_of(type)));
-        };
         if (row < batch.count) {
-            element(batch.keys, view.key_type);
-            element(batch.values, view.value_type);
+            prefetch_sector(static_cast<const char *>(batch.keys) + row * bytes_of(view.key_type));
+            prefetch_sector(static_cast<const char *>(batch.values) +
+                            row * bytes_of(view.value_type));
         }
     }
 

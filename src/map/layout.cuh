@@ -61,6 +61,12 @@ __device__ __forceinline__ T stream_in(const T *from) {
     return value;
 }
 
+constexpr uint32_t sector_bytes = 32;
+
+__device__ __forceinline__ void prefetch_sector(const void *address) {
+    asm volatile("prefetch.global.L2 [%0];" ::"l"(address));
+}
+
 template <class Field>
 __device__ __forceinline__ Field read_field(int type, const void *array, uint64_t row) {
     if (SATOM_BYTES(type) == sizeof(Field))

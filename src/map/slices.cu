@@ -35,6 +35,7 @@ __device__ __forceinline__ void build_slices(const sliced_batch &job) {
     using record = typename Layout::record;
     constexpr uint32_t buckets =
         SLICE_BYTES / (SATOM_MAP_BUCKET_CELLS * GREATER(sizeof(record), 8));
+    constexpr uint32_t per_sector = sector_bytes / sizeof(record);
     const map_table &table = job.batch.table;
     const bool is_blank = job.batch.is_blank && !*job.has_spilled;
 
@@ -51,11 +52,11 @@ __device__ __forceinline__ void build_slices(const sliced_batch &job) {
     for (uint32_t bin = blockIdx.x; bin < job.fine.bins; bin += gridDim.x) {
         const uint32_t rows = rows_in(job.fine, bin);
         const record *records = records_of<record>(job.fine, bin);
-        /* With a condition on it, a load would be waited for at once. */
-        const auto record_at = [&](uint32_t row) {
-            return stream_in(records + min(row, max(rows, 1U) - 1));
-        };
-        record next = record_at(threadIdx.x);
+        /* The block's next bin is about as full as this one. */
+        if (bin + gridDim.x < job.fine.bins)
+            for (uint32_t row = threadIdx.x * per_sector; row < rows;
+                 row += SLICE_THREADS * per_sector)
+                prefetch_sector(records_of<record>(job.fine, bin + gridDim.x) + row);
 
         const slice_part<SLICE_BYTES> slots = {reinterpret_cast<uint4 *>(table.view.buckets) +
                                                    size_t(bin) * (SLICE_BYTES / sizeof(uint4)),
@@ -74,10 +75,9 @@ __device__ __forceinline__ void build_slices(const sliced_batch &job) {
 
         bool is_left = false;
         for (uint32_t row = threadIdx.x; any_lane(row < rows); row += SLICE_THREADS) {
-            const record now = next;
-            next = record_at(row + SLICE_THREADS);
             if (row >= rows)
                 continue;
+            const record now = stream_in(records + row);
             const satom_map_outcome outcome = satom_map_is_marker(Layout::shape(slice), now.at[0])
                                                   ? SATOM_MAP_FULL
                                                   : Layout::put(slice, job.batch.op, now);
