@@ -18,9 +18,10 @@ WITH_PYTHON := -DSATOM_PYTHON=$(VENV)/python
 
 # These reach their programs through the environment, so no shell or sub-make parses them.
 MAKEOVERRIDES =
-unexport FILE FILTER
+unexport FILE FILTER PREFIX
 export SATOM_FILE := $(or $(value FILE),LICENSE)
 export SATOM_FILTER := $(value FILTER)
+export SATOM_PREFIX := $(value PREFIX)
 
 MAKEFLAGS += --no-print-directory
 .PHONY: all demo test test-full test-programs gpu-tests bench lint format install tools clean
@@ -59,8 +60,10 @@ format: tools
 	git ls-files -zco --exclude-standard '*.[ch]' '*.cu' '*.cuh' '*.cpp' | xargs -0 $(VENV)/clang-format -i
 	$(VENV)/ruff format
 
+# Some shells leave the tilde in PREFIX=~/dir.
 install: all
-	$(CMAKE) --install $(BUILD)/release --prefix "$(PREFIX)"
+	@case $$SATOM_PREFIX in '~' | '~/'*) SATOM_PREFIX=$$HOME$${SATOM_PREFIX#?} ;; esac; \
+	$(CMAKE) --install $(BUILD)/release --prefix "$$SATOM_PREFIX"
 
 clean:
 	rm -rf $(BUILD)

@@ -62,3 +62,7 @@ install(EXPORT satom NAMESPACE satom:: FILE satomConfig.cmake DESTINATION ${SATO
 write_basic_package_version_file(satomConfigVersion.cmake COMPATIBILITY SameMajorVersion)
 install(FILES ${PROJECT_BINARY_DIR}/satomConfigVersion.cmake DESTINATION ${SATOM_PACKAGE_DIR})
 install(FILES LICENSE TYPE DOC)
+
+# Where ASDF looks.
+install(DIRECTORY bindings/lisp/ DESTINATION ${CMAKE_INSTALL_DATADIR}/common-lisp/source/satom
+  FILES_MATCHING PATTERN *.asd PATTERN *.lisp)
