@@ -1,3 +1,4 @@
 add_subdirectory(count-bytes)
 add_subdirectory(bulk)
 add_subdirectory(kernel)
+add_subdirectory(mpi)
