@@ -1,7 +1,8 @@
 /* The contract's checks on cells in STORAGE, through pointers to SPACE, and those that only OpenCL
  * needs. As in serial.h, a result is the line of the first failure, or 0. */
-#ifndef NULL /* before OpenCL C 2.0 */
-#define NULL ((void *)0)
+#if IN_PRIVATE || !defined(NULL) /* as NVIDIA has it */
+#undef NULL
+#define NULL 0
 #endif
 #include <atomic/contract/concurrent.h>
 

@@ -1,5 +1,5 @@
-/* Message passing and store buffering between pairs of groups. Each result counts the outcomes that
- * STORE and LOAD forbid if they are strong enough. */
+/* Message passing and store buffering between pairs of groups of one item. Each result counts the
+ * outcomes that STORE and LOAD forbid if they are strong enough. */
 #include <satom/atomic.h>
 
 enum { TRIALS = 8192, LINE = 32 };
@@ -8,20 +8,16 @@ struct trial {
     int x[LINE], y[LINE], arrivals[LINE];
 };
 
-/* Lets both groups start together, unless the other is long in coming. */
+/* Lets both sides start together, unless the other is long in coming. */
 static void meet(__global struct trial *t) {
-    if (get_local_id(0) == 0) {
-        atomic_inc(t->arrivals);
-        for (int patience = 1 << 12; patience && atomic_or(t->arrivals, 0) % 2; --patience) {
-        }
+    atomic_inc(t->arrivals);
+    for (int patience = 1 << 17; patience && atomic_or(t->arrivals, 0) % 2; --patience) {
     }
-    barrier(CLK_LOCAL_MEM_FENCE);
 }
 
 #define EACH_TRIAL(t)                                                                              \
-    for (__global struct trial *t =                                                                \
-             trials + get_group_id(0) / 2 * get_local_size(0) + get_local_id(0);                   \
-         t < trials + TRIALS; t += get_global_size(0) / 2)
+    for (__global struct trial *t = trials + get_group_id(0) / 2; t < trials + TRIALS;             \
+         t += get_num_groups(0) / 2)
 
 __kernel void pass_messages(__global int *stale, __global struct trial *trials) {
     EACH_TRIAL(t) {

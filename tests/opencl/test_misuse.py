@@ -24,6 +24,7 @@ WRONG = {name: row for name, row in MISUSES.items() if name != "long double"} | 
     "constant": ("satom_load(table, R, D)", "constant memory", "read it directly"),
     "integer vector": ("satom_fetch_add(pair, *pair, R, D)", "not supported", "use an integer"),
     "vector operand": ("satom_fetch_add(a, *pair, R, D)", "does not convert", "convert it first"),
+    "number to pointer": ("satom_store(p, order, R, D)", "does not convert", "NULL"),
     "const expected": ("satom_compare_exchange(a, fixed, 1, R, R, D)", "writable", "&expected"),
     "wide": ("satom_fetch_add(wide, 1, R, D)", "no 16-byte atomics", "up to 8 bytes"),
     "wide vector": ("satom_load(quad, R, SATOM_BLOCK)", "no 16-byte atomics", "up to 8 bytes"),

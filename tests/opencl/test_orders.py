@@ -4,7 +4,7 @@ import re
 
 import pytest
 from opencl import devices
-from opencl.devices import NVIDIA
+from opencl.devices import POCL, full, on_nvidia
 from support import matrix
 
 # One of each way in which a request is carried out.
@@ -153,22 +153,20 @@ def test_orders_within_a_group_on_any_device():
     assert paths(body, r"mem_fencej\(.*?\)|atomic_xchg") == [[fence, "atomic_xchg", fence]]
 
 
-GRID = 4096, 32
-# name: (launches, the store's order, the load's)
-SHAPES = {
-    "message passing": ([("pass_messages", *GRID)], "RELEASE", "ACQUIRE"),
-    "store buffering": ([("buffer_stores", *GRID), ("both_missed", 1, 1)], "SEQ_CST", "SEQ_CST"),
-}
+MESSAGE_PASSING = [("pass_messages", 256, 1)], "RELEASE", "ACQUIRE"
+STORE_BUFFERING = [("buffer_stores", 2, 1), ("both_missed", 1, 1)], "SEQ_CST", "SEQ_CST"
 
 
-@pytest.mark.gpu
-@pytest.mark.parametrize("shape", SHAPES)
-def test_litmus_on_nvidia(shape, tmp_path):
-    launches, *orders = SHAPES[shape]
-
+# Each runs where its relaxed twin can fail: x86 keeps messages in order, and on an H100 a load
+# does not overtake the exchange that serves as a store.
+@pytest.mark.parametrize(
+    ("platform", "launches", "store", "load"),
+    [on_nvidia(*MESSAGE_PASSING), full(POCL, *STORE_BUFFERING)],
+)
+def test_litmus(platform, launches, store, load, tmp_path):
     def weak_outcomes(store, load):
         options, text = f"-DSTORE=SATOM_{store} -DLOAD=SATOM_{load}", "#include <opencl/litmus.cl>"
-        return sum(devices.launch(NVIDIA, options, text, tmp_path, launches).values())
+        return sum(devices.launch(platform, options, text, tmp_path, launches).values())
 
-    assert weak_outcomes(*orders) == 0
+    assert weak_outcomes(store, load) == 0
     assert weak_outcomes("RELAXED", "RELAXED") > 0, "inconclusive: the twin saw nothing either"

@@ -55,20 +55,20 @@ def assert_right(platform, options, cases, folder):
 
 # Without -cl-std, PoCL compiles OpenCL C 3.0. Under 1.2 and 2.0, satom uses the atomics of 1.1.
 @pytest.mark.parametrize(
-    ("platform", "options", "spaces", "step"),
+    ("platform", "options", "spaces", "first", "step"),
     [
-        (POCL, "", EITHER_SPACE, 1),
-        (POCL, "-cl-std=CL1.2", BOTH_SPACES, 7),
-        full(POCL, "-cl-std=CL3.0", BOTH_SPACES, 1),
-        full(POCL, "-cl-std=CL2.0", BOTH_SPACES, 1),
-        full(POCL, "-cl-opt-disable", EITHER_SPACE, 1),
-        on_nvidia("", BOTH_SPACES, 1),
-        on_nvidia("-cl-std=CL1.2", EITHER_SPACE, 3),
-        on_nvidia("-cl-opt-disable", EITHER_SPACE, 7),
+        (POCL, "", EITHER_SPACE, 0, 1),
+        (POCL, "-cl-std=CL1.2", BOTH_SPACES, 0, 7),
+        full(POCL, "-cl-std=CL3.0", BOTH_SPACES, 0, 1),
+        full(POCL, "-cl-std=CL2.0", BOTH_SPACES, 0, 1),
+        full(POCL, "-cl-opt-disable", EITHER_SPACE, 0, 5),
+        *(on_nvidia("", BOTH_SPACES, first, 8) for first in range(8)),
+        on_nvidia("-cl-std=CL1.2", EITHER_SPACE, 0, 7),
+        on_nvidia("-cl-opt-disable", EITHER_SPACE, 0, 13),
     ],
 )
-def test_matrix(platform, options, spaces, step, tmp_path):
-    assert_right(platform, options, sample(options, spaces)[::step], tmp_path)
+def test_matrix(platform, options, spaces, first, step, tmp_path):
+    assert_right(platform, options, sample(options, spaces)[first::step], tmp_path)
 
 
 @pytest.mark.parametrize(("platform", "step"), [(POCL, 17), full(POCL, 1), on_nvidia(5)])

@@ -91,6 +91,7 @@ SATOM_HOST_INLINE satom_bits satom_bits_at(const void *value, __SIZE_TYPE__ byte
             SATOM_VALUE_TYPE(p) * pointer;                                                         \
             SATOM_VALUE_TYPE(v) * operand;                                                         \
             SATOM_VALUE_TYPE(e) * expected;                                                        \
+            char null[1 + SATOM_C_IS_BARE_NULL(v)];                                                \
         } satom_given;                                                                             \
         typedef __typeof__(*SATOM_SOME(satom_given).pointer) satom_pointer;                        \
         typedef __typeof__(*SATOM_SOME(satom_given).operand) satom_operand;                        \
@@ -111,6 +112,7 @@ SATOM_HOST_INLINE satom_bits satom_bits_at(const void *value, __SIZE_TYPE__ byte
                 (op) == SATOM_OP_LOAD || SATOM_SAME_TYPE(satom_operand, satom_value) ||            \
                 (SATOM_SAME_TYPE(satom_value, _Bool) && SATOM_C_IS_INTEGER(satom_operand)) ||      \
                 SATOM_C_POINTER_CONVERTS(satom_value, satom_operand) ||                            \
+                (SATOM_C_IS_POINTER(satom_value) && sizeof SATOM_SOME(satom_given).null > 1) ||    \
                 SATOM_NUMBER_CONVERTS(satom_cell_type, SATOM_C_IS_INTEGER(satom_operand),          \
                                       SATOM_C_IS_FLOAT(satom_operand)),                            \
             satom_value_fault =                                                                    \

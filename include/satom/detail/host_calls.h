@@ -16,6 +16,7 @@
 /* clang-format on */
 
 #define SATOM_C_PRIVATE
+#define SATOM_C_IS_BARE_NULL(v) 0
 #define SATOM_C_STAND_IN(Cell) Cell
 #define SATOM_C_POINTS_TO(Pointer, Value) SATOM_SAME_TYPE(Pointer, Value *)
 

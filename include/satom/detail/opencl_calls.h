@@ -36,6 +36,10 @@
     (SATOM_SAME_TYPE(Pointer, Value *) || SATOM_SAME_TYPE(Pointer, __private Value *) ||           \
      SATOM_SAME_TYPE(Pointer, __global Value *) || SATOM_SAME_TYPE(Pointer, __local Value *))
 
+/* OpenCL C 1.2 has no NULL, and NVIDIA's is a plain 0. */
+#define SATOM_C_IS_BARE_NULL(v)                                                                    \
+    (SATOM_C_CONSTANT(__builtin_choose_expr(SATOM_SAME_TYPE(__typeof__(v), int), (v), 1)) == 0)
+
 /* clang prints the condition before the message, so the condition gets a short name. */
 #define SATOM_OPENCL_REPORT(call, refused, message)                                                \
     {                                                                                              \

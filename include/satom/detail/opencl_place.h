@@ -88,25 +88,37 @@ SATOM_INLINE int satom_offset_in_word(satom_place at) {
     return (int)((at.space == SATOM_GLOBAL ? (size_t)at.in_global : (size_t)at.in_local) & 3);
 }
 
-/* Ordinary accesses. */
+/* Ordinary accesses, of the cell's own width. A memcpy would move single bytes, and under NVIDIA's
+ * driver 580 an f16 sum that is stored that way comes out wrong. */
+typedef satom_u16 __attribute__((may_alias)) satom_any_u16;
+typedef satom_u32 __attribute__((may_alias)) satom_any_u32;
+typedef satom_u64 __attribute__((may_alias)) satom_any_u64;
+
+/* The i-th Word at a place, followed by `then`: nothing for a read, or an assignment. */
+#define SATOM_WORD_AT(at, Word, i, then)                                                           \
+    (at.space == SATOM_GLOBAL   ? (((__global Word *)at.in_global)[i] then)                        \
+     : at.space == SATOM_SHARED ? (((__local Word *)at.in_local)[i] then)                          \
+                                : (((__private Word *)at.in_private)[i] then))
+
 SATOM_INLINE satom_bits satom_read_place(satom_place at, int bytes) {
-    satom_bits bits = {0, 0};
-    if (at.space == SATOM_GLOBAL)
-        SATOM_MEMCPY(&bits, at.in_global, bytes);
-    else if (at.space == SATOM_SHARED)
-        SATOM_MEMCPY(&bits, at.in_local, bytes);
-    else
-        SATOM_MEMCPY(&bits, at.in_private, bytes);
-    return bits;
+    const satom_u64 lo = bytes == 1   ? SATOM_WORD_AT(at, satom_u8, 0, )
+                         : bytes == 2 ? SATOM_WORD_AT(at, satom_any_u16, 0, )
+                         : bytes == 4 ? SATOM_WORD_AT(at, satom_any_u32, 0, )
+                                      : SATOM_WORD_AT(at, satom_any_u64, 0, );
+    return satom_make_bits(lo, bytes == 16 ? SATOM_WORD_AT(at, satom_any_u64, 1, ) : 0);
 }
 
 SATOM_INLINE void satom_write_place(satom_place at, int bytes, satom_bits bits) {
-    if (at.space == SATOM_GLOBAL)
-        SATOM_MEMCPY(at.in_global, &bits, bytes);
-    else if (at.space == SATOM_SHARED)
-        SATOM_MEMCPY(at.in_local, &bits, bytes);
+    if (bytes == 1)
+        SATOM_WORD_AT(at, satom_u8, 0, = (satom_u8)bits.lo);
+    else if (bytes == 2)
+        SATOM_WORD_AT(at, satom_any_u16, 0, = (satom_u16)bits.lo);
+    else if (bytes == 4)
+        SATOM_WORD_AT(at, satom_any_u32, 0, = (satom_u32)bits.lo);
     else
-        SATOM_MEMCPY(at.in_private, &bits, bytes);
+        SATOM_WORD_AT(at, satom_any_u64, 0, = bits.lo);
+    if (bytes == 16)
+        SATOM_WORD_AT(at, satom_any_u64, 1, = bits.hi);
 }
 
 #endif
