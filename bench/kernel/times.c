@@ -41,6 +41,13 @@ static const struct {
      "    satom_map_find_item(view, &keys[i], &values[i]);\n"
      "}\n",
      false},
+    {"insert into a map", "insert",
+     "#include <satom/map.h>\n"
+     "__global__ void insert(satom_map_view view, const int *keys, const int *values) {\n"
+     "    const unsigned long i = satom_global_index(0);\n"
+     "    satom_map_insert_item(view, &keys[i], &values[i]);\n"
+     "}\n",
+     false},
 };
 
 static double seconds(void) {

@@ -40,43 +40,46 @@
 
 #define satom_barrier() barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)
 
-#define satom_thread_index(axis) ((unsigned)get_local_id(axis))
-#define satom_block_index(axis) ((unsigned)get_group_id(axis))
-#define satom_block_size(axis) ((unsigned)get_local_size(axis))
-#define satom_grid_size(axis) ((unsigned)get_num_groups(axis))
-#define satom_global_index(axis) ((unsigned long)get_global_id(axis))
-#define satom_global_size(axis) ((unsigned long)get_global_size(axis))
+/* PoCL 7.1 can miscompile a variable axis, and a choice among the three calls too. */
+#define SATOM_ALONG_AXIS(name, opencl, cuda)                                                       \
+    SATOM_FUNCTION unsigned name(int axis) {                                                       \
+        return (unsigned)((axis == 0) * opencl(0) + (axis == 1) * opencl(1) +                      \
+                          (axis == 2) * opencl(2));                                                \
+    }
 
 #elif defined(__CUDACC__) || defined(__CUDA__)
 
 /* With C linkage, a kernel could not be named `norm` or `round`. */
 #define SATOM_KERNEL __global__
-#define SATOM_FUNCTION static __device__ inline
+#define SATOM_FUNCTION __device__ inline
 #define SATOM_GLOBAL_PTR(type) type *
 #define SATOM_SHARED_PTR(type) type *
 #define SATOM_SHARED_ARRAY(type, declarator) __shared__ type declarator
 
 #define satom_barrier() __syncthreads()
 
-#define SATOM_ALONG_AXIS(name, vector)                                                             \
-    __device__ inline unsigned name(int axis) {                                                    \
-        return axis == 0 ? vector.x : axis == 1 ? vector.y : vector.z;                             \
+#define SATOM_ALONG_AXIS(name, opencl, cuda)                                                       \
+    SATOM_FUNCTION unsigned name(int axis) {                                                       \
+        return axis == 0 ? cuda.x : axis == 1 ? cuda.y : cuda.z;                                   \
     }
-SATOM_ALONG_AXIS(satom_thread_index, threadIdx)
-SATOM_ALONG_AXIS(satom_block_index, blockIdx)
-SATOM_ALONG_AXIS(satom_block_size, blockDim)
-SATOM_ALONG_AXIS(satom_grid_size, gridDim)
+
+#endif
+
+#ifdef SATOM_ALONG_AXIS
+SATOM_ALONG_AXIS(satom_thread_index, get_local_id, threadIdx)
+SATOM_ALONG_AXIS(satom_block_index, get_group_id, blockIdx)
+SATOM_ALONG_AXIS(satom_block_size, get_local_size, blockDim)
+SATOM_ALONG_AXIS(satom_grid_size, get_num_groups, gridDim)
 #undef SATOM_ALONG_AXIS
 
-__device__ inline unsigned long satom_global_index(int axis) {
+SATOM_FUNCTION unsigned long satom_global_index(int axis) {
     return (unsigned long)satom_block_index(axis) * satom_block_size(axis) +
            satom_thread_index(axis);
 }
 
-__device__ inline unsigned long satom_global_size(int axis) {
+SATOM_FUNCTION unsigned long satom_global_size(int axis) {
     return (unsigned long)satom_grid_size(axis) * satom_block_size(axis);
 }
-
 #endif
 
 #endif

@@ -20,6 +20,16 @@ foreach(folder IN ITEMS "${PUBLIC}" "${BUILT_IN}")
     endforeach()
     # PoCL would name its own temporary copy in diagnostics.
     string(PREPEND text "#line 1 \"${name}\"\n")
+    # Kernels often define a macro such as T, and NVRTC has no push_macro to hide it with.
+    string(REGEX MATCHALL "class [A-Z][,>]" letters "${text}")
+    list(TRANSFORM letters REPLACE "class (.)." "\\1")
+    list(REMOVE_DUPLICATES letters)
+    foreach(letter IN LISTS letters)
+      set(word "([^A-Za-z0-9_\"])${letter}([^A-Za-z0-9_\"])")
+      while(text MATCHES "${word}")
+        string(REGEX REPLACE "${word}" "\\1${letter}_\\2" text "${text}")
+      endwhile()
+    endforeach()
     string(SHA256 digest "${digest}${text}")
 
     string(REGEX REPLACE "([\\\\\"?])" "\\\\\\1" text "${text}")

@@ -131,12 +131,13 @@ static void make_room(const char *path) {
     DIR *folder = opendir(path);
     if (!folder)
         return;
+    const int descriptor = dirfd(folder);
     char oldest[NAME_MAX + 1] = "";
     time_t oldest_use = 0;
     int files = 0;
-    for (const struct dirent *file; (file = readdir(folder));) {
+    for (const struct dirent *file; descriptor >= 0 && (file = readdir(folder));) {
         struct stat found;
-        if (fstatat(dirfd(folder), file->d_name, &found, 0) != 0 || !S_ISREG(found.st_mode))
+        if (fstatat(descriptor, file->d_name, &found, 0) != 0 || !S_ISREG(found.st_mode))
             continue;
         if (files++ == 0 || found.st_mtime < oldest_use) {
             oldest_use = found.st_mtime;
@@ -144,7 +145,7 @@ static void make_room(const char *path) {
         }
     }
     if (files >= ENTRIES_PER_FOLDER)
-        unlinkat(dirfd(folder), oldest, 0);
+        unlinkat(descriptor, oldest, 0);
     closedir(folder);
 }
 

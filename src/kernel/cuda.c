@@ -11,29 +11,40 @@ static int driver_version(const recipe *wanted) {
     return version;
 }
 
+static bool knows_gpu(const recipe *wanted) {
+    return satom_nvrtc_target(wanted->nvrtc, wanted->sm) == wanted->sm;
+}
+
+static satom_status driver_too_old(const recipe *wanted) {
+    const int driver = driver_version(wanted);
+    const bool known = knows_gpu(wanted);
+    return FAIL(SATOM_UNAVAILABLE,
+                "%s is sm_%d, which NVRTC %d.%d %s, and the driver, for CUDA %d.%d, is too old for "
+                "that NVRTC's %s: update the driver, or set SATOM_NVRTC to an NVRTC %d that knows "
+                "sm_%d",
+                wanted->device->info.name, wanted->sm, VERSION_PARTS(wanted->nvrtc->version),
+                known ? "knows" : "does not know", VERSION_PARTS(driver),
+                known ? "machine code" : "PTX", driver / 1000, wanted->sm);
+}
+
 static satom_status choose(recipe *wanted) {
-    TRY(satom_nvrtc_find(wanted->sm, driver_version(wanted), &wanted->nvrtc));
+    const int driver = driver_version(wanted);
+    TRY(satom_nvrtc_find(wanted->sm, driver, &wanted->nvrtc));
+    /* Such a GPU needs PTX, and a driver takes none that is newer than itself. */
+    if (wanted->device && !knows_gpu(wanted) && driver < wanted->nvrtc->version)
+        return driver_too_old(wanted);
     wanted->compiler = wanted->nvrtc->identity;
     wanted->compiler_flags = getenv("NVRTC_APPEND_FLAGS");
     wanted->toolkit = *wanted->nvrtc->headers ? wanted->nvrtc->headers : NULL;
     return SATOM_OK;
 }
 
-/* A driver loads the machine code of any NVRTC of its major version, but no PTX that is newer than
- * itself. Only the driver knows for sure, so the versions are looked at once it has refused. */
+/* Machine code is sure to load only within its NVRTC's major version. */
 static satom_status explain_refusal(const recipe *wanted, int result) {
-    const int driver = driver_version(wanted), compiler = wanted->nvrtc->version;
-    const bool known_gpu = satom_nvrtc_target(wanted->nvrtc, wanted->sm) == wanted->sm;
-    if (driver >= compiler || result == SATOM_CUDA_ERROR_OUT_OF_MEMORY ||
-        (known_gpu && driver / 1000 == compiler / 1000))
-        return satom_driver_check(result, "loading the kernel");
-    return FAIL(SATOM_UNAVAILABLE,
-                "%s is sm_%d, which NVRTC %d.%d %s, and the driver, for CUDA %d.%d, is too old for "
-                "that NVRTC's %s: update the driver, or set SATOM_NVRTC to an NVRTC %d that knows "
-                "sm_%d",
-                wanted->device->info.name, wanted->sm, VERSION_PARTS(compiler),
-                known_gpu ? "knows" : "does not know", VERSION_PARTS(driver),
-                known_gpu ? "machine code" : "PTX", driver / 1000, wanted->sm);
+    const bool older = driver_version(wanted) / 1000 < wanted->nvrtc->version / 1000;
+    return older && result != SATOM_CUDA_ERROR_OUT_OF_MEMORY
+               ? driver_too_old(wanted)
+               : satom_driver_check(result, "loading the kernel");
 }
 
 static satom_status find_function(const satom_device *gpu, definition *kernel) {

@@ -34,9 +34,10 @@ static satom_status write_texts(compilation *job) {
     const int target = satom_nvrtc_target(job->nvrtc, wanted->sm);
     satom_append(&job->source, "#include <satom/signature.h>\n");
     satom_append_source(&job->source, wanted);
-    satom_append(&job->kernel, "static_cast<decltype(satom_signature::of(&%s))::pointer>(&%s)",
-                 name, name);
-    satom_append(&job->signature, "decltype(satom_signature::of(&%s))::signature", name);
+    satom_append(&job->kernel,
+                 "static_cast<decltype(satom_signature::satom_of(&%s))::satom_pointer>(&%s)", name,
+                 name);
+    satom_append(&job->signature, "decltype(satom_signature::satom_of(&%s))::satom_codes", name);
     /* For a GPU that NVRTC does not know, the driver finishes the job from PTX. */
     satom_append(&job->target, "-arch=%s_%d", target == wanted->sm ? "sm" : "compute", target);
     satom_append(&job->toolkit, "-I%s", toolkit);
@@ -52,7 +53,8 @@ static void list_options(compilation *job) {
     const recipe *wanted = job->wanted;
     const char **next = job->options;
     for (size_t i = 0; i < wanted->flag_count; ++i)
-        *next++ = wanted->flags[i];
+        if (!satom_flag_is_macro(wanted->flags[i]))
+            *next++ = wanted->flags[i];
     if (!has_flag(wanted, "-arch", "--gpu-architecture"))
         *next++ = job->target.bytes;
     if (!has_flag(wanted, "-std", "--std"))
@@ -101,7 +103,7 @@ static satom_status refuse(const recipe *wanted, binary *compiled) {
     if (!ours)
         return SATOM_COMPILE_ERROR;
     *ours = '\0';
-    if (strstr(compiled->log, "error"))
+    if (strstr(compiled->log, "error:") || strstr(compiled->log, "error #"))
         return SATOM_COMPILE_ERROR;
     satom_binary_clear(compiled);
     return FAIL(SATOM_COMPILE_ERROR,

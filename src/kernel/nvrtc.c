@@ -6,7 +6,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
 enum { OLDER = 12, NEWER = 13, LOWEST_SM_OF_NEWER = 75 };
 
@@ -17,23 +16,31 @@ static const symbol symbols[] = {NVRTC_FUNCTIONS(NVRTC_SYMBOL)};
 static nvrtc named_by_user, by_major[NEWER - OLDER + 1];
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 
+static void *open_library(const char *path) {
+    /* NOLINTNEXTLINE(clang-analyzer-optin.taint.GenericTaint): the user may choose the library */
+    return dlopen(path, RTLD_NOW | RTLD_LOCAL);
+}
+
 /* A path in the same folder as `file`. */
 static bool beside(const char *file, const char *name, char path[PATH_MAX]) {
     const char *slash = strrchr(file, '/');
     return slash && snprintf(path, PATH_MAX, "%.*s/%s", (int)(slash - file), file, name) < PATH_MAX;
 }
 
-/* Toolkits keep the headers beside lib/. CUDA 12's wheels keep them in another package. */
-static void find_headers(const char *file, nvrtc *compiler) {
+/* Toolkits keep the headers beside lib/. CUDA 12's wheels keep them in another package. Gives the
+ * time at which they were installed, or 0. */
+static time_t find_headers(const char *file, nvrtc *compiler) {
     static const char *const folders[] = {"../include", "../../cuda_runtime/include"};
     for (size_t i = 0; i < sizeof folders / sizeof *folders; ++i) {
         char folder[PATH_MAX], name[64], header[PATH_MAX];
+        struct stat found;
         snprintf(name, sizeof name, "%s/cuda_fp16.h", folders[i]);
-        if (beside(file, name, header) && access(header, R_OK) == 0 &&
+        if (beside(file, name, header) && stat(header, &found) == 0 &&
             beside(file, folders[i], folder) && realpath(folder, compiler->headers))
-            return;
+            return found.st_mtime;
     }
     compiler->headers[0] = '\0';
+    return 0;
 }
 
 /* False if it is no NVRTC of CUDA 12 or later. */
@@ -54,11 +61,11 @@ static bool adopt(void *library, nvrtc *compiler) {
     /* NVRTC asks for this by its name alone, which finds it only in the system's folders. */
     snprintf(name, sizeof name, "libnvrtc-builtins.so.%d.%d", major, minor);
     if (beside(file, name, builtins))
-        dlopen(builtins, RTLD_NOW | RTLD_LOCAL);
-    find_headers(file, compiler);
+        open_library(builtins);
+    const time_t headers_time = find_headers(file, compiler);
     /* Patch releases share a version. */
-    snprintf(compiler->identity, sizeof compiler->identity, "NVRTC %d.%d %lld %lld", major, minor,
-             (long long)found.st_size, (long long)found.st_mtime);
+    snprintf(compiler->identity, sizeof compiler->identity, "NVRTC %d.%d %lld %lld %lld", major,
+             minor, (long long)found.st_size, (long long)found.st_mtime, (long long)headers_time);
     compiler->version = 1000 * major + 10 * minor;
     return true;
 }
@@ -69,7 +76,7 @@ static void *open_in(const char *root, int major) {
     for (size_t i = 0; i < sizeof folders / sizeof *folders && root && *root && !library; ++i) {
         char path[PATH_MAX];
         if (snprintf(path, PATH_MAX, "%s/%s/libnvrtc.so.%d", root, folders[i], major) < PATH_MAX)
-            library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
+            library = open_library(path);
     }
     return library;
 }
@@ -81,7 +88,7 @@ static void *open_usual(int major) {
     snprintf(versioned, sizeof versioned, "/usr/local/cuda-%d", major);
     const char *roots[] = {getenv("CUDA_HOME"), getenv("CUDA_PATH"), getenv("CONDA_PREFIX"),
                            "/usr/local/cuda", versioned};
-    void *library = dlopen(name, RTLD_NOW | RTLD_LOCAL);
+    void *library = open_library(name);
     for (size_t i = 0; i < sizeof roots / sizeof *roots && !library; ++i)
         library = open_in(roots[i], major);
     return library;
@@ -90,7 +97,7 @@ static void *open_usual(int major) {
 static satom_status load_named(const char *path, const int majors[2]) {
     void *library = open_in(path, majors[0]);
     library = library ? library : open_in(path, majors[1]);
-    library = library ? library : dlopen(path, RTLD_NOW | RTLD_LOCAL);
+    library = library ? library : open_library(path);
     if (library && adopt(library, &named_by_user))
         return SATOM_OK;
     return FAIL(SATOM_UNAVAILABLE,

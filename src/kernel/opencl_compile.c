@@ -47,27 +47,18 @@ typedef struct compilation {
     void *program, *kernel;
 } compilation;
 
-/* OpenCL's options are one string, split at spaces, so macros go into the source. */
-static satom_status add_flag(compilation *job, const char *flag) {
-    if (satom_starts_with(flag, "-D")) {
-        const char *name = flag + strlen("-D"), *value = strchr(name, '=');
-        satom_append(&job->source, "#define %.*s %s\n\n", (int)strcspn(name, "="), name,
-                     value ? value + 1 : "1");
-    } else if (strpbrk(flag, " \t\"'")) {
-        return INVALID("the flag \"%.128s\" has a space or a quote, which OpenCL's compiler would "
-                       "misread",
-                       flag);
-    } else {
-        satom_append(&job->options, " %s", flag);
-    }
-    return SATOM_OK;
-}
-
 static satom_status write_texts(compilation *job) {
     satom_append(&job->options, ARGUMENT_INFO);
-    satom_append(&job->source, "#line 1 \"flags\"\n");
-    for (size_t i = 0; i < job->wanted->flag_count; ++i)
-        TRY(add_flag(job, job->wanted->flags[i]));
+    for (size_t i = 0; i < job->wanted->flag_count; ++i) {
+        const char *flag = job->wanted->flags[i];
+        if (satom_flag_is_macro(flag))
+            continue;
+        if (strpbrk(flag, " \t\"'"))
+            return INVALID("the flag \"%.128s\" has a space or a quote, which OpenCL's compiler "
+                           "would misread",
+                           flag);
+        satom_append(&job->options, " %s", flag);
+    }
     satom_append_source(&job->source, job->wanted);
     job->source_length = job->source.length;
     return SATOM_OK;
@@ -119,8 +110,10 @@ static satom_status build_program(compilation *job, char **log) {
     satom_status status = refused ? SATOM_COMPILE_ERROR
                           : error ? satom_opencl_check(error, "clCompileProgram")
                                   : link_program(object, &job->program);
-    if ((refused || status == SATOM_OK) && !(*log = read_log(object)))
-        status = NO_MEMORY();
+    if (refused || status == SATOM_OK) {
+        *log = read_log(object);
+        status = *log ? status : NO_MEMORY();
+    }
     cl->clReleaseProgram(object);
     return status;
 }
@@ -132,7 +125,8 @@ static satom_status find_kernel(compilation *job, binary *compiled) {
         text symbol = {0};
         satom_append(&symbol, "%s%s", prefixes[i], job->wanted->name);
         free(compiled->symbol);
-        if (!(compiled->symbol = symbol.bytes))
+        compiled->symbol = symbol.bytes;
+        if (!compiled->symbol)
             return NO_MEMORY();
         job->kernel = satom_opencl.clCreateKernel(job->program, compiled->symbol, NULL);
     }
@@ -244,13 +238,19 @@ static satom_status collect(compilation *job, binary *compiled) {
     return read_signature(job, compiled);
 }
 
+static satom_status compile(compilation *job, binary *compiled) {
+    TRY(write_texts(job));
+    TRY(build_program(job, &compiled->log));
+    const satom_status status = collect(job, compiled);
+    /* The log has only warnings, which would hide the message. */
+    if (status != SATOM_OK)
+        satom_binary_clear(compiled);
+    return status;
+}
+
 satom_status satom_opencl_compile(const recipe *wanted, binary *compiled) {
     compilation job = {.wanted = wanted};
-    satom_status status = write_texts(&job);
-    if (status == SATOM_OK)
-        status = build_program(&job, &compiled->log);
-    if (status == SATOM_OK && (status = collect(&job, compiled)) != SATOM_OK)
-        satom_binary_clear(compiled);
+    const satom_status status = compile(&job, compiled);
     if (job.kernel)
         satom_opencl.clReleaseKernel(job.kernel);
     if (job.program)

@@ -73,12 +73,31 @@ satom_status satom_read_recipe(const char *name, const char *source,
     return read_source(source, &wanted->source);
 }
 
+/* The two exceptions are meant for the compiler's own header. */
+bool satom_flag_is_macro(const char *flag) {
+    return (flag[1] == 'D' || flag[1] == 'U') && flag[2] != '_' &&
+           !satom_starts_with(flag + 2, "NDEBUG");
+}
+
+static void append_macro(text *to, const char *flag) {
+    const char *name = flag + 2, *value = strchr(name, '=');
+    if (flag[1] == 'U')
+        satom_append(to, "#undef %s\n\n", name);
+    else
+        satom_append(to, "#define %.*s %s\n\n", (int)strcspn(name, "="), name,
+                     value ? value + 1 : "1");
+}
+
+/* Lines of the caller's text end twice, in case they end with a backslash. */
 void satom_append_source(text *to, const recipe *wanted) {
-    satom_append(to, "#include <satom/portable.h>\n#line 1 \"");
+    satom_append(to, "#include <satom/portable.h>\n#line 1 \"flags\"\n");
+    for (size_t i = 0; i < wanted->flag_count; ++i)
+        if (satom_flag_is_macro(wanted->flags[i]))
+            append_macro(to, wanted->flags[i]);
+    satom_append(to, "#line 1 \"");
     for (const char *at = wanted->file_name; *at; ++at)
         satom_append(to, "%s%c", strchr("\"\\?", *at) ? "\\" : "",
                      (unsigned char)*at < ' ' ? ' ' : *at);
-    /* The second line ending is in case the source ends with a backslash. */
     satom_append(to, "\"\n%s\n\n", wanted->source);
 }
 

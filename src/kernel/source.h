@@ -15,7 +15,12 @@ extern const char satom_header_digest[];
 satom_status satom_read_recipe(const char *name, const char *source,
                                const satom_kernel_options *options, recipe *wanted);
 
-/* Appends the vocabulary, and then the source under its own file name and line numbers. */
+/* Whether a flag goes into the source, as a #define or an #undef, and not to the compiler. NVRTC's
+ * own header fails under -DT=float, and OpenCL splits its options at spaces. */
+bool satom_flag_is_macro(const char *flag);
+
+/* Appends the vocabulary, those macros, and then the source under its own file name and line
+ * numbers. */
 void satom_append_source(text *to, const recipe *wanted);
 
 /* Whether the code depends on nothing outside the recipe, such as a file or the date. */

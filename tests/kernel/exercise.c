@@ -69,7 +69,7 @@ static void *launch_often(void *unused) {
 
 static void *define_often(void *name) {
     const satom_kernel_options options = {.size = sizeof options, .file_name = name};
-    expect(satom_kernel_define(kernels, "add", "broken", &options) == SATOM_COMPILE_ERROR &&
+    expect(satom_kernel_define(kernels, "add", "#error", &options) == SATOM_COMPILE_ERROR &&
                strstr(satom_kernel_diagnostics(), name),
            "the diagnostics are not this thread's");
     for (int i = 0; i < DEFINITIONS; ++i)

@@ -2,6 +2,7 @@
 
 import ctypes as c
 import re
+import string
 
 import pytest
 from kernel.api import Refusal
@@ -132,6 +133,10 @@ def test_what_the_cpu_cannot_run(cpu, source, expected):
     assert expected in api.diagnostics()
 
 
+def test_a_flag_that_opencl_would_split(cpu):
+    assert "has a space or a quote" in str(refusal(cpu, "k", EMPTY, flags=["-I/a b"]))
+
+
 @pytest.mark.parametrize("name", ["step", "max"])
 def test_a_kernel_may_share_its_name_with_a_maths_function(target, name):
     target.define(name, f"SATOM_KERNEL void {name}(SATOM_GLOBAL_PTR(short) p) {{}} // ends in \\")
@@ -176,6 +181,7 @@ def test_names_are_kept_apart(sm_90):
     ("name", "source", "signature"),
     [
         ("k", 'extern "C" __global__ void k(long long *, char) {}', ["i64*", "i8"]),
+        ("k", "__global__ void k(const int &) {}\n#define pointer 1", ["const i32*"]),
         ("k", "typedef unsigned long long uint64_t; __global__ void k(uint64_t) {}", ["u64"]),
         (
             "a::k<double, -2>",
@@ -199,8 +205,24 @@ def test_plain_cuda(sm_90, name, source, signature):
 
 
 def test_an_overloaded_name_is_refused(sm_90):
-    error = refusal(sm_90, "k", "__global__ void k(int) {} __global__ void k(float) {}")
+    error = refusal(
+        sm_90, "k", "#warning no error\n__global__ void k(int) {} __global__ void k(float) {}"
+    )
     assert "it must name exactly one" in str(error)
+
+
+def test_one_letter_macros_leave_the_headers_alone(target):
+    source = """#include <satom/atomic.h>
+    #ifdef __CUDACC__
+    #include <satom/hll.h>
+    #include <satom/map.h>
+    #endif
+    SATOM_KERNEL void k(SATOM_GLOBAL_PTR(T) p) {
+        satom_fetch_add(p, Q + V + N, SATOM_RELAXED, SATOM_DEVICE);
+    }"""
+    others = [f"-D{letter}=1" for letter in string.ascii_uppercase if letter != "T"]
+    target.define("k", source, flags=["-DT=int", "-UT", "-DT=float", *others])
+    assert target.signature("k") == ["f32*"]
 
 
 def test_the_callers_flags_win(sm_90):

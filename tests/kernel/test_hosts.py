@@ -38,7 +38,7 @@ def test_a_driver_older_than_nvrtc_gets_a_cubin():
 @pytest.mark.parametrize(
     ("nvrtc", "settings", "facts"),
     [
-        (12, {"SM": 130, "LOAD": 222}, "sm_130, which NVRTC 12.9 does not know, .* 12.2, .* PTX"),
+        (12, {"SM": 130}, "sm_130, which NVRTC 12.9 does not know, .* 12.2, .* PTX"),
         (13, {"SM": 90, "LOAD": 200}, "sm_90, which NVRTC 13.0 knows, .* 12.2, .* machine code"),
     ],
 )

@@ -62,14 +62,15 @@ def source_for(requests):
     return f"#include <satom/atomic.h>\nSATOM_KERNEL void k(SATOM_GLOBAL_PTR(void) p) {{{body}}}"
 
 
-@pytest.mark.parametrize(("name", "refused"), [("cpu", 11), (75, 8), (90, 7)])
+@pytest.mark.parametrize(("name", "refused"), [("cpu", (9, 11)), (75, (8,)), (90, (7,))])
 def test_the_answer_is_the_compilers(name, refused):
     if name == "cpu":
         api.need_pocl()
     kernels = api.Kernels(name)
     reasons = {request: reason(kernels, request) for request in REQUESTS}
     wrong = [request for request in REQUESTS if reasons[request]]
-    assert len(wrong) == refused
+    # PoCL gained system scope after 3.1.
+    assert len(wrong) in refused
     kernels.define("k", source_for(request for request in REQUESTS if request not in wrong))
     with pytest.raises(api.Refusal):
         kernels.define("k", source_for(wrong))

@@ -5,9 +5,6 @@
 
 #include <satom/names.h>
 
-/* nvcc knows both spellings, and NVRTC one. */
-#define __asm__ asm
-
 struct satom_f16;
 struct satom_bf16;
 struct satom_u128;
@@ -73,6 +70,8 @@ constexpr unsigned long code = sizeof(T) << 32 | type_of<T>::value << 2;
 template <class T>
 constexpr unsigned long code<T *> = type_of<T>::value << 2 | 1;
 template <class T>
+constexpr unsigned long code<T &> = code<T *>;
+template <class T>
 constexpr unsigned long code<const T *> = code<T *> | 2;
 template <class T>
 constexpr unsigned long code<volatile T *> = code<T *>;
@@ -82,15 +81,16 @@ constexpr unsigned long code<const volatile T *> = code<const T *>;
 template <unsigned long... Codes>
 __device__ char codes;
 
+/* These members and `satom_of` are named after the source, whose macros must not touch them. */
 template <class... Parameters>
 struct kernel {
-    using pointer = void (*)(Parameters...);
-    static constexpr char *signature = &codes<code<Parameters>...>;
+    using satom_pointer = void (*)(Parameters...);
+    static constexpr char *satom_codes = &codes<code<Parameters>...>;
 };
 
 /* Deduction tells a kernel named `min` or `exp` from the maths functions. */
 template <class... Parameters>
-__device__ kernel<Parameters...> of(void (*)(Parameters...));
+__device__ kernel<Parameters...> satom_of(void (*)(Parameters...));
 
 } // namespace satom_signature
 
