@@ -25,7 +25,8 @@ def samples(satom, device="cpu"):
 def contents(thing):
     if hasattr(thing, "to_bytes"):
         return repr(thing), thing.to_bytes()
-    return repr(thing), sorted(np.array(thing.items(), object).T.tolist())
+    columns = thing.items() if hasattr(thing, "find") else [thing.items()]
+    return repr(thing), sorted(zip(*(column.tolist() for column in columns), strict=True))
 
 
 @only("numpy", "cupy-cuda")

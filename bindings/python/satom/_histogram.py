@@ -51,7 +51,8 @@ def histogram(samples: Array, bins: int | Array, range: tuple[float, float] | No
     """
     source = read("samples", samples)
     if type(bins) is int or _is_count(bins):
-        count = integer("bins", bins, 1, _native.MAX_BINS)
+        count = bins.item() if hasattr(bins, "item") else bins
+        count = integer("bins", count, 1, _native.MAX_BINS)
         if range is None:
             low, high = source.extremes()
             dtype, origin = source.dtype, "`bins` over the range of `samples`"

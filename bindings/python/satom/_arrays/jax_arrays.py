@@ -13,6 +13,9 @@ from .._dtypes import DType
 from .._native import CPU, Operand, describe
 from .library import Array, Library, Shape
 
+# Many times faster than jnp.zeros itself.
+_zeros = jax.jit(jnp.zeros, static_argnums=(0, 1))
+
 
 @functools.cache
 def _device(device: int) -> Any:
@@ -39,7 +42,7 @@ class Jax(Library):
     def empty(self, shape: Shape, dtype: DType, device: int) -> tuple[Any, int]:
         # Nobody has seen this array, so it may be written. A 0-d one might be a shared constant.
         with self.on(device):
-            flat = jnp.zeros(math.prod(shape), dtype.name).block_until_ready()
+            flat = _zeros(math.prod(shape), dtype.name).block_until_ready()
         return (flat, shape, device), flat.unsafe_buffer_pointer()
 
     def result(self, memory: Any) -> Array:
