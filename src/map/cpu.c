@@ -1,86 +1,168 @@
-/* A map's work on the CPU. */
+/* Shares a map's work among CPU threads. They take even parts of the rows, or of the table's cells,
+ * and count apart until they finish. */
+#define _DEFAULT_SOURCE
+#include "cpu_loops.h"
 #include "map.h"
 
-static satom_map_probe probe_for(satom_map_view view, const void *keys, uint64_t row) {
-    return satom_map_first_probe(view, satom_map_shape_in(view), read_element(view.key_type, keys, row));
+#include <string.h>
+#include <sys/mman.h>
+
+enum {
+    HUGE_PAGE = 2 << 20,
+    /* A thread's cache stays within its core's second-level cache. */
+    MOST_HOT_KEYS = 1 << 14,
+    FEWEST_HOT_KEYS = 1 << 4
+};
+
+/* The end of the team orders these before any read. */
+static void add_counts(map_counts *total, map_counts own) {
+    satom_store_add(&total->entries, own.entries, SATOM_RELAXED, SATOM_DEVICE);
+    satom_store_add(&total->scars, own.scars, SATOM_RELAXED, SATOM_DEVICE);
+    satom_store_add(&total->refused, own.refused, SATOM_RELAXED, SATOM_DEVICE);
+}
+
+typedef struct team_batch {
+    map_batch batch;
+    hot_key *caches;
+    uint32_t cache_size;
+} team_batch;
+
+static void change_share(void *shared, worker me) {
+    const team_batch *team = shared;
+    const map_batch *batch = &team->batch;
+    map_rows rows = {
+        .view = batch->table.view,
+        .op = batch->op,
+        .key_type = batch->table.view.key_type,
+        .value_type = batch->table.view.value_type,
+        .keys = batch->keys,
+        .values = batch->values,
+        .outcomes = batch->outcomes,
+        .range = share_of(batch->count, me),
+        .may_stop = batch->may_stop,
+        .is_alone = me.team_size == 1,
+        .cache = team->caches ? team->caches + (size_t)me.number * team->cache_size : NULL,
+        .cache_size = team->cache_size,
+    };
+    if (batch->resumes)
+        rows.range.begin = batch->cursors[me.number];
+    map_counts own = {0};
+    const uint64_t stop = satom_map_change_rows(&rows, &own);
+    if (batch->may_stop)
+        batch->cursors[me.number] = stop;
+    add_counts(batch->table.counts, own);
+}
+
+/* As large as the scratch allows. The rows can do without. */
+static void take_caches(satom_stream *stream, team_batch *team, int team_size) {
+    const uint64_t allowed =
+        LESSER(stream->scratch_limit, scratch_allowance(team->batch.table.view, team->batch.count));
+    for (uint32_t size = MOST_HOT_KEYS; size >= FEWEST_HOT_KEYS; size /= 2) {
+        const uint64_t bytes = (uint64_t)team_size * size * sizeof(hot_key);
+        void *memory;
+        if (bytes <= allowed && satom_stream_alloc(stream, bytes, &memory) == SATOM_OK) {
+            team->caches = memory;
+            team->cache_size = size;
+            return;
+        }
+    }
 }
 
 static satom_status write_rows(satom_stream *stream, const map_batch *batch) {
-    (void)stream;
-    const satom_map_view view = batch->table.view;
-    uint64_t row = batch->resumes ? batch->cursors[0] : 0;
-    for (; row < batch->count; ++row) {
-        const uint64_t value = batch->values ? read_element(view.value_type, batch->values, row) : 0;
-        const satom_map_outcome outcome = satom_map_put(view, satom_map_shape_in(view), probe_for(view, batch->keys, row), batch->op, view.value_type, value);
-        batch->table.counts->entries += outcome == SATOM_MAP_INSERTED;
-        batch->table.counts->refused += outcome == SATOM_MAP_FULL;
-        if (outcome == SATOM_MAP_FULL && batch->may_stop)
-            break;
-        if (batch->outcomes)
-            batch->outcomes[row] = (uint8_t)outcome;
-    }
-    if (batch->may_stop)
-        batch->cursors[0] = row;
-    return SATOM_OK;
-}
-
-static satom_status find_rows(satom_stream *stream, const map_query *query) {
-    (void)stream;
-    const satom_map_view view = query->table.view;
-    for (uint64_t row = 0; row < query->count; ++row) {
-        satom_u64 value = 0;
-        const int found = satom_map_get(view, satom_map_shape_in(view), probe_for(view, query->keys, row), &value);
-        if (query->values)
-            write_element(view.value_type, query->values, row, value);
-        if (query->found)
-            query->found[row] = (uint8_t)found;
-    }
+    const int team_size = satom_team_size(stream, batch->count);
+    team_batch team = {.batch = *batch};
+    /* An insert only reads the entry of a repeated key. */
+    if (team_size > 1 && batch->op != SATOM_MAP_KEEP)
+        take_caches(stream, &team, team_size);
+    satom_run_team(team_size, change_share, &team);
+    satom_stream_free(stream, team.caches);
     return SATOM_OK;
 }
 
 static satom_status erase_rows(satom_stream *stream, const map_query *query) {
-    (void)stream;
-    const satom_map_view view = query->table.view;
-    const satom_map_shape shape = satom_map_shape_in(view);
-    for (uint64_t row = 0; row < query->count; ++row) {
-        const satom_u64 marker = satom_map_remove(view, shape, probe_for(view, query->keys, row));
-        query->table.counts->entries -= marker != 0;
-        query->table.counts->scars += marker == satom_map_erased(shape);
-    }
+    team_batch team = {
+        .batch = {
+            .table = query->table, .op = MAP_ERASE, .keys = query->keys, .count = query->count}};
+    satom_run_team(satom_team_size(stream, query->count), change_share, &team);
     return SATOM_OK;
 }
 
-static void visit(const map_walk *walk, satom_map_shape shape, uint64_t key, uint64_t value) {
-    const satom_map_view view = walk->table.view, target = walk->target.view;
-    if (walk->purpose == WALK_COUNTS) {
-        ++walk->table.counts->entries;
-    } else if (walk->purpose == WALK_LISTS) {
-        const uint64_t row = walk->table.counts->listed++;
-        if (walk->keys)
-            write_element(view.key_type, walk->keys, row, key);
-        if (walk->values)
-            write_element(view.value_type, walk->values, row, value);
-    } else {
-        const satom_map_outcome outcome = satom_map_put(target, shape, satom_map_first_probe(target, shape, key), SATOM_MAP_KEEP, 0, value);
-        walk->target.counts->entries += outcome == SATOM_MAP_INSERTED;
-        walk->target.counts->refused += outcome == SATOM_MAP_FULL;
+static void find_share(void *shared, worker me) {
+    const map_query *query = shared;
+    satom_map_find_rows(query, share_of(query->count, me));
+}
+
+static satom_status find_rows(satom_stream *stream, const map_query *query) {
+    satom_run_team(satom_team_size(stream, query->count), find_share, (void *)query);
+    return SATOM_OK;
+}
+
+static void list(const map_walk *walk, const handful *found) {
+    const satom_map_view view = walk->table.view;
+    const uint64_t first =
+        satom_fetch_add(&walk->table.counts->listed, found->count, SATOM_RELAXED, SATOM_DEVICE);
+    for (uint64_t i = 0; walk->keys && i < found->count; ++i)
+        write_element(view.key_type, walk->keys, first + i, found->keys[i]);
+    for (uint64_t i = 0; walk->values && i < found->count; ++i)
+        write_element(view.value_type, walk->values, first + i, found->values[i]);
+}
+
+static void move(const map_walk *walk, const handful *found, worker me, map_counts *own) {
+    const map_rows rows = {.view = walk->target.view,
+                           .op = SATOM_MAP_KEEP,
+                           .key_type = SATOM_U64,
+                           .value_type = SATOM_U64,
+                           .keys = found->keys,
+                           .values = found->values,
+                           .range = {0, found->count},
+                           .is_alone = me.team_size == 1};
+    satom_map_change_rows(&rows, own);
+}
+
+static void walk_share(void *shared, worker me) {
+    const map_walk *walk = shared;
+    const interval mine = share_of(cells_in(walk->table.view), me);
+    map_counts own = {0};
+    handful found;
+    for (uint64_t cell = mine.begin; cell < mine.end; cell += HANDFUL_CELLS) {
+        const interval cells = {cell, LESSER(cell + HANDFUL_CELLS, mine.end)};
+        satom_map_gather(walk->table.view, cells, &found);
+        if (walk->purpose == WALK_LISTS) {
+            list(walk, &found);
+        } else if (walk->purpose == WALK_MOVES) {
+            move(walk, &found, me, &own);
+        } else {
+            own.entries += found.count;
+            own.scars += found.scars;
+        }
     }
+    add_counts(walk->purpose == WALK_MOVES ? walk->target.counts : walk->table.counts, own);
 }
 
 static satom_status walk_cells(satom_stream *stream, const map_walk *walk) {
-    (void)stream;
-    const satom_map_view view = walk->table.view;
-    const satom_map_shape shape = satom_map_shape_in(view);
-    for (uint64_t cell = 0; cell < cells_in(view); ++cell)
-        for (int number = 0; number < slots_in_cell(shape); ++number) {
-            const satom_map_slot slot = slot_at(view, shape, cell, number);
-            const uint64_t stored = satom_map_key_in(shape, slot);
-            if (!satom_map_is_marker(shape, stored))
-                visit(walk, shape, true_key(view, shape, cell, stored), satom_map_value_in(shape, slot));
-            else if (walk->purpose == WALK_COUNTS)
-                walk->table.counts->scars += stored == satom_map_erased(shape);
-        }
+    satom_run_team(satom_team_size(stream, cells_in(walk->table.view)), walk_share, (void *)walk);
     return SATOM_OK;
 }
 
 const map_backend satom_map_cpu = {write_rows, find_rows, erase_rows, walk_cells};
+
+typedef struct filling {
+    char *to;
+    uint8_t byte;
+    uint64_t bytes;
+} filling;
+
+static void fill_share(void *shared, worker me) {
+    const filling *job = shared;
+    const interval mine = share_of(job->bytes, me);
+    memset(job->to + mine.begin, job->byte, mine.end - mine.begin);
+}
+
+void satom_map_cpu_fill(const satom_stream *stream, void *to, uint8_t byte, uint64_t bytes) {
+    filling job = {to, byte, bytes};
+    /* With small pages, nearly every probe would also miss the TLB. A refusal does no harm. */
+    const uint64_t before_page = -(uintptr_t)to % HUGE_PAGE;
+    if (bytes >= before_page + HUGE_PAGE)
+        madvise(job.to + before_page, (bytes - before_page) / HUGE_PAGE * HUGE_PAGE, MADV_HUGEPAGE);
+    satom_run_team(satom_team_size(stream, bytes / CACHE_LINE), fill_share, &job);
+}

@@ -16,6 +16,9 @@ typedef struct map_backend {
 /* The CPU's batches have MAX_THREADS cursors. */
 extern const map_backend satom_map_cpu, satom_map_gpu;
 
+/* As satom_fill, with all the stream's threads, and on huge pages where the system has them. */
+void satom_map_cpu_fill(const satom_stream *stream, void *to, uint8_t byte, uint64_t bytes);
+
 uint64_t satom_map_gpu_cursors(const satom_stream *stream, uint64_t rows);
 
 static inline const map_backend *backend_of(const satom_stream *stream) {

@@ -15,10 +15,17 @@ static uint64_t bytes_before_counts(satom_map_view view) {
     return DIVIDE_UP(buckets * bucket_bytes(satom_map_shape_in(view)), CACHE_LINE) * CACHE_LINE;
 }
 
+static satom_status fill(satom_stream *stream, void *to, uint8_t byte, uint64_t bytes) {
+    if (on_gpu(stream))
+        return satom_fill(stream, to, byte, bytes);
+    satom_map_cpu_fill(stream, to, byte, bytes);
+    return SATOM_OK;
+}
+
 satom_status satom_map_wipe(satom_stream *stream, satom_map *map) {
     const uint64_t slot_bytes = bytes_before_counts(map->table.view);
-    TRY(satom_fill(stream, map->table.view.buckets, 0xff, slot_bytes));
-    TRY(satom_fill(stream, map->table.counts, 0, map->info.bytes - slot_bytes));
+    TRY(fill(stream, map->table.view.buckets, 0xff, slot_bytes));
+    TRY(fill(stream, map->table.counts, 0, map->info.bytes - slot_bytes));
     map->most_entries = map->most_scars = 0;
     map->is_blank = true;
     return SATOM_OK;

@@ -55,5 +55,5 @@ endfunction()
 satom_add_bulk_calls(histogram api.c bins.c cpu.c gpu.c guess.c kernels.cu)
 satom_add_bulk_calls(scatter api.c cpu.c gpu.c loops.c kernels.cu)
 satom_add_bulk_calls(hll api.c cpu.c datasketches.c estimate.c gpu.c spark.c kernels.cu)
-satom_add_bulk_calls(map api.c cpu.c gpu.c growth.c table.c
+satom_add_bulk_calls(map api.c cpu.c cpu_loops.c gpu.c growth.c table.c
   binning.cu fold.cu kernels.cu lookup.cu slices.cu)

@@ -47,9 +47,13 @@ SATOM_INLINE int satom_map_get(satom_map_view view, satom_map_shape shape, satom
 }
 
 /* Fails if the word is no longer as it was read, and then reads it again. */
-SATOM_INLINE int satom_map_replace(satom_u64 *word, satom_u64 *seen, int shift, satom_u64 mask,
-                                   satom_u64 bits) {
+SATOM_INLINE int satom_map_replace(satom_map_shape shape, satom_u64 *word, satom_u64 *seen,
+                                   int shift, satom_u64 mask, satom_u64 bits) {
     const satom_u64 wanted = (*seen & ~(mask << shift)) | bits << shift;
+    if (shape.is_private) {
+        *word = wanted;
+        return 1;
+    }
     return satom_compare_exchange(word, seen, wanted, SATOM_RELAXED, SATOM_RELAXED,
                                   SATOM_MAP_SCOPE);
 }
@@ -61,7 +65,7 @@ SATOM_INLINE int satom_map_claim(satom_map_shape shape, satom_u64 *cell, satom_m
     const satom_u64 bits = wide          ? satom_map_busy(shape)
                            : packs_value ? key | value << 8 * shape.field_bytes
                                          : key;
-    if (!satom_map_replace(cell, &slot.word, slot.shift, mask, bits))
+    if (!satom_map_replace(shape, cell, &slot.word, slot.shift, mask, bits))
         return 0;
     if (wide)
         satom_map_store_pair(cell, satom_make_bits(key, value));
@@ -112,18 +116,19 @@ SATOM_INLINE void satom_map_change(satom_map_shape shape, satom_u64 *cell, satom
               shift = wide ? 0 : slot.shift + 8 * shape.field_bytes;
     satom_u64 *word = cell + wide;
     void *value = (satom_u8 *)word + shift / 8;
+    const int adds = op == SATOM_OP_ADD && !shape.is_private;
     if (op == SATOM_OP_STORE && wide) {
         satom_store(word, operand, SATOM_RELAXED, SATOM_MAP_SCOPE);
     } else if (op == SATOM_OP_STORE && shape.field_bytes == 4) {
         satom_store((satom_u32 *)value, (satom_u32)operand, SATOM_RELAXED, SATOM_MAP_SCOPE);
-    } else if (op == SATOM_OP_ADD && type == SATOM_F64) {
+    } else if (adds && type == SATOM_F64) {
         satom_store_add((double *)value, satom_f64_value(operand), SATOM_RELAXED, SATOM_MAP_SCOPE);
-    } else if (op == SATOM_OP_ADD && type == SATOM_F32) {
+    } else if (adds && type == SATOM_F32) {
         satom_store_add_exact((float *)value, satom_f32_value((satom_u32)operand), SATOM_RELAXED,
                               SATOM_MAP_SCOPE);
-    } else if (op == SATOM_OP_ADD && SATOM_BYTES(type) == 8) {
+    } else if (adds && SATOM_BYTES(type) == 8) {
         satom_store_add(word, operand, SATOM_RELAXED, SATOM_MAP_SCOPE);
-    } else if (op == SATOM_OP_ADD && SATOM_BYTES(type) == 4) {
+    } else if (adds && SATOM_BYTES(type) == 4) {
         satom_store_add((satom_u32 *)value, (satom_u32)operand, SATOM_RELAXED, SATOM_MAP_SCOPE);
     } else {
         /* Most minima and maxima change nothing, and then need no write. */
@@ -132,7 +137,7 @@ SATOM_INLINE void satom_map_change(satom_map_shape shape, satom_u64 *cell, satom
             before = seen >> shift & satom_map_empty(shape);
             after = op == SATOM_OP_STORE ? operand : satom_apply_scalar(op, type, before, operand);
         } while (after != before &&
-                 !satom_map_replace(word, &seen, shift, satom_map_empty(shape), after));
+                 !satom_map_replace(shape, word, &seen, shift, satom_map_empty(shape), after));
     }
 }
 
@@ -155,8 +160,8 @@ SATOM_INLINE satom_u64 satom_map_remove(satom_map_view view, satom_map_shape sha
     while (satom_map_seek(view, shape, &probe, &slot) == SATOM_MAP_EXISTS) {
         const satom_u64 marker =
             satom_map_overflows(view, &probe) ? satom_map_erased(shape) : satom_map_empty(shape);
-        if (satom_map_replace(satom_map_cell(view, shape, probe.bucket, slot.cell), &slot.word,
-                              slot.shift, satom_map_empty(shape), marker))
+        if (satom_map_replace(shape, satom_map_cell(view, shape, probe.bucket, slot.cell),
+                              &slot.word, slot.shift, satom_map_empty(shape), marker))
             return marker;
     }
     return 0;

@@ -49,11 +49,12 @@ typedef struct satom_map_view {
 typedef struct satom_map_shape {
     int field_bytes; /* of a slot's key, and of its value */
     int has_value;
+    int is_private; /* to one thread, which then needs no read-modify-write */
 } satom_map_shape;
 
 SATOM_INLINE satom_map_shape satom_map_shape_of(int key_bytes, int value_bytes) {
     const satom_map_shape shape = {key_bytes > value_bytes ? key_bytes : value_bytes,
-                                   value_bytes != 0};
+                                   value_bytes != 0, 0};
     return shape;
 }
 
@@ -237,6 +238,7 @@ SATOM_INLINE satom_u64 satom_map_value_in(satom_map_shape shape, satom_map_slot 
     return slot.word >> (slot.shift + 8 * shape.field_bytes) & satom_map_empty(shape);
 }
 
+#ifdef __CUDA_ARCH__
 /* The first slot whose key is from `lowest` to `lowest + range`. */
 SATOM_INLINE satom_map_slot satom_map_match(satom_map_shape shape, const satom_map_bucket *bucket,
                                             satom_u64 lowest, satom_u32 range) {
@@ -252,6 +254,34 @@ SATOM_INLINE satom_map_slot satom_map_match(satom_map_shape shape, const satom_m
         }
     return first;
 }
+#else
+/* A CPU would mispredict a branch for each slot, so it compares all of a word's at once. This sets
+ * the lowest bit of each slot that matches. A `range` other than 0 must reach the highest key. */
+SATOM_INLINE satom_u64 satom_map_matches_in(satom_map_shape shape, satom_u64 word, satom_u64 lowest,
+                                            satom_u32 range) {
+    const int slot_bits = 8 * satom_map_slot_bytes(shape);
+    if (slot_bits >= 64)
+        return shape.field_bytes == 4 ? (satom_u32)(word - lowest) <= range
+                                      : word - lowest <= range;
+    const satom_u64 ones = ~0ULL / ((1ULL << slot_bits) - 1), tops = ones << (slot_bits - 1);
+    const satom_u64 below = (word ^ (lowest + range) * ones) & satom_map_empty(shape) * ones;
+    return (~(((below | tops) - (range + 1) * ones) | below) & tops) >> (slot_bits - 1);
+}
+
+/* The first such slot, in an order that all the CPU's threads share. */
+SATOM_INLINE satom_map_slot satom_map_match(satom_map_shape shape, const satom_map_bucket *bucket,
+                                            satom_u64 lowest, satom_u32 range) {
+    const satom_u64 matches = satom_map_matches_in(shape, bucket->words[0], lowest, range) +
+                              satom_map_matches_in(shape, bucket->words[1], lowest, range) * 2 +
+                              satom_map_matches_in(shape, bucket->words[2], lowest, range) * 4 +
+                              satom_map_matches_in(shape, bucket->words[3], lowest, range) * 8;
+    const int bit = __builtin_ctzll(matches | 1ULL << 63), cell = bit & 3;
+    const satom_map_slot first = {matches ? cell : -1,
+                                  satom_map_slot_bytes(shape) < 8 ? bit & 56 : 0,
+                                  bucket->words[cell], bucket->wide_values[cell]};
+    return first;
+}
+#endif
 
 SATOM_INLINE int satom_map_has_empty(satom_map_shape shape, const satom_map_bucket *bucket) {
     int found = 0;

@@ -1,0 +1,321 @@
+/* A large table's cost is its cache misses. So each loop asks for a row's bucket long before it
+ * reads it, and has many such requests under way. */
+#include "cpu_loops.h"
+
+#include <string.h>
+
+enum {
+    /* The rows between asking for a bucket and reading it. */
+    AHEAD = 32,
+    /* A word has a bit for each. */
+    MOST_STRAGGLERS = 64
+};
+
+/* clang-format off */
+#define SET_SHAPES(X) X(1, 0) X(2, 0) X(4, 0) X(8, 0)
+#define MAP_SHAPES(X) X(1, 1) X(2, 1) X(4, 1) X(8, 1)
+/* clang-format on */
+
+/* Elements mostly have the field's width, and that one test is cheaper than a switch. */
+SATOM_INLINE bool fills_field(satom_map_shape shape, int type) {
+    return __builtin_expect(SATOM_BYTES(type) == shape.field_bytes, 1);
+}
+
+SATOM_INLINE uint64_t read_field(satom_map_shape shape, int type, const void *array, uint64_t i) {
+    return fills_field(shape, type) ? read_element(SATOM_UNSIGNED_TYPE(shape.field_bytes), array, i)
+                                    : read_element(type, array, i);
+}
+
+SATOM_INLINE void write_field(satom_map_shape shape, int type, void *array, uint64_t i,
+                              uint64_t bits) {
+    if (fills_field(shape, type))
+        write_element(SATOM_UNSIGNED_TYPE(shape.field_bytes), array, i, bits);
+    else
+        write_element(type, array, i, bits);
+}
+
+SATOM_INLINE satom_map_probe probe_at(satom_map_view view, satom_map_shape shape, int key_type,
+                                      const void *keys, uint64_t row) {
+    return satom_map_first_probe(view, shape, read_field(shape, key_type, keys, row));
+}
+
+SATOM_INLINE void prefetch_slots(satom_map_view view, satom_map_shape shape, uint32_t bucket) {
+    __builtin_prefetch(satom_map_cell(view, shape, bucket, 0));
+}
+
+SATOM_INLINE void prefetch_overflow(satom_map_view view, uint32_t bucket) {
+    __builtin_prefetch((const uint8_t *)view.overflow + bucket);
+}
+
+/* Finds. Most end in their first bucket, and these take no branch that is hard to predict. The
+ * rest are set aside, and try one more bucket after each window of rows. */
+
+typedef struct straggler {
+    satom_map_probe probe;
+    uint64_t row;
+} straggler;
+
+typedef struct stragglers {
+    straggler at[MOST_STRAGGLERS];
+    int count;
+} stragglers;
+
+/* Writes the row's results as far as the probe's bucket tells. Gives whether it may be further. */
+SATOM_INLINE bool search_bucket(const map_query *query, satom_map_shape shape,
+                                const satom_map_probe *probe, uint64_t row) {
+    const satom_map_view view = query->table.view;
+    const satom_map_bucket bucket = satom_map_read(view, shape, probe->bucket);
+    const satom_map_slot slot = satom_map_match(shape, &bucket, probe->key, 0);
+    const bool exists = slot.cell >= 0;
+    const uint64_t value = satom_map_value_in(shape, slot) & -(uint64_t)exists;
+    if (shape.has_value && query->values)
+        write_field(shape, view.value_type, query->values, row, value);
+    if (query->found)
+        query->found[row] = exists;
+    return satom_map_may_have_passed(view, probe) & !exists;
+}
+
+SATOM_INLINE void set_aside(satom_map_view view, satom_map_shape shape, stragglers *later,
+                            straggler one) {
+    if (satom_map_advance(view, &one.probe)) {
+        prefetch_slots(view, shape, one.probe.bucket);
+        prefetch_overflow(view, one.probe.bucket);
+        later->at[later->count++] = one;
+    }
+}
+
+SATOM_INLINE void search_further(const map_query *query, satom_map_shape shape, stragglers *later) {
+    uint64_t go_on = 0;
+    for (int i = 0; i < later->count; ++i)
+        go_on |= (uint64_t)search_bucket(query, shape, &later->at[i].probe, later->at[i].row) << i;
+    for (later->count = 0; go_on; go_on &= go_on - 1)
+        set_aside(query->table.view, shape, later, later->at[__builtin_ctzll(go_on)]);
+}
+
+SATOM_INLINE void find_rows(map_query query, satom_map_shape shape, interval range) {
+    const satom_map_view view = query.table.view;
+    satom_map_probe windows[2][AHEAD], *now = windows[0], *next = windows[1];
+    stragglers later;
+    later.count = 0;
+    /* One window of rows is asked for while the one before it is searched. */
+    for (uint64_t row = range.begin, ready = 0; row < range.end || later.count;) {
+        const uint64_t coming = LESSER(range.end - row - ready, AHEAD);
+        uint64_t go_on = 0;
+        for (uint64_t i = 0; i < GREATER(ready, coming); ++i) {
+            if (i < coming) {
+                next[i] = probe_at(view, shape, view.key_type, query.keys, row + ready + i);
+                prefetch_slots(view, shape, next[i].bucket);
+                prefetch_overflow(view, next[i].bucket);
+            }
+            if (i < ready)
+                go_on |= (uint64_t)search_bucket(&query, shape, &now[i], row + i) << i;
+        }
+        do
+            search_further(&query, shape, &later);
+        while (later.count > MOST_STRAGGLERS - AHEAD);
+        for (; go_on; go_on &= go_on - 1) {
+            const int i = __builtin_ctzll(go_on);
+            set_aside(view, shape, &later, (straggler){now[i], row + (uint64_t)i});
+        }
+        satom_map_probe *const done = now;
+        now = next;
+        next = done;
+        row += ready;
+        ready = coming;
+    }
+}
+
+/* Changes. These keep their rows' order, so that a cursor can say where they stopped. */
+
+/* Once a row's first bucket has arrived: if that looks full, asks for the second. */
+SATOM_INLINE void prefetch_second(satom_map_view view, satom_map_shape shape,
+                                  satom_map_probe probe) {
+    const satom_u64 *last_cell =
+        satom_map_cell(view, shape, probe.bucket, SATOM_MAP_BUCKET_CELLS - 1);
+    const satom_map_slot last = {.word = satom_load(last_cell, SATOM_RELAXED, SATOM_MAP_SCOPE),
+                                 .shift = 64 - 64 / slots_in_cell(shape)};
+    if (satom_map_key_in(shape, last) != satom_map_empty(shape)) {
+        prefetch_overflow(view, probe.bucket);
+        satom_map_advance(view, &probe);
+        prefetch_slots(view, shape, probe.bucket);
+    }
+}
+
+/* The key's place in the cache, or failing that one that it may take, or one that is taken. */
+SATOM_INLINE hot_key *place_in_cache(const map_rows *rows, satom_map_probe probe, uint64_t key) {
+    const uint32_t first = probe.slice_hash & (rows->cache_size - 1);
+    const hot_key *there = &rows->cache[first];
+    return &rows->cache[first ^ (there->is_taken & (there->key != key))];
+}
+
+/* Gives whether the cache took the row. An assign has no more to do, as one of its key's values
+ * is in the table already. */
+SATOM_INLINE bool absorb(const map_rows *rows, hot_key *hot, uint64_t key, uint64_t value) {
+    if (!hot->is_taken || hot->key != key)
+        return false;
+    if (rows->op != SATOM_OP_STORE)
+        hot->value = satom_apply_scalar(rows->op, rows->view.value_type, hot->value, value);
+    return true;
+}
+
+SATOM_INLINE satom_map_outcome update(const map_rows *rows, satom_map_shape shape,
+                                      satom_map_probe probe, uint64_t row, uint64_t value) {
+    const int type = rows->view.value_type;
+    hot_key *hot = NULL;
+    uint64_t key = 0;
+    if (rows->cache) {
+        key = read_field(shape, rows->key_type, rows->keys, row);
+        hot = place_in_cache(rows, probe, key);
+        if (absorb(rows, hot, key, value))
+            return SATOM_MAP_EXISTS;
+    }
+    const satom_map_outcome outcome =
+        satom_map_put(rows->view, shape, probe, rows->op, type, value);
+    /* The first to come again stay, and frequent keys tend to be those. */
+    if (hot && !hot->is_taken && outcome == SATOM_MAP_EXISTS)
+        *hot = (hot_key){key, neutral_value(rows->op, type), true};
+    return outcome;
+}
+
+typedef enum change { ERASES, INSERTS, UPDATES } change;
+
+/* Gives whether to go on. */
+SATOM_INLINE bool change_row(const map_rows *rows, satom_map_shape shape, change kind,
+                             satom_map_probe probe, uint64_t row, map_counts *counts) {
+    if (kind == ERASES) {
+        const satom_u64 marker = satom_map_remove(rows->view, shape, probe);
+        counts->entries -= marker != 0;
+        counts->scars += marker == satom_map_erased(shape);
+        return true;
+    }
+    const uint64_t value =
+        shape.has_value ? read_field(shape, rows->value_type, rows->values, row) : 0;
+    const satom_map_outcome outcome =
+        kind == INSERTS ? satom_map_put(rows->view, shape, probe, SATOM_MAP_KEEP, 0, value)
+                        : update(rows, shape, probe, row, value);
+    counts->entries += outcome == SATOM_MAP_INSERTED;
+    if (kind == INSERTS && rows->outcomes)
+        rows->outcomes[row] = (uint8_t)outcome;
+    if (outcome != SATOM_MAP_FULL)
+        return true;
+    ++counts->refused;
+    return !rows->may_stop;
+}
+
+SATOM_INLINE uint64_t change_rows(map_rows rows, satom_map_shape shape, change kind,
+                                  map_counts *counts) {
+    const satom_map_view view = rows.view;
+    const uint64_t begin = rows.range.begin, end = rows.range.end;
+    satom_map_probe window[AHEAD];
+    shape.is_private = rows.is_alone;
+    for (uint64_t far = begin; far < end + AHEAD; ++far) {
+        satom_map_probe *probe = &window[far % AHEAD];
+        if (far >= begin + AHEAD && !change_row(&rows, shape, kind, *probe, far - AHEAD, counts))
+            return far - AHEAD;
+        if (far >= begin + AHEAD / 2 && far < end + AHEAD / 2)
+            prefetch_second(view, shape, window[(far - AHEAD / 2) % AHEAD]);
+        if (far < end) {
+            *probe = probe_at(view, shape, rows.key_type, rows.keys, far);
+            prefetch_slots(view, shape, probe->bucket);
+            if (kind == ERASES)
+                prefetch_overflow(view, probe->bucket);
+        }
+    }
+    return end;
+}
+
+/* Walks */
+
+SATOM_INLINE void gather(satom_map_view view, satom_map_shape shape, interval cells,
+                         handful *found) {
+    uint64_t count = 0, scars = 0;
+    for (uint64_t cell = cells.begin; cell < cells.end; ++cell)
+        for (int number = 0; number < slots_in_cell(shape); ++number) {
+            const satom_map_slot slot = slot_at(view, shape, cell, number);
+            const uint64_t stored = satom_map_key_in(shape, slot);
+            found->keys[count] = true_key(view, shape, cell, stored);
+            found->values[count] = satom_map_value_in(shape, slot);
+            count += !satom_map_is_marker(shape, stored);
+            scars += stored == satom_map_erased(shape);
+        }
+    found->count = count;
+    found->scars = scars;
+}
+
+/* Each loop is compiled for each shape. */
+
+typedef uint64_t change_loop(const map_rows *rows, map_counts *counts);
+
+typedef struct loops {
+    void (*find)(const map_query *query, interval range);
+    void (*gather)(satom_map_view view, interval cells, handful *found);
+    change_loop *erase, *insert, *update;
+} loops;
+
+#define CHANGE_LOOP(name, kind, bytes, has_value)                                                  \
+    static uint64_t name##_##bytes##_##has_value(const map_rows *rows, map_counts *counts) {       \
+        return change_rows(*rows, (satom_map_shape){bytes, has_value, 0}, kind, counts);           \
+    }
+#define COMMON_LOOPS(bytes, has_value)                                                             \
+    static void find_##bytes##_##has_value(const map_query *query, interval range) {               \
+        find_rows(*query, (satom_map_shape){bytes, has_value, 0}, range);                          \
+    }                                                                                              \
+    static void gather_##bytes##_##has_value(satom_map_view view, interval cells,                  \
+                                             handful *found) {                                     \
+        gather(view, (satom_map_shape){bytes, has_value, 0}, cells, found);                        \
+    }                                                                                              \
+    CHANGE_LOOP(erase, ERASES, bytes, has_value)                                                   \
+    CHANGE_LOOP(insert, INSERTS, bytes, has_value)
+#define UPDATE_LOOP(bytes, has_value) CHANGE_LOOP(update, UPDATES, bytes, has_value)
+SET_SHAPES(COMMON_LOOPS)
+MAP_SHAPES(COMMON_LOOPS)
+MAP_SHAPES(UPDATE_LOOP)
+
+static const loops *loops_for(satom_map_view view) {
+#define SET_ROW(bytes, _)                                                                          \
+    [bytes][0] = {find_##bytes##_0, gather_##bytes##_0, erase_##bytes##_0, insert_##bytes##_0,     \
+                  NULL},
+#define MAP_ROW(bytes, _)                                                                          \
+    [bytes][1] = {find_##bytes##_1, gather_##bytes##_1, erase_##bytes##_1, insert_##bytes##_1,     \
+                  update_##bytes##_1},
+    static const loops all[][2] = {SET_SHAPES(SET_ROW) MAP_SHAPES(MAP_ROW)};
+    const satom_map_shape shape = satom_map_shape_in(view);
+    return &all[shape.field_bytes][shape.has_value];
+}
+
+void satom_map_find_rows(const map_query *query, interval range) {
+    loops_for(query->table.view)->find(query, range);
+}
+
+void satom_map_gather(satom_map_view view, interval cells, handful *found) {
+    loops_for(view)->gather(view, cells, found);
+}
+
+/* Every key in the cache has an entry within the view's patience, so none is refused. */
+static void flush(const map_rows *rows, map_counts *counts) {
+    enum { ROOM = 256 };
+    uint64_t keys[ROOM], values[ROOM];
+    map_rows cached = {rows->view, rows->op, SATOM_U64, SATOM_U64, keys, values, .cache = NULL};
+    for (const hot_key *hot = rows->cache, *end = hot + rows->cache_size; hot < end;) {
+        for (cached.range.end = 0; hot < end && cached.range.end < ROOM; ++hot) {
+            keys[cached.range.end] = hot->key;
+            values[cached.range.end] = hot->value;
+            cached.range.end += hot->is_taken;
+        }
+        loops_for(rows->view)->update(&cached, counts);
+    }
+}
+
+uint64_t satom_map_change_rows(const map_rows *rows, map_counts *counts) {
+    const loops *loop = loops_for(rows->view);
+    if (rows->op == MAP_ERASE)
+        return loop->erase(rows, counts);
+    if (rows->op == SATOM_MAP_KEEP)
+        return loop->insert(rows, counts);
+    if (rows->cache)
+        memset(rows->cache, 0, rows->cache_size * sizeof *rows->cache);
+    const uint64_t stop = loop->update(rows, counts);
+    if (rows->cache && rows->op != SATOM_OP_STORE)
+        flush(rows, counts);
+    return stop;
+}
