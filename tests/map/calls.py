@@ -130,7 +130,7 @@ class Map:
         )
 
     def buckets_for_a_miss(self):
-        """The mean that a search for an absent key tries: a measure of speed that needs no clock."""
+        """The mean that a search for an absent key tries: speed, measured without a clock."""
         view = self.view()
         overflow = self.device.get(view.overflow, view.slices << view.slice_bits, np.uint8)
         return 1 / (1 - np.unpackbits(overflow).mean())

@@ -12,20 +12,18 @@ typedef struct trial {
     int keys;
     satom_map *map;
     row (*crowds)[CROWD]; /* one for each key */
-    uint64_t *values;     /* what each key should have */
+    row *device_rows;
+    uint64_t *values; /* what each key should have */
 } trial;
 
 static void run_as(const trial *t, types of, int crowds) {
-    satom_device *device = satom_stream_device(t->stream);
     const uint64_t bytes = crowds * sizeof *t->crowds;
     satom_map_view view;
-    void *rows;
     OK(satom_map_get_view(t->map, &view));
-    OK(satom_buffer_alloc(device, bytes, &rows));
-    OK(satom_copy(t->stream, rows, t->crowds, bytes));
-    run_rows(t->stream, view, of, rows, crowds * CROWD, t->arrangement);
-    OK(satom_copy(t->stream, t->crowds, rows, bytes));
-    OK(satom_buffer_free(device, rows));
+    OK(satom_copy(t->stream, t->device_rows, t->crowds, bytes));
+    run_rows(t->stream, view, of, t->device_rows, crowds * CROWD, t->arrangement);
+    OK(satom_copy(t->stream, t->crowds, t->device_rows, bytes));
+    OK(satom_stream_wait(t->stream));
 }
 
 static void run(const trial *t) {
@@ -291,6 +289,7 @@ int main(int argc, char **argv) {
     OK(satom_device_open(device_name, &device));
     OK(satom_stream_create(device, &t.stream));
     OK(satom_stream_set_threads(t.stream, 1));
+    OK(satom_buffer_alloc(device, keys * sizeof *t.crowds, (void **)&t.device_rows));
     for (size_t i = 0; i < LENGTH(all_types); ++i)
         for (t.arrangement = 0; t.arrangement < arrangements; ++t.arrangement) {
             t.of = all_types[i];
@@ -298,6 +297,7 @@ int main(int argc, char **argv) {
             fprintf(stderr, "keys %#x, values %#x, way %d\n", t.of.key, t.of.value, t.arrangement);
             try_all(&t);
         }
+    OK(satom_buffer_free(device, t.device_rows));
     satom_stream_destroy(t.stream);
     free(t.crowds);
     free(t.values);

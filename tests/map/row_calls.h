@@ -1,4 +1,4 @@
-/* What one thread does with a row. The includer defines THREAD_CODE. */
+/* What one thread does with a row. The includer defines THREAD_CODE and CHURNS. */
 #ifndef TESTS_MAP_ROW_CALLS_H
 #define TESTS_MAP_ROW_CALLS_H
 

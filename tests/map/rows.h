@@ -25,13 +25,14 @@ typedef enum manner {
     ONCE,
     /* Until the key exists, or for a while. */
     AWAITING,
-    /* Erases the key, inserts and erases its neighbour with another value, and restores it. */
+    /* Erases the key, inserts and erases its neighbour with another value, and restores it; and so
+     * on for a while. */
     CHURNING,
     /* Until the key has another value than the row's, or for a while. */
     WATCHING
 } manner;
 
-enum { AWAITS = 100, CHURNS = 5000 };
+enum { AWAITS = 100 };
 
 typedef struct row {
     uint64_t key;

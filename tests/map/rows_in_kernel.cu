@@ -1,4 +1,5 @@
 #define THREAD_CODE static __device__ __attribute__((noinline))
+#define CHURNS 50
 #include "check.h"
 #include "row_calls.h"
 

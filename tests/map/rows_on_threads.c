@@ -1,6 +1,7 @@
 /* Plain POSIX threads, since ThreadSanitizer cannot see libgomp's barriers. */
 #define _POSIX_C_SOURCE 200809L
 #define THREAD_CODE static __attribute__((noinline))
+#define CHURNS 5000
 #include "check.h"
 #include "row_calls.h"
 

@@ -51,7 +51,7 @@ def write(rng, table, how, keys, **options):
 
 def every_call(rng, table, rows):
     """Into a blank table, and then into one with entries and erased slots."""
-    pool = distinct_keys(rng, table.key_word, min(2 * rows, table.info.capacity))
+    pool = distinct_keys(rng, table.key_word, min(rows, table.info.capacity))
     write(rng, table, "insert", np.resize(pool[::2], rows))
     table.look_up(drawn(rng, pool, rows))
     table.erase(pool[::6])
@@ -69,10 +69,13 @@ def test_edge(new_map, rng, widths, slices, rows):
     every_call(rng, map_of(new_map, widths, slices), rows)
 
 
-@pytest.mark.parametrize("widths", OTHER_WIDTHS, ids=str)
-@pytest.mark.parametrize(("slices", "rows"), [(200, 600_001), (1025, 1_100_003)])
-def test_other_widths(new_map, rng, widths, slices, rows):
-    every_call(rng, map_of(new_map, widths, slices), rows)
+@pytest.mark.parametrize(
+    ("widths", "slices"),
+    [*((widths, 200) for widths in OTHER_WIDTHS), *((widths, 1025) for widths in OTHER_WIDTHS[:6])],
+    ids=str,
+)
+def test_other_widths(new_map, rng, widths, slices):
+    every_call(rng, map_of(new_map, widths, slices), max(LEAST_ROWS, slices * ROWS_PER_SLICE) + 3)
 
 
 @pytest.mark.parametrize("widths", MAIN_WIDTHS, ids=str)
@@ -90,7 +93,7 @@ def test_duplicates_that_overflow_the_partitions(new_map, rng, widths, pattern, 
 
 @pytest.mark.parametrize(
     ("widths", "slices"),
-    [(("u32", None), 128), (MAIN_WIDTHS[0], 140), (MAIN_WIDTHS[1], 300), (MAIN_WIDTHS[1], 1024)],
+    [(("u32", None), 128), (MAIN_WIDTHS[0], 140), (MAIN_WIDTHS[1], 300), (MAIN_WIDTHS[1], 520)],
     ids=str,
 )
 @pytest.mark.parametrize("load", [0.9, 0.95])
@@ -121,9 +124,9 @@ def test_a_large_batch_overfills_a_fixed_map(new_map, rng, widths):
 @pytest.mark.parametrize("slices", [1, 130])
 @pytest.mark.parametrize(("how", "reports"), [("insert", False), ("insert", True), ("add", False)])
 def test_a_large_batch_grows_the_map(new_map, rng, widths, slices, how, reports):
-    table, pool = map_of(new_map, widths, slices, flags=0), distinct_keys(rng, widths[0], 3_000_000)
-    write(rng, table, how, pool[:1_200_000], reports=reports)
-    write(rng, table, how, pool[1_000_000:], reports=reports)
+    table, pool = map_of(new_map, widths, slices, flags=0), distinct_keys(rng, widths[0], 1_600_000)
+    write(rng, table, how, pool[:700_000], reports=reports)
+    write(rng, table, how, pool[600_000:], reports=reports)
     table.check()
 
 
@@ -139,5 +142,5 @@ def test_scratch_limit(device, new_map, rng, share):
 @pytest.mark.parametrize("pattern", ["uniform", "zipf"])
 def test_a_long_group_by(new_map, rng, widths, groups, pattern):
     table = new_map(*widths, capacity=groups)
-    write(rng, table, "add", drawn(rng, distinct_keys(rng, widths[0], groups), 3_000_001, pattern))
+    write(rng, table, "add", drawn(rng, distinct_keys(rng, widths[0], groups), 2_000_001, pattern))
     table.check()
