@@ -24,7 +24,7 @@ find_package(nanobind CONFIG REQUIRED)
 nanobind_add_module(satom-native NB_DOMAIN satom NB_SUPPRESS_WARNINGS native/module.cpp)
 set_target_properties(satom-native PROPERTIES
   EXCLUDE_FROM_ALL ON OUTPUT_NAME _native LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
-target_compile_options(satom-native PRIVATE -Wall -Wextra)
+target_compile_options(satom-native PRIVATE -Wall -Wextra -Wno-missing-field-initializers)
 target_link_libraries(satom-native PRIVATE satom::satom-static satom::lower-static)
 # This copy of libsatom must not mix with another that the process loads. Nor may it be unloaded
 # from under OpenMP's threads.

@@ -14,11 +14,10 @@ class Table : Resident {
     /* A set's `value_type` is 0. `library` is for the entries, until an array has been stored. */
     Table(int on, int key_type, int value_type, uint64_t capacity, nb::object library)
         : Resident(on), last_library(std::move(library)), home(value_type ? "the map" : "the set") {
-        satom_map_options options{};
-        options.size = sizeof options;
-        options.key_type = static_cast<satom_type>(key_type);
-        options.value_type = static_cast<satom_type>(value_type);
-        options.capacity = capacity;
+        const satom_map_options options{.size = sizeof options,
+                                        .key_type = static_cast<satom_type>(key_type),
+                                        .value_type = static_cast<satom_type>(value_type),
+                                        .capacity = capacity};
         run(stream, satom_map_create, &options, &map);
     }
     ~Table() { destroy(satom_map_destroy, map); }

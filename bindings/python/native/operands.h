@@ -83,7 +83,7 @@ inline nb::object from_number(satom_number number) {
 }
 
 inline nb::tuple extremes(const Operand &dense) {
-    satom_number low{}, high{};
+    satom_number low = satom_signed(0), high = low;
     run(current_stream(dense.library, dense.device), satom_sample_range, dense.type, dense.data,
         dense.size, &low, &high);
     return nb::make_tuple(from_number(low), from_number(high));

@@ -21,18 +21,17 @@ inline void scatter(int op, bool reproducible, const Operand &out, uint64_t widt
         return operand.size == count && overlap(out, operand) ? call.copy(operand)
                                                               : call.spread(operand, count);
     };
-    satom_scatter_request request{};
-    request.size = sizeof request;
-    request.op = static_cast<satom_scatter_op>(op);
-    request.flags = reproducible ? SATOM_SCATTER_REPRODUCIBLE : 0;
-    request.type = out.type;
-    request.index_type = index.type;
-    request.width = width;
-    request.cells = out.size / width;
-    request.out = out.data;
-    request.count = index.size;
-    request.index = read(index, index.size);
-    request.values = read(values, index.size * width);
+    const satom_scatter_request request{.size = sizeof request,
+                                        .op = static_cast<satom_scatter_op>(op),
+                                        .flags = reproducible ? SATOM_SCATTER_REPRODUCIBLE : 0,
+                                        .type = out.type,
+                                        .index_type = index.type,
+                                        .width = width,
+                                        .cells = out.size / width,
+                                        .out = out.data,
+                                        .count = index.size,
+                                        .index = read(index, index.size),
+                                        .values = read(values, index.size * width)};
     run(call.stream, [&](satom_stream *stream) {
         TRY(satom_scatter(stream, &request));
         return satom_stream_wait(stream);
