@@ -8,11 +8,13 @@ PYTHON ?= python3
 TOOLS := $(CURDIR)/.tools
 VENV := $(TOOLS)/venv/bin
 CMAKE := $(or $(shell command -v cmake),$(TOOLS)/cmake/bin/cmake)
-PYTEST = SATOM_BUILD=$(abspath $(BUILD)) $(VENV)/pytest -n $(JOBS) $(PYTEST_ARGS)
+PYTEST = SATOM_BUILD=$(abspath $(BUILD)) $(VENV)/pytest -n $(JOBS) --dist worksteal $(PYTEST_ARGS)
+PARALLEL = -j $(JOBS)
+FLAVOURS := release-programs address-programs thread-programs
 
 # $(call build,folder,targets,options)
 build = $(CMAKE) -S . -B $(BUILD)/$(1) --log-level=NOTICE $(CMAKE_ARGS) $(3) && \
-	$(CMAKE) --build $(BUILD)/$(1) -j $(JOBS) --target $(2)
+	$(CMAKE) --build $(BUILD)/$(1) $(PARALLEL) --target $(2)
 
 WITH_PYTHON := -DSATOM_PYTHON=$(VENV)/python
 
@@ -39,11 +41,22 @@ test: test-programs
 test-full: test-programs gpu-tests
 	$(PYTEST) --full
 
-# Programs that only a GPU can run are built where there is one.
+# The three builds run side by side, and share one pool of jobs.
 test-programs: tools $(CMAKE)
-	@$(call build,release,all tests $(if $(shell nvidia-smi -L 2>/dev/null),gpu-tests),$(WITH_PYTHON))
-	@$(call build,address,all tests,-DSATOM_SANITIZE=address)
-	@$(call build,thread,thread-tests,-DSATOM_SANITIZE=thread)
+	@$(MAKE) $(PARALLEL) $(FLAVOURS)
+
+.PHONY: $(FLAVOURS)
+$(FLAVOURS): PARALLEL =
+
+# Programs that only a GPU can run are built where there is one.
+release-programs:
+	@+$(call build,release,all tests $(if $(shell nvidia-smi -L 2>/dev/null),gpu-tests),$(WITH_PYTHON))
+
+address-programs:
+	@+$(call build,address,all tests,-DSATOM_SANITIZE=address)
+
+thread-programs:
+	@+$(call build,thread,thread-tests,-DSATOM_SANITIZE=thread)
 
 gpu-tests: tools $(CMAKE)
 	@$(call build,release,all tests gpu-tests,$(WITH_PYTHON))
@@ -57,7 +70,7 @@ lint: tools $(CMAKE)
 	$(PYTEST) tests/test_lint.py
 
 format: tools
-	git ls-files -zco --exclude-standard '*.[ch]' '*.cu' '*.cuh' '*.cpp' | xargs -0 $(VENV)/clang-format -i
+	git ls-files -zco --exclude-standard '*.[ch]' '*.cl' '*.cu' '*.cuh' '*.cpp' | xargs -0 $(VENV)/clang-format -i
 	$(VENV)/ruff format
 
 # Some shells leave the tilde in PREFIX=~/dir.
