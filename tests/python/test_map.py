@@ -53,7 +53,8 @@ def test_a_map_follows_a_dict(satom, kind, key, value):
 @every_kind
 def test_a_set_follows_a_set(satom, kind):
     keys = RANDOM.integers(-3000, 3000, 10_000)
-    table = satom.Set(kind.put([], "int16").dtype, 10, kind.device)
+    like = kind.put([], "int16")
+    table = satom.Set(like.dtype, 10, like.device)
     table.insert(kind.put(keys))
     table.erase(kind.put(keys[:100], "int16")[::2])
     model = set(keys.tolist()) - set(keys[:100:2].tolist())
@@ -87,7 +88,7 @@ def test_python_integers_reach_both_ends_of_64_bits(satom, kind):
         assert {type(column) for column in items} == {np.ndarray}
         assert as_dict(items) == dict(zip(keys, keys[::-1], strict=True))
         assert table.find(keys[-1]) == (keys[0], True)
-        assert not table.contains(keys[-1] - 1)
+        assert keys[-1] in table and keys[-1] - 1 not in table
 
 
 @pytest.mark.parametrize("form", UNTIDY)

@@ -1,6 +1,7 @@
 """Checks of the arguments that are not arrays."""
 
 import operator
+import re
 from collections.abc import Mapping
 from typing import Any
 
@@ -33,8 +34,8 @@ def text(name: str, given: object) -> str:
 
 
 def device_named(given: object) -> int:
-    """The CUDA ordinal, or CPU. PyTorch's and JAX's devices print as satom's names."""
-    name = text("device", str(given))
+    """The CUDA ordinal, or CPU, for a name or for the `device` of any library's array."""
+    name = re.sub(r"^<CUDA Device (\d+)>$", r"cuda:\1", text("device", str(given)))
     try:
         return _native.device_named("cpu" if name == "cpu:0" else name)
     except ValueError as error:

@@ -37,6 +37,9 @@ class _Table:
         """An array of bool, in the shape of `keys`: whether each is present."""
         return self._table.contains(read("keys", keys, self._key))
 
+    def __contains__(self, key: object) -> bool:
+        return bool(self.contains(key))
+
     def erase(self, keys: Array) -> None:
         """Removes the keys. Those that are absent are ignored."""
         self._table.erase(read("keys", keys, self._key))

@@ -37,6 +37,14 @@ def _as_numpy(name: str, given: Any) -> Array:
         raise kind(f"`{name}` cannot be read as an array: {error}") from error
 
 
+def _has_gaps(column: Any, array: Array) -> bool:
+    """Arrow, Polars and pandas give NumPy floats for a column of integers that has a gap."""
+    nulls = getattr(column, "null_count", 0)
+    nulls = nulls() if callable(nulls) else nulls
+    kind = getattr(getattr(column, "dtype", None), "kind", "f")
+    return (isinstance(nulls, int) and nulls > 0) or (kind in "iu" and array.dtype.kind not in "iu")
+
+
 def plain_form(name: str, given: Any) -> Any:
     """A NumPy array if the argument has an element type, and else a list or a single object."""
     if isinstance(given, list | str):
@@ -46,9 +54,7 @@ def plain_form(name: str, given: Any) -> Any:
     if not _has_own_type(given):
         return list(given) if isinstance(given, Iterable) else given
     array = _as_numpy(name, given)
-    # Arrow and pandas turn a column of integers with a gap in it into floats.
-    kind = getattr(getattr(given, "dtype", None), "kind", "f")
-    if getattr(given, "null_count", 0) or (kind in "iu" and array.dtype.kind not in "iu"):
+    if _has_gaps(given, array):
         raise ValueError(f"`{name}` has missing values: drop or fill them first")
     return array.tolist() if array.dtype == object else array
 

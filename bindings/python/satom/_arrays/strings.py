@@ -27,7 +27,8 @@ def _flat_strings(items: Any) -> list[Any] | None:
         return None
     if first is items:
         return [items]
-    return items if first is items[0] else np.array(items, dtype=object).ravel().tolist()  # type: ignore[no-any-return]
+    is_flat = isinstance(items, list) and first is items[0]
+    return list(items if is_flat else np.array(items, dtype=object).flat)
 
 
 def read_items(name: str, given: Any) -> Operand | tuple[Operand, Operand]:
