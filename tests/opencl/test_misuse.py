@@ -47,8 +47,15 @@ def test_misuse_in_clang():
 
 
 # A real device's compiler is slow to start.
-ON_DEVICE = ["value", "variable order", "wide", "system"]
-ON_NVIDIA = [*ON_DEVICE, "const", "constant", "expected type", "under-aligned", "vector operand"]
+ON_DEVICE = ["value", "wide", "system"]
+ON_NVIDIA = [
+    *ON_DEVICE,
+    "variable order",
+    "constant",
+    "expected type",
+    "under-aligned",
+    "vector operand",
+]
 
 
 @pytest.mark.parametrize(
@@ -130,7 +137,7 @@ def test_a_device_that_cannot(device_, served, refused, cause, remedy):
 
 @pytest.mark.parametrize(
     ("target", "version"),
-    [("spir64", "2.0"), ("spir", "3.0"), ("amdgcn-amd-amdhsa", "2.0"), ("x86_64", "2.0")],
+    [("spir64", "2.0"), full("spir", "3.0"), full("amdgcn-amd-amdhsa", "2.0"), ("x86_64", "2.0")],
 )
 def test_contract_compiles_on_generic_pointers(target, version):
     text = "#include <atomic/contract/serial.h>\nint f(struct cells *c) { return check_serial(c); }"

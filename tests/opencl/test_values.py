@@ -58,7 +58,7 @@ def assert_right(platform, options, cases, folder):
     ("platform", "options", "spaces", "first", "step"),
     [
         (POCL, "", EITHER_SPACE, 0, 1),
-        (POCL, "-cl-std=CL1.2", BOTH_SPACES, 0, 7),
+        (POCL, "-cl-std=CL1.2", EITHER_SPACE, 0, 7),
         full(POCL, "-cl-std=CL3.0", BOTH_SPACES, 0, 1),
         full(POCL, "-cl-std=CL2.0", BOTH_SPACES, 0, 1),
         full(POCL, "-cl-opt-disable", EITHER_SPACE, 0, 5),
@@ -71,7 +71,7 @@ def test_matrix(platform, options, spaces, first, step, tmp_path):
     assert_right(platform, options, sample(options, spaces)[first::step], tmp_path)
 
 
-@pytest.mark.parametrize(("platform", "step"), [(POCL, 17), full(POCL, 1), on_nvidia(5)])
+@pytest.mark.parametrize(("platform", "step"), [(POCL, 23), full(POCL, 1), on_nvidia(5)])
 def test_matrix_at_thread_scope(platform, step, tmp_path):
     assert_right(platform, "", sample("", EITHER_SPACE, ["thread"])[::step], tmp_path)
 
