@@ -371,4 +371,14 @@ SATOM_RULE satom_method satom_method_for(satom_target target, int op, int type, 
     return native ? SATOM_METHOD_NATIVE : satom_emulation_for(op, type);
 }
 
+/* The loop behind cas.b16 goes on to its CAS where ours ends at a load that does not match. Only in
+ * shared memory is it the faster, as there it has a CAS that PTX cannot name. */
+SATOM_RULE satom_method satom_fastest_method(satom_target target, int op, int type, int scope,
+                                             int space) {
+    const satom_method method = satom_method_for(target, op, type, scope, space);
+    const int outrun = method == SATOM_METHOD_NATIVE && op == SATOM_OP_CAS &&
+                       satom_instruction_loops(op, type) && space != SATOM_SHARED;
+    return outrun ? SATOM_METHOD_WORD_CAS : method;
+}
+
 #endif

@@ -24,9 +24,14 @@ static const command_syntax table_syntax = {
 static const int types[] = {SATOM_TYPES(TYPE_OF_ROW)};
 enum { TYPE_COUNT = sizeof types / sizeof *types, OP_WIDTH = 9 };
 
-static char mark_for(const satom_lower_request *request) {
+static char mark_for(satom_lower_request request) {
     satom_lower_plan plan = {.size = sizeof plan};
-    const satom_lower_status status = satom_lower_make_plan(request, &plan, NULL);
+    /* Asked first, as an emulation is chosen over an instruction that it outruns. */
+    request.native_only = 1;
+    satom_lower_status status = satom_lower_make_plan(&request, &plan, NULL);
+    request.native_only = 0;
+    if (status == SATOM_LOWER_REFUSED)
+        status = satom_lower_make_plan(&request, &plan, NULL);
     if (status != SATOM_LOWER_OK)
         return status == SATOM_LOWER_REFUSED ? 'R' : '.';
     return "NSE"[plan.kind];
@@ -49,7 +54,7 @@ static void print_row(satom_lower_request request) {
     for (int i = 0; i < TYPE_COUNT; i++) {
         request.type = request.op == SATOM_OP_FENCE ? 0 : types[i];
         printf(" %*c", (int)strlen(satom_lower_word(SATOM_LOWER_TYPES, types[i])),
-               mark_for(&request));
+               mark_for(request));
     }
     putchar('\n');
 }

@@ -75,7 +75,11 @@ static const char *reason_for_method(const satom_lower_request *request,
     case SATOM_METHOD_WORD_BITS:
         return "no instruction is this narrow, so one 32-bit instruction works on the word";
     case SATOM_METHOD_WORD_CAS:
-        return "no instruction is this narrow, so a 32-bit compare-and-swap works on the word";
+        return satom_has_instruction(request->target, request->op, request->type)
+                   ? "a 32-bit compare-and-swap on the word is faster than the target's 16-bit "
+                     "one, which a native-only request gets"
+                   : "no instruction is this narrow, so a 32-bit compare-and-swap works on the "
+                     "word";
     case SATOM_METHOD_INTEGER_MINMAX:
         return "no instruction compares floats, so an integer one compares their bits";
     case SATOM_METHOD_GUARDED_ADD:

@@ -45,8 +45,8 @@ static void add_repair(satom_target target, access_spec *access) {
 
 access_spec access_for(const satom_lower_request *request, int qualifier, int failure_qualifier) {
     const satom_target target = request->target;
-    const int method =
-        satom_method_for(target, request->op, request->type, request->scope, request->space);
+    const int method = (request->native_only ? satom_method_for : satom_fastest_method)(
+        target, request->op, request->type, request->scope, request->space);
     access_spec result = {
         .op = request->op,
         .type = request->type,

@@ -183,5 +183,9 @@ def test_the_table_agrees_with_each_plan(sm, scope):
             case = matrix.Case(op, type_, "fetch", "seq_cst", "seq_cst", scope, "generic")
             if type_ not in types:
                 assert mark == ".", case
+            elif op == "cas" and type_ in ("i16", "u16", "f16", "bf16") and sm >= 70:
+                # The table says what the target has, though an emulation is the faster.
+                assert (mark, api.plan(case, sm)["kind"]) == ("N", "emulated"), case
+                assert ".cas.b16" in api.render(case, sm, native_only=True), case
             else:
                 assert mark == (api.plan(case, sm)["kind"][0].upper() if case.runs_on(sm) else "R")

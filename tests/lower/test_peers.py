@@ -23,8 +23,6 @@ def lowered(case, sm):
 
 
 def check_against_header(cases, sm, folder):
-    # Outside shared memory the header prefers its own loop to the one behind cas.b16.
-    cases = [c for c in cases if c.space == "shared" or "cas.b16" not in "".join(lowered(c, sm))]
     ptx = compilers.compile_ptx(
         f"nvcc-{toolchain.cuda_for(sm)}",
         sm,
@@ -51,6 +49,28 @@ def header_cases(sm, each):
 @pytest.mark.parametrize("sm", [50, 60, 70, 90])
 def test_the_header_emits_the_same_memory_instructions(sm, tmp_path):
     check_against_header(header_cases(sm, each=1)[sm // 10 % 5 :: 5], sm, tmp_path)
+
+
+def two_byte_cases(rows):
+    return [
+        matrix.Case(op, type_, "fetch", *orders, "device", space)
+        for op, type_ in rows
+        for orders in matrix.orders_of(op, "fetch")[::4]
+        for space in api.NAMED_SPACES
+    ]
+
+
+def test_the_header_chooses_alike_where_an_instruction_hides_a_loop(tmp_path):
+    cases = two_byte_cases([("cas", "u16"), ("add", "f16"), ("add", "bf16")])
+    check_against_header(cases, 90, tmp_path)
+
+
+def test_warp_combining_only_adds_to_the_half_add(tmp_path):
+    cases = two_byte_cases([("add", "f16")])
+    ptx = compilers.compile_ptx("nvcc-13", 90, sources.bare_kernels(cases), tmp_path / "header")
+    kernels = tools.instructions_by_function(ptx)
+    for case in cases:
+        assert set(map(canonical, lowered(case, 90))) <= set(map(canonical, kernels[case.name]))
 
 
 @pytest.mark.full

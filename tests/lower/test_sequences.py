@@ -104,7 +104,7 @@ def test_what_the_target_cannot_serve_is_refused_by_name(sm):
     [
         (Case("add", "f16", "fetch"), 70, 62, "emulated"),
         (Case("add", "f16x2", "fetch"), 60, 61, "emulated"),
-        (Case("cas", "u16", "fetch"), 70, 62, "emulated"),
+        (Case("cas", "u16", "fetch", space="shared"), 70, 62, "emulated"),
         (Case("add", "f32x4", "fetch"), 90, 80, "emulated"),
         (Case("fence", "", "fetch", "acquire"), 90, 85, "strengthened"),
         (Case("load", "u128", "fetch"), 70, 82, "refused"),
@@ -112,7 +112,7 @@ def test_what_the_target_cannot_serve_is_refused_by_name(sm):
     ],
 )
 def test_the_ptx_version_is_kept_to(case, sm, last_without, kind_without):
-    case = case._replace(space="global")
+    case = case._replace(space="global") if case.space == "unnamed" else case
     first_with = f"{(last_without + 1) / 10}"
     assert api.plan(case, sm, ptx=last_without + 1)["kind"] == "native"
     assert api.plan(case, sm)["lowest_ptx"] == first_with

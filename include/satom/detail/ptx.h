@@ -79,16 +79,10 @@ SATOM_DEVICE_INLINE satom_bits add_components(satom_u64 at, satom_bits operand) 
     return half == 8 ? satom_bits{x, y} : satom_bits{x | y << 32, 0};
 }
 
-/* Behind the 16-bit instructions is a loop that neither combines nor ends at a mismatching load.
- * Ours do both, but in shared memory that loop has a faster CAS than PTX can name. */
+/* Past the refusals, the scope does not decide the method. */
 template <int Op, int Type, class Q>
 SATOM_RULE satom_method method_for() {
-    /* Past the refusals, the scope does not decide the method. */
-    const satom_method method = satom_method_for({sm, version}, Op, Type, SATOM_DEVICE, Q::space);
-    const bool ours_is_faster = method == SATOM_METHOD_NATIVE &&
-                                satom_instruction_loops(Op, Type) && Q::space != SATOM_SHARED &&
-                                (combines || Op == SATOM_OP_CAS);
-    return ours_is_faster ? satom_emulation_for(Op, Type) : method;
+    return satom_fastest_method({sm, version}, Op, Type, SATOM_DEVICE, Q::space);
 }
 
 template <int Op, int Type, class Q>
@@ -97,11 +91,13 @@ SATOM_DEVICE_INLINE satom_bits by_cas_loop(satom_u64 at, satom_bits operand) {
     return word.cell(cas_loop<Op>(word, operand, word.load()));
 }
 
+/* The 16-bit adds are loops in SASS, and those do not combine. */
 template <int Op, int Type, class Q, bool HasResult>
 SATOM_DEVICE_INLINE satom_bits native(satom_u64 at, satom_bits operand, satom_bits expected) {
     if constexpr (combines && Op == SATOM_OP_ADD && satom_instruction_loops(Op, Type)) {
         const window<Type, Q> word(at);
-        if (whole_crowd(word))
+        /* In shared memory, the quicker test is worth more than the smaller crowds. */
+        if (Q::space == SATOM_SHARED ? whole_crowd(word) != 0 : leader_has_crowd(word))
             return word.cell(contended_loop<Op>(word, operand, word.load()));
     }
     return instruction<Op, Type, Q, HasResult>(at, operand, expected);

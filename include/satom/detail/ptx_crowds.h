@@ -31,6 +31,14 @@ SATOM_DEVICE_INLINE satom_u32 whole_crowd(window<Type, Q> mine) {
     return warp::count(crowd) >= smallest_crowd ? crowd : 0;
 }
 
+/* Whether the highest active lane is in a crowd. All the active lanes get the same answer. */
+template <int Type, class Q>
+SATOM_DEVICE_INLINE bool leader_has_crowd(window<Type, Q> mine) {
+    const satom_u32 lanes = warp::active_lanes(), word = satom_u32(mine.word_at);
+    const satom_u64 leaders = warp::read<4>(lanes, warp::highest(lanes), {word, 0}).lo;
+    return warp::count(warp::ballot(lanes, word == leaders)) >= smallest_crowd;
+}
+
 /* Puts the followers' earlier accesses before the leader's release, or before its fence. */
 template <class Q>
 SATOM_DEVICE_INLINE void gather(satom_u32 lanes) {
