@@ -14,6 +14,7 @@
                (:module "language"
                 :serial t
                 :components ((:file "output")
+                             (:file "lockstep")
                              (:file "terms")
                              (:file "translate")
                              (:file "pointers")

@@ -5,7 +5,7 @@ import re
 import sys
 
 import pytest
-from lisp import test_lisp as sbcl
+from lisp import sbcl
 from opencl import devices
 from support import compilers, toolchain
 
@@ -71,7 +71,7 @@ def python(text, folder):
 
 def lisp(text, folder):
     source = write(folder / "main.lisp", text)
-    return sbcl.Lisp(folder).run("(use-package :satom)", f"(load {sbcl.string(source)})")
+    return sbcl.loaded(folder).run("(use-package :satom)", f"(load {sbcl.string(source)})")
 
 
 def sh(text, folder):

@@ -4,8 +4,7 @@
 
 (defun phrase (control &rest arguments)
   "Formats a part of a report. Forms are cut short, since one may be huge or circular."
-  (let ((*print-level* 8) (*print-length* 24) (*print-readably* nil) (*print-pretty* t)
-        (*print-right-margin* most-positive-fixnum))
+  (let ((*print-level* 8) (*print-length* 24) (*print-readably* nil) (*print-pretty* nil))
     (apply #'format nil control arguments)))
 
 (define-condition satom-error (error)
@@ -38,20 +37,18 @@ the lists that would do, and FIX a string. Each is NIL where it does not apply."
       (loop for origin in origins repeat 4 do (row "From:" (phrase "~S" origin)))
       (when given (row "Given:" (phrase "~A" given)))
       (when accepted
-        (row "Accepted:" (let ((*print-pretty* nil))
-                           (format nil "~{~A~^ ~A~^ ~A~^ ~A~^~%~12@T~}" accepted))))
+        (row "Accepted:" (phrase "~{~A~^ ~A~^ ~A~^ ~A~^~%~12@T~}" accepted)))
       (when fix (row "Fix:" fix)))))
 
 (define-condition kernel-fault (kernel-error) ()
   (:documentation "A running kernel used an index out of range, or divided an integer by zero."))
 
 (define-condition stale-kernel (warning)
-  ((cause :initarg :cause :reader stale-kernel-cause))
+  ((name :initarg :name) (cause :initarg :cause))
   (:documentation "A function or macro changed, and a kernel that uses it no longer checks.")
   (:report (lambda (condition stream)
-             (let ((cause (stale-kernel-cause condition)))
-               (format stream "~S keeps its old code until this is put right.~%~A"
-                       (kernel-error-name cause) cause)))))
+             (with-slots (name cause) condition
+               (format stream "~S keeps its old code until this is put right.~%~A" name cause)))))
 
 (defun edit-distance (a b)
   (let ((row (alexandria:iota (1+ (length b)))))

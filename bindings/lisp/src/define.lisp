@@ -40,9 +40,10 @@
                        (take-over-builds program (kernel-program kernel))
                        (install kernel program uses)
                        '())
-                   (kernel-error (condition)
+                   (satom-error (condition)
                      (setf (kernel-stale kernel) t)
-                     (and affected (list (make-condition 'stale-kernel :cause condition)))))))
+                     (and affected
+                          (list (make-condition 'stale-kernel :name user :cause condition)))))))
 
 (defmacro defining ((name) &body body)
   "The warnings come last, so that a handler which unwinds leaves no kernel behind."
@@ -65,7 +66,9 @@
     (refuse (phrase "~S cannot name a definition." name) :fix "use any symbol but NIL")))
 
 (defun locked-p (symbol)
-  (and (symbol-package symbol) (sb-ext:package-locked-p (symbol-package symbol))))
+  "The type names that SATOM borrows from SBCL are as free to use as its own."
+  (and (symbol-package symbol) (sb-ext:package-locked-p (symbol-package symbol))
+       (not (member symbol '(void int double)))))
 
 (defun check-launchable (function)
   (let ((name (function-name function)))
@@ -84,11 +87,13 @@
     (when *context*
       (ensure-build program (context-device *context*)))
     (install kernel program uses)
-    (fmakunbound name)
-    (setf (gethash name *kernels*) kernel
-          (fdefinition name) (lambda (&rest arguments)
-                               (launch (or (kernel-program kernel) (find-program name)) arguments))
-          (documentation name 'function) (function-documentation function))))
+    (sb-ext:without-package-locks
+      (when (macro-function name)
+        (fmakunbound name))
+      (setf (gethash name *kernels*) kernel
+            (fdefinition name) (lambda (&rest arguments)
+                                 (launch (or (kernel-program kernel) (find-program name)) arguments))
+            (documentation name 'function) (function-documentation function)))))
 
 (defun define-function (name signature body)
   (defining (name)
@@ -112,7 +117,7 @@ With the result type VOID it is also a kernel: the Lisp function NAME launches i
 (defun announce-kernel (name)
   "Spares the launches in the file being compiled a warning about an undefined function."
   (unless (locked-p name)
-    (proclaim `(ftype function ,name))))
+    (sb-ext:without-package-locks (proclaim `(ftype function ,name)))))
 
 (defun define-macro (name expander)
   (defining (name)

@@ -41,6 +41,7 @@
 
 (defun free-memory-block (block)
   "Waits for the block's device, which need not be current."
+  (check-type block memory-block)
   (let ((buffer (take-handle block)))
     (unwind-protect (free-buffer (memory-block-device block) buffer)
       (call-for :void "free" :pointer (memory-block-host block))))
@@ -85,27 +86,42 @@ does, and copies before it signals a fault."
       (t (fail "~S is not a direction. Use :HOST-TO-DEVICE or :DEVICE-TO-HOST." direction))))
   nil)
 
+(defun lisp-element-type (scalar)
+  "The second value says whether a Lisp vector of that type has the same bytes as a block."
+  (let ((bits (scalar-bits scalar)))
+    (ecase (scalar-kind scalar)
+      (:bool (values t nil))
+      (:signed (values `(signed-byte ,bits) t))
+      (:unsigned (values `(unsigned-byte ,bits) t))
+      (:float (values (if (= bits 64) 'double-float 'single-float) (/= bits 16))))))
+
+(defun same-bytes-p (sequence block)
+  (multiple-value-bind (type same) (lisp-element-type (memory-block-element block))
+    (and same (typep sequence `(simple-array ,type (*))))))
+
+(defun copy-host-bytes (to from bytes)
+  (call-for :pointer "memcpy" :pointer to :pointer from :size bytes))
+
 (defun write-memory-block (block sequence)
   "Makes SEQUENCE the contents of BLOCK, on the host and on the device. Returns BLOCK."
   (unless (= (length sequence) (memory-block-size block))
     (fail "~D element~:P cannot fill ~S." (length sequence) block))
-  (let ((index -1))
-    (map nil (lambda (value) (setf (memory-block-aref block (incf index)) value)) sequence))
+  (if (same-bytes-p sequence block)
+      (cffi:with-pointer-to-vector-data (from sequence)
+        (copy-host-bytes (memory-block-host-ptr block) from (memory-block-bytes block)))
+      (let ((index -1))
+        (map nil (lambda (value) (setf (memory-block-aref block (incf index)) value)) sequence)))
   (sync-memory-block block :host-to-device)
   block)
-
-(defun lisp-element-type (scalar)
-  (let ((bits (scalar-bits scalar)))
-    (ecase (scalar-kind scalar)
-      (:bool t)
-      (:signed `(signed-byte ,bits))
-      (:unsigned `(unsigned-byte ,bits))
-      (:float (if (= bits 64) 'double-float 'single-float)))))
 
 (defun read-memory-block (block)
   "Copies BLOCK from the device, and gives its elements as a fresh vector."
   (sync-memory-block block :device-to-host)
   (let ((vector (make-array (memory-block-size block)
                             :element-type (lisp-element-type (memory-block-element block)))))
-    (dotimes (index (length vector) vector)
-      (setf (aref vector index) (memory-block-aref block index)))))
+    (if (same-bytes-p vector block)
+        (cffi:with-pointer-to-vector-data (to vector)
+          (copy-host-bytes to (memory-block-host block) (memory-block-bytes block)))
+        (dotimes (index (length vector))
+          (setf (aref vector index) (memory-block-aref block index))))
+    vector))

@@ -22,7 +22,7 @@
    #:defkernel #:defkernelmacro #:defkernel-symbol-macro #:expand-macro #:expand-macro-1
    #:kernel-source #:compile-kernel
    ;; Bulk calls
-   #:histogram #:scatter
+   #:histogram-into #:scatter-into
    #:hll #:hll-p #:make-hll #:free-hll #:with-hll #:hll-add #:hll-add-strings #:hll-merge
    #:hll-estimate #:hll-to-octets #:hll-from-octets
    #:hash-map #:hash-map-p #:make-hash-map #:free-hash-map #:with-hash-map #:hash-map-insert

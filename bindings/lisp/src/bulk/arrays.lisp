@@ -1,4 +1,5 @@
-;;;; Histograms and scatters of memory blocks. They work on the blocks' device side.
+;;;; Histograms and scatters of memory blocks. They work on the blocks' device side. The plain names
+;;;; HISTOGRAM and SCATTER are left to users' kernels.
 
 (in-package #:satom)
 
@@ -65,11 +66,11 @@
             #-x86-64 :pointer #-x86-64 bins))
     (cffi:mem-ref bins :pointer)))
 
-(defun histogram (counts samples &key range edges accumulate)
+(defun histogram-into (counts samples &key range edges accumulate)
   "Counts SAMPLES into COUNTS, a block of UINT64 with an element for each bin, and returns COUNTS.
 The bins lie between a sequence of EDGES, or evenly over the RANGE (LOW HIGH) or that of SAMPLES."
   (when (and range edges)
-    (fail "Give HISTOGRAM a range or edges, not both."))
+    (fail "Give HISTOGRAM-INTO a range or edges, not both."))
   (check-apart (list counts) (list samples))
   (let* ((out (block-argument counts "counts" :element (scalar uint64)))
          (in (block-argument samples "samples"))
@@ -89,7 +90,7 @@ The bins lie between a sequence of EDGES, or evenly over the RANGE (LOW HIGH) or
   (cells :uint64) (out :pointer) (count :uint64) (index :pointer) (values :pointer)
   (positions :pointer))
 
-(defun scatter (out index values &key (op :add) (width 1) reproducible positions)
+(defun scatter-into (out index values &key (op :add) (width 1) reproducible positions)
   "Folds each row of VALUES into the row of OUT that INDEX names, and returns OUT. A row has WIDTH
 elements. For :ARGMIN and :ARGMAX, the INT64 block POSITIONS gets each cell's winning row."
   (check-apart (list out positions) (list index values))
@@ -98,7 +99,7 @@ elements. For :ARGMIN and :ARGMAX, the INT64 block POSITIONS gets each cell's wi
     (unless (and (typep width '(integer 1 #x80000000)) (zerop (mod (memory-block-size out) width)))
       (fail "~S does not divide into rows of width ~S." out width))
     (when (bool-type-p (memory-block-element out))
-      (fail "SCATTER takes numbers, and ~S holds none." out))
+      (fail "SCATTER-INTO takes numbers, and ~S holds none." out))
     (with-struct (request scatter-request
                   op (choice op '(:add :mul :min :max :assign :argmin :argmax) "operation")
                   flags (if reproducible 1 0)

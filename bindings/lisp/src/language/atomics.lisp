@@ -172,8 +172,7 @@ and for the old value."
                 :given terms :accepted (list (list (term-type pointer) element element))
                 :fix (phrase "bind it to a value of type ~A" (type-name element)))))
     (multiple-value-bind (succeeded old) (emit-compare-exchange terms order failure-order scope)
-      (emit-block ("if (!~A)" (term-code succeeded))
-        (assign place old))
+      (emit-statement :if (c "!~A" (term-code succeeded)) (statements-of (assign place old)) '())
       succeeded)))
 
 (define-operator atomic-update ((variable pointer) new-value &key (order :seq-cst) (scope :device))
@@ -186,9 +185,8 @@ and for the old value."
                         (declare-variable element
                                           (c "satom_load(~A, ~A, ~A)" address read-order scope))
                         :stable t)))
-        (emit-block ("for (;;)")
+        (emit-loop (leave-if)
           (let* ((*variables* (cons (bind variable old) *variables*))
                  (new (convert (translate-value new-value) element "the new value")))
-            (emit "if (~A) break;"
-                  (exchange-code address (term-code old) new order scope read-order))))
+            (leave-if (exchange-code address (term-code old) new order scope read-order))))
         old))))

@@ -78,24 +78,22 @@
                       :accepted (list (mapcar (constantly meant) terms)))))))
 
 (defun emit-arms (arms type result)
-  (flet ((emit-arm (arm)
-           (emit-all (arm-statements arm))
-           (when (and result (has-value-p (arm-term arm)))
-             (emit "~A = ~A;" result (term-code (convert (arm-term arm) type "each branch"))))))
-    (destructuring-bind (then else &rest more) arms
-      (cond (more
-             ;; A taken arm breaks out, so that many arms do not nest.
-             (emit-block ("do")
-               (dolist (arm arms)
-                 (emit-all (arm-setup arm))
-                 (if (arm-test arm)
-                     (emit-block ("if (~A)" (arm-test arm)) (emit-arm arm) (emit "break;"))
-                     (emit-arm arm))))
-             (emit "while (0);"))
-            (t (emit-all (arm-setup then))
-               (emit-block ("if (~A)" (arm-test then)) (emit-arm then))
-               (when (or result (arm-statements else))
-                 (emit-block ("else") (emit-arm else))))))))
+  (labels ((body (arm)
+             (statements-of
+               (emit-all (arm-statements arm))
+               (when (and result (has-value-p (arm-term arm)))
+                 (emit "~A = ~A;" result (term-code (convert (arm-term arm) type "a branch"))))))
+           (test (arm then else)
+             (append (arm-setup arm) `((:if ,(arm-test arm) ,then ,else)))))
+    (if (cddr arms)
+        ;; A taken arm jumps past the rest, so that many arms do not nest.
+        (let ((end (fresh-label)))
+          (emit-statement :block end
+                          (loop for arm in arms
+                                append (if (arm-test arm)
+                                           (test arm (append (body arm) `((:jump ,end))) '())
+                                           (body arm)))))
+        (emit-all (test (first arms) (body (first arms)) (body (second arms)))))))
 
 (defun choose (arms)
   "Runs the first of ARMS whose test holds."
@@ -171,8 +169,8 @@
                                                (list variable start)))
                                sequential)))
     (destructure ((test &rest results) end)
-      (emit-block ("for (;;)")
-        (emit "if (~A) break;" (translate-test test))
+      (emit-loop (leave-if)
+        (leave-if (translate-test test))
         (translate-body body nil)
         (emit-steps bindings sequential))
       (let ((term (translate-body results wanted)))
@@ -187,8 +185,11 @@
 (define-operator dotimes ((variable count) &body body)
   (multiple-value-bind (limits type)
       (unify (list (translate-value count)) #'integer-type-p "an integer count")
-    (let ((limit (term-code (stabilize (first limits))))
-          (*variables* (cons (bind variable (constant type 0)) *variables*)))
-      (emit-block ("for (; ~A < ~A; ++~2:*~A)" (term-code (cdar *variables*)) limit)
-        (translate-body body nil))
+    (let* ((limit (term-code (stabilize (first limits))))
+           (entry (bind variable (constant type 0)))
+           (*variables* (cons entry *variables*)))
+      (emit-loop (leave-if)
+        (leave-if (c "~A >= ~A" (term-code (cdr entry)) limit))
+        (translate-body body nil)
+        (emit "++~A;" (term-code (cdr entry))))
       (no-value))))

@@ -49,7 +49,7 @@
   (when term
     (emit "~A = ~A;" (exit-variable *exit*) (term-code (convert-result term))))
   (setf (exit-taken *exit*) t)
-  (emit "goto ~A;" (exit-label *exit*)))
+  (emit-statement :jump (exit-label *exit*)))
 
 (define-operator return (&optional (value nil has-value))
   (let ((type (exit-type *exit*))
@@ -81,17 +81,14 @@
          (*checked* t)
          (*callers* (cons (function-name function) *callers*))
          (*exit* (make-exit :type (function-result function)
-                            :variable (fresh-name 'result) :label (fresh-name 'return))))
+                            :variable (fresh-name 'result) :label (fresh-label))))
     (multiple-value-bind (last statements) (capture (translate-function-body function))
       (with-accessors ((type exit-type) (variable exit-variable)) *exit*
         (cond ((exit-taken *exit*)
                (unless (eq type :void)
-                 (emit "~A ~A;" (c-type type) variable))
-               ;; C++ lets no jump pass a declaration that is in scope at the label.
-               (emit-block ("/* ~A */" (identifier-part (function-name function)))
-                 (emit-all statements)
-                 (when last (emit-return last)))
-               (emit "~A:;" (exit-label *exit*))
+                 (emit-statement :declare (c-type type) variable nil))
+               (emit-statement :block (exit-label *exit*)
+                               (append statements (statements-of (when last (emit-return last)))))
                (term type variable :stable t))
               (t (emit-all statements)
                  (cond (last (convert-result last))
@@ -144,13 +141,13 @@ each pointer, and then the fault record and the place of the kernel's sites in *
                                                 symbol)
                                    (c-parameter "uint64_t" 'count))))))
       (let ((statements
-              (nth-value 1 (capture (expand-function
-                                     function (mapcar #'argument (function-parameters function)))))))
+              (statements-of
+                (expand-function function (mapcar #'argument (function-parameters function))))))
         (make-program
          :name name :parameters (function-parameters function) :entry entry
          :source (source-text entry
                               (revappend c-parameters '("SATOM_GLOBAL_PTR(uint64_t) faults"
                                                         "uint32_t first_site"))
-                              statements)
+                              statements (in-lockstep statements))
          :sites (output-sites *output*)
          :target-checks (reverse (output-target-checks *output*)))))))

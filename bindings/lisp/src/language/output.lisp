@@ -16,8 +16,12 @@
 
 (defvar *output*)
 
-(defvar *statements* '()
-  "The lines of the block being written, newest first. A list among them is an inner block.")
+;;; A statement is a line of C, or one of these. The only jumps are to the end of a block around.
+;;;
+;;;   (:declare c-type name code-or-nil)    (:if test then else)    (:block label body)
+;;;   (:barrier)                            (:loop body)            (:jump label)
+
+(defvar *statements* '() "Those of the body being written, newest first.")
 
 (defun c (control &rest arguments)
   "FORMAT, whatever the user has done to the printer."
@@ -37,10 +41,24 @@
 (defun emit-all (statements)
   (setf *statements* (revappend statements *statements*)))
 
-(defmacro emit-block ((control &rest arguments) &body body)
-  `(progn (emit "~? {" ,control (list ,@arguments))
-          (push (nth-value 1 (capture ,@body)) *statements*)
-          (emit "}")))
+(defun emit-statement (&rest statement)
+  (push statement *statements*))
+
+(defmacro statements-of (&body body)
+  `(nth-value 1 (capture ,@body)))
+
+(defun fresh-label ()
+  (incf (output-names *output*)))
+
+(defun jump-if (test label)
+  `(:if ,test ((:jump ,label)) ()))
+
+(defmacro emit-loop ((leave-if) &body body)
+  "BODY emits one turn of the loop, and calls LEAVE-IF with the code of the test that ends it."
+  (with-gensyms (label)
+    `(let ((,label (fresh-label)))
+       (flet ((,leave-if (test) (push (jump-if test ,label) *statements*)))
+         (emit-statement :block ,label (list (list :loop (statements-of ,@body))))))))
 
 (defun identifier-part (symbol)
   "What is left of a symbol's name for a C reader to recognise it by."
@@ -62,16 +80,49 @@ placeholders of TEMPLATE, beside $NAME, and their texts."
       (push (cons name template) (output-helpers *output*)))
     name))
 
-(defun write-statements (statements stream &optional (indent 4))
-  (dolist (statement statements)
-    (if (listp statement)
-        (write-statements statement stream (+ indent 4))
-        (format stream "~v@T~A~%" indent statement))))
+(defun declare-shared (c-type name count)
+  (push (list c-type name count) (output-shared-arrays *output*)))
 
-(defun source-text (entry parameters statements)
+(defun write-shared-arrays (stream)
+  "PoCL 3.1 may give each thread its own copy of an array that has no volatile access."
+  (when-let (arrays (reverse (output-shared-arrays *output*)))
+    (write-string (c "~:{    SATOM_SHARED_ARRAY(~A, ~A[~D]);~%~}#ifndef __CUDACC__~@
+                      ~:{    (void)*(SATOM_SHARED_PTR(volatile char))~*~A;~%~}#endif~%"
+                     arrays arrays)
+                  stream)))
+
+(defun write-statements (statements stream indent)
+  (flet ((line (control &rest arguments)
+           (format stream "~v@T~A~%" indent (apply #'c control arguments)))
+         (inner (body)
+           (write-statements body stream (+ indent 4))))
+    (dolist (statement statements)
+      (alexandria:destructuring-ecase (if (stringp statement) (list :line statement) statement)
+        ((:line text) (line "~A" text))
+        ((:declare type name code) (line "~A ~A~@[ = ~A~];" type name code))
+        ((:barrier) (line "satom_barrier();"))
+        ((:jump label) (line "goto end_~D;" label))
+        ((:loop body) (line "for (;;) {") (inner body) (line "}"))
+        ;; C++ lets no jump pass a declaration that is in scope at the label.
+        ((:block label body) (line "{") (inner body) (line "} end_~D:;" label))
+        ((:if test then else)
+         (line "if (~A) {" test)
+         (inner then)
+         (when else (line "} else {") (inner else))
+         (line "}"))))))
+
+(defun source-text (entry parameters statements cpu-statements)
+  "CPU-STATEMENTS, if there are any, stand for STATEMENTS in OpenCL C."
   (with-output-to-string (stream)
-    (format stream "#include <satom/atomic.h>~%#include <stdint.h>~2%~{~A~2%~}~
-                    SATOM_KERNEL void ~A(~{~%    ~A~^,~}) {~%"
-            (mapcar #'cdr (reverse (output-helpers *output*))) entry parameters)
-    (write-statements (revappend (output-shared-arrays *output*) statements) stream)
-    (format stream "}~%")))
+    (flet ((body (statements) (write-statements statements stream 4)))
+      (format stream "#include <satom/atomic.h>~%#include <stdint.h>~2%~{~A~2%~}~
+                      SATOM_KERNEL void ~A(~{~%    ~A~^,~}) {~%"
+              (mapcar #'cdr (reverse (output-helpers *output*))) entry parameters)
+      (write-shared-arrays stream)
+      (cond (cpu-statements (format stream "#ifdef __CUDACC__~%")
+                            (body statements)
+                            (format stream "#else~%")
+                            (body cpu-statements)
+                            (format stream "#endif~%"))
+            (t (body statements)))
+      (format stream "}~%"))))

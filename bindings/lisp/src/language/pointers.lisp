@@ -31,7 +31,9 @@ formats the index and the count."
 ;;; Pointers
 
 (defun pointer-term (type cells count)
-  (term type (declare-variable type (c "{~A, 0, ~A}" cells count)) :stable t))
+  (let ((name (declare-variable type nil)))
+    (emit "~A.cells = ~A, ~A.at = 0, ~:*~A.count = ~A;" name cells name count)
+    (term type name :stable t)))
 
 (defun offset-helper (type)
   (helper (c "~A_offset" (pointer-stem type))
@@ -68,8 +70,8 @@ record's sink, and otherwise the array's first cell, which does not outlast the 
                   (site-arguments "a thread used the index ~D in an array of ~D element~:P."))
                (c "~A.cells + (int64_t)(~:*~A.at + ~A)" (term-code (stabilize pointer)) index)))
          (name (fresh-name)))
-    (emit "~A ~A = ~A;"
-          (c-pointer (pointer-type-element type) (pointer-type-space type)) name address)
+    (emit-statement :declare (c-pointer (pointer-type-element type) (pointer-type-space type))
+                    name address)
     name))
 
 (defun translate-indexing (array indices)
@@ -166,9 +168,7 @@ record's sink, and otherwise the array's first cell, which does not outlast the 
     (when (> (incf (output-shared-bytes *output*) bytes) +max-shared-bytes+)
       (refuse (phrase "its shared memory comes to ~:D bytes, and the limit is ~:D."
                       (output-shared-bytes *output*) +max-shared-bytes+)))
-    (push (c "SATOM_SHARED_ARRAY(~A, ~A[~D]);"
-             (c-type element) name (/ bytes (scalar-bytes element)))
-          (output-shared-arrays *output*))
+    (declare-shared (c-type element) name (/ bytes (scalar-bytes element)))
     (cons symbol
           (if dimensions
               (pointer-term (pointer-to element :shared (and (rest dimensions) dimensions))
@@ -185,5 +185,5 @@ record's sink, and otherwise the array's first cell, which does not outlast the 
       (translate-body body wanted))))
 
 (define-operator syncthreads ()
-  (emit "satom_barrier();")
+  (emit-statement :barrier)
   (no-value))

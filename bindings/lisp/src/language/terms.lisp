@@ -86,7 +86,7 @@ a form without a value, and :NEVER for one that returns from the function."
 
 (defun declare-variable (type code &optional symbol)
   (let ((name (fresh-name symbol)))
-    (emit "~A ~A~@[ = ~A~];" (c-type type) name code)
+    (emit-statement :declare (c-type type) name code)
     name))
 
 (defun stabilize (term)

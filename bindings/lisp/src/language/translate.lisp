@@ -59,12 +59,17 @@
         when (member name others)
           do (refuse (phrase "~S is bound twice." name) :fix "rename one of them")))
 
+(eval-when (:compile-toplevel :load-toplevel :execute)
+  (defun without-defaults (pattern)
+    (let ((optional (member-if (lambda (part) (member part '(&optional &key))) pattern)))
+      (append (ldiff pattern optional) (mapcar #'alexandria:ensure-car optional)))))
+
 (defmacro operator (pattern &body body)
   "BODY gives a term. It may read WANTED, which is false if the value will not be used."
   (with-gensyms (form name)
     `(lambda (,form wanted)
        (declare (ignorable wanted))
-       (destructure ((,name ,@pattern) ,form (cons (first ,form) ',pattern))
+       (destructure ((,name ,@pattern) ,form (cons (first ,form) ',(without-defaults pattern)))
          (declare (ignore ,name))
          ,@body))))
 

@@ -1,0 +1,76 @@
+;;;; Rewrites a kernel so that all of a block's threads reach every barrier.
+;;;;
+;;;; CUDA's barrier does not wait for a thread that has returned, and kernels rely on that. OpenCL
+;;;; leaves it undefined: PoCL 3.1 sends every thread down the first one's path, or crashes. So here
+;;;; no thread jumps past a barrier. It notes in `skipping_to` the label that it is bound for, and
+;;;; idles until it gets there. A loop turns for as long as any thread is not idle.
+
+(in-package #:satom)
+
+(defun inner-statements (statement)
+  (and (consp statement)
+       (case (first statement)
+         (:if (append (third statement) (fourth statement)))
+         (:loop (second statement))
+         (:block (third statement)))))
+
+(defun holds-barrier-p (statement)
+  (or (equal statement '(:barrier)) (some #'holds-barrier-p (inner-statements statement))))
+
+(defun divert-jumps (statements end &optional own-labels)
+  "Makes the jumps that leave STATEMENTS go to END, and idle from there."
+  (flet ((divert (body &rest labels) (divert-jumps body end (append labels own-labels))))
+    (loop for statement in statements
+          append (alexandria:destructuring-case (ensure-list statement)
+                   ((:if test then else) `((:if ,test ,(divert then) ,(divert else))))
+                   ((:loop body) `((:loop ,(divert body))))
+                   ((:block label body) `((:block ,label ,(divert body label))))
+                   ((:jump label) (if (member label own-labels)
+                                      (list statement)
+                                      `(,(c "skipping_to = ~D;" label) (:jump ,end))))
+                   ((t &rest parts) (declare (ignore parts)) (list statement))))))
+
+(defun unless-idle (statements)
+  "STATEMENTS hold no barrier. Their variables are declared outside the test, for those after."
+  (let ((end (fresh-label)))
+    (loop for statement in statements
+          for (kind type name code) = (ensure-list statement)
+          if (eq kind :declare)
+            collect `(:declare ,type ,name nil) into declarations
+            and when code collect (c "~A = ~A;" name code) into body end
+          else
+            collect statement into body
+          finally (return `(,@declarations
+                            (:block ,end ((:if "!skipping_to" ,(divert-jumps body end) ()))))))))
+
+(defparameter *leave-if-all-idle*
+  '((:barrier) "any_busy[0] = 0;"
+    (:barrier) "if (!skipping_to) any_busy[0] = 1;"
+    (:barrier) "if (!any_busy[0]) break;"))
+
+(defun lockstep-statement (statement)
+  (alexandria:destructuring-ecase statement
+    ((:barrier) (list statement))
+    ((:loop body) `((:loop ,(append (lockstep body) *leave-if-all-idle*))))
+    ((:block label body) `(,@(lockstep body) ,(c "if (skipping_to == ~D) skipping_to = 0;" label)))
+    ((:if test then else)
+     (let ((end (fresh-label)) (otherwise (fresh-label)))
+       (lockstep `((:block ,end
+                     ((:block ,otherwise (,(jump-if (c "!(~A)" test) otherwise) ,@then (:jump ,end)))
+                      ,@else))))))))
+
+(defun lockstep (statements)
+  (loop while statements
+        for rest = (member-if #'holds-barrier-p statements)
+        unless (eq rest statements)
+          append (unless-idle (ldiff statements rest))
+        when rest
+          append (lockstep-statement (first rest))
+        do (setf statements (rest rest))))
+
+(defun in-lockstep (statements)
+  "NIL if no thread can miss a barrier of STATEMENTS as they are. The flag is volatile for the
+reason that WRITE-SHARED-ARRAYS gives."
+  (when (some #'holds-barrier-p (alexandria:mappend #'inner-statements statements))
+    (list* "SATOM_SHARED_ARRAY(volatile int, any_busy[1]);" "int skipping_to = 0;"
+           (lockstep statements))))
