@@ -89,9 +89,7 @@ void find_columns(Table &table, const input<T> &in) {
 
 /* An insert's time includes making the table, as the peers first touch their memory later. */
 template <class Table, class T>
-void table_row(const std::string &name, const input<T> &in, bool also_growing = true) {
-    if (!starts(name))
-        return;
+void table_columns(const input<T> &in) {
     std::unique_ptr<Table> table;
     const auto insert_column = [&](const char *title, size_t capacity, int repeats) {
         const auto fill = [&] {
@@ -102,37 +100,48 @@ void table_row(const std::string &name, const input<T> &in, bool also_growing = 
     };
     insert_column("Insert", in.keys.size(), runs);
     find_columns(*table, in);
-    if (also_growing)
-        insert_column("Insert, growing", 0, 1);
+    insert_column("Insert, growing", 0, 1);
     end_row();
 }
 
 template <class T>
+const input<T> &random_input() {
+    static const input<T> in(many, scrambled<T>);
+    return in;
+}
+
+template <class T>
 void peer_rows(const std::string &name) {
-    const input<T> in(many, scrambled<T>);
-    table_row<khash_table<T>>(name + "khash", in);
-    table_row<abseil_table<T>>(name + "Abseil", in);
-    table_row<satom_table<T, 1>>(name + "satom, 1 thread", in);
-    table_row<satom_table<T, team>>(name + "satom, 8 threads", in);
+    if (starts(name + "khash"))
+        table_columns<khash_table<T>>(random_input<T>());
+    if (starts(name + "Abseil"))
+        table_columns<abseil_table<T>>(random_input<T>());
+    if (starts(name + "satom, 1 thread"))
+        table_columns<satom_table<T, 1>>(random_input<T>());
+    if (starts(name + "satom, 8 threads"))
+        table_columns<satom_table<T, team>>(random_input<T>());
 }
 
 void pattern_rows() {
-    const auto row = [](const std::string &name, const input<u64> &in) {
-        table_row<satom_table<u64, team>>("patterns: " + name, in);
-    };
-    input<u64> in(many, scrambled<u64>);
-    row("random", in);
-    row("sequential", {many, [](u64 i) { return i; }});
-    row("multiples of 2^16", {many, [](u64 i) { return i << 16; }});
-    row("high bits only", {many, [](u64 i) { return i << 39; }});
-
-    satom_table<u64, team> source(many);
-    u64 count;
-    source.insert(in.keys, in.keys);
-    check(satom_map_entries(source.stream, source.map, in.keys.data(), nullptr, many, &count));
-    row("another map's entries, in read-out order", in);
-    in.keys = in.hits = array<u64>(many, in.keys[0]);
-    row("one key repeated", in);
+    using table = satom_table<u64, team>;
+    if (starts("patterns: random"))
+        table_columns<table>(random_input<u64>());
+    if (starts("patterns: sequential"))
+        table_columns<table>(input<u64>(many, [](u64 i) { return i; }));
+    if (starts("patterns: multiples of 2^16"))
+        table_columns<table>(input<u64>(many, [](u64 i) { return i << 16; }));
+    if (starts("patterns: high bits only"))
+        table_columns<table>(input<u64>(many, [](u64 i) { return i << 39; }));
+    if (starts("patterns: one key repeated"))
+        table_columns<table>(input<u64>(many, [](u64 i) { return i < many ? 7 : i; }));
+    if (starts("patterns: another map's entries, in read-out order")) {
+        input<u64> in = random_input<u64>();
+        table source(many);
+        u64 count;
+        source.insert(in.keys, in.keys);
+        check(satom_map_entries(source.stream, source.map, in.keys.data(), nullptr, many, &count));
+        table_columns<table>(in);
+    }
 }
 
 template <class Table>

@@ -11,11 +11,6 @@ enum {
     MOST_STRAGGLERS = 64
 };
 
-/* clang-format off */
-#define SET_SHAPES(X) X(1, 0) X(2, 0) X(4, 0) X(8, 0)
-#define MAP_SHAPES(X) X(1, 1) X(2, 1) X(4, 1) X(8, 1)
-/* clang-format on */
-
 /* Elements mostly have the field's width, and that one test is cheaper than a switch. */
 SATOM_INLINE bool fills_field(satom_map_shape shape, int type) {
     return __builtin_expect(SATOM_BYTES(type) == shape.field_bytes, 1);
@@ -252,35 +247,36 @@ typedef struct loops {
     change_loop *erase, *insert, *update;
 } loops;
 
-#define CHANGE_LOOP(name, kind, bytes, has_value)                                                  \
-    static uint64_t name##_##bytes##_##has_value(const map_rows *rows, map_counts *counts) {       \
-        return change_rows(*rows, (satom_map_shape){bytes, has_value, 0}, kind, counts);           \
+#define CHANGE_LOOP(name, kind, ...)                                                               \
+    static uint64_t name(const map_rows *rows, map_counts *counts) {                               \
+        return change_rows(*rows, (satom_map_shape){__VA_ARGS__}, kind, counts);                   \
     }
-#define COMMON_LOOPS(bytes, has_value)                                                             \
-    static void find_##bytes##_##has_value(const map_query *query, interval range) {               \
+#define LOOPS(name, bytes, has_value)                                                              \
+    static void find_##name(const map_query *query, interval range) {                              \
         find_rows(*query, (satom_map_shape){bytes, has_value, 0}, range);                          \
     }                                                                                              \
-    static void gather_##bytes##_##has_value(satom_map_view view, interval cells,                  \
-                                             handful *found) {                                     \
+    static void gather_##name(satom_map_view view, interval cells, handful *found) {               \
         gather(view, (satom_map_shape){bytes, has_value, 0}, cells, found);                        \
     }                                                                                              \
-    CHANGE_LOOP(erase, ERASES, bytes, has_value)                                                   \
-    CHANGE_LOOP(insert, INSERTS, bytes, has_value)
-#define UPDATE_LOOP(bytes, has_value) CHANGE_LOOP(update, UPDATES, bytes, has_value)
-SET_SHAPES(COMMON_LOOPS)
-MAP_SHAPES(COMMON_LOOPS)
-MAP_SHAPES(UPDATE_LOOP)
+    CHANGE_LOOP(erase_##name, ERASES, bytes, has_value, 0)                                         \
+    CHANGE_LOOP(insert_##name, INSERTS, bytes, has_value, 0)                                       \
+    CHANGE_LOOP(update_##name, UPDATES, bytes, has_value, 0)                                       \
+    static const loops name = {find_##name, gather_##name, erase_##name, insert_##name,            \
+                               (has_value) ? update_##name : insert_##name};
+LOOPS(set_1, 1, 0)
+LOOPS(set_2, 2, 0)
+LOOPS(set_4, 4, 0)
+LOOPS(set_8, 8, 0)
+LOOPS(map_1, 1, 1)
+LOOPS(map_2, 2, 1)
+LOOPS(map_4, 4, 1)
+LOOPS(map_8, 8, 1)
 
 static const loops *loops_for(satom_map_view view) {
-#define SET_ROW(bytes, _)                                                                          \
-    [bytes][0] = {find_##bytes##_0, gather_##bytes##_0, erase_##bytes##_0, insert_##bytes##_0,     \
-                  NULL},
-#define MAP_ROW(bytes, _)                                                                          \
-    [bytes][1] = {find_##bytes##_1, gather_##bytes##_1, erase_##bytes##_1, insert_##bytes##_1,     \
-                  update_##bytes##_1},
-    static const loops all[][2] = {SET_SHAPES(SET_ROW) MAP_SHAPES(MAP_ROW)};
+    static const loops *const all[2][4] = {{&set_1, &set_2, &set_4, &set_8},
+                                           {&map_1, &map_2, &map_4, &map_8}};
     const satom_map_shape shape = satom_map_shape_in(view);
-    return &all[shape.field_bytes][shape.has_value];
+    return all[shape.has_value][__builtin_ctz((unsigned)shape.field_bytes)];
 }
 
 void satom_map_find_rows(const map_query *query, interval range) {

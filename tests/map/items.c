@@ -202,7 +202,7 @@ static satom_map *new_map(const trial *t, uint64_t capacity) {
 static void in_bulk(const trial *t, bool erases) {
     satom_device *device = satom_stream_device(t->stream);
     const uint64_t count = t->keys / 2, key_bytes = SATOM_BYTES(t->of.key);
-    char *host = malloc(count * key_bytes);
+    char *host = calloc(t->keys, 8);
     void *keys, *values;
     CHECK(host);
     for (uint64_t n = 0; n < count; ++n)
@@ -286,12 +286,12 @@ int main(int argc, char **argv) {
     satom_device *device;
     trial t = {.crowds = calloc(keys, sizeof *t.crowds), .values = calloc(keys, sizeof *t.values)};
     CHECK(t.crowds && t.values);
-    OK(satom_device_open(device_name, &device));
+    OK(satom_device_open(device_name(), &device));
     OK(satom_stream_create(device, &t.stream));
     OK(satom_stream_set_threads(t.stream, 1));
     OK(satom_buffer_alloc(device, keys * sizeof *t.crowds, (void **)&t.device_rows));
     for (size_t i = 0; i < LENGTH(all_types); ++i)
-        for (t.arrangement = 0; t.arrangement < arrangements; ++t.arrangement) {
+        for (t.arrangement = 0; t.arrangement < arrangements(); ++t.arrangement) {
             t.of = all_types[i];
             t.keys = (int)keys_up_to(t.of.key, keys);
             fprintf(stderr, "keys %#x, values %#x, way %d\n", t.of.key, t.of.value, t.arrangement);

@@ -50,10 +50,10 @@ enum { CROWD = 4 };
 extern "C" {
 #endif
 
-extern const char *const device_name;
+const char *device_name(void);
 
 /* The ways in which `run_rows` can deal rows to threads. */
-extern const int arrangements;
+int arrangements(void);
 
 /* The rows are in the device's memory, and their variables have the given types. */
 void run_rows(satom_stream *stream, satom_map_view view, types of, row *rows, int count,

@@ -3,8 +3,13 @@
 #include "check.h"
 #include "row_calls.h"
 
-const char *const device_name = "cuda:0";
-const int arrangements = 2;
+const char *device_name() {
+    return "cuda:0";
+}
+
+int arrangements() {
+    return 2;
+}
 
 /* Neighbouring rows go to the lanes of one warp, or to as many blocks. */
 static __global__ void run_each(satom_map_view view, types of, row *rows, unsigned count,

@@ -7,8 +7,13 @@
 
 #include <pthread.h>
 
-const char *const device_name = "cpu";
-const int arrangements = 1;
+const char *device_name(void) {
+    return "cpu";
+}
+
+int arrangements(void) {
+    return 1;
+}
 
 typedef struct share {
     satom_map_view view;

@@ -21,6 +21,11 @@
 #define SATOM_MAP_SCOPE (SATOM_DEVICE | SATOM_GLOBAL)
 #endif
 
+/* Where a wide slot lies in its bucket. A copy in shared memory moves them about. */
+#ifndef SATOM_MAP_WIDE_CELL
+#define SATOM_MAP_WIDE_CELL(bucket, cell) (cell)
+#endif
+
 enum {
     /* Of the table's layout and hash, which the caller's code and the library must agree on. */
     SATOM_MAP_LAYOUT_VERSION = 1,
@@ -76,8 +81,10 @@ SATOM_INLINE int satom_map_cell_words(satom_map_shape shape) {
 
 SATOM_INLINE satom_u64 *satom_map_cell(satom_map_view view, satom_map_shape shape, satom_u32 bucket,
                                        int cell) {
-    return view.buckets + ((satom_u64)bucket * SATOM_MAP_BUCKET_CELLS + (satom_u32)cell) *
-                              (satom_u32)satom_map_cell_words(shape);
+    const satom_u64 first = (satom_u64)bucket * SATOM_MAP_BUCKET_CELLS;
+    return satom_map_is_wide(shape)
+               ? view.buckets + 2 * first + 2 * SATOM_MAP_WIDE_CELL(bucket, (satom_u32)cell)
+               : view.buckets + first + cell;
 }
 
 SATOM_INLINE satom_u32 satom_map_annex(satom_map_view view) {
@@ -209,14 +216,15 @@ typedef struct satom_map_bucket {
 
 SATOM_INLINE satom_map_bucket satom_map_read(satom_map_view view, satom_map_shape shape,
                                              satom_u32 bucket) {
-    const satom_u64 *words = satom_map_cell(view, shape, bucket, 0);
-    const satom_u128 a = satom_map_load_pair(words), b = satom_map_load_pair(words + 2);
+    const satom_u128 a = satom_map_load_pair(satom_map_cell(view, shape, bucket, 0));
+    const satom_u128 c = satom_map_load_pair(satom_map_cell(view, shape, bucket, 2));
     if (satom_map_is_wide(shape)) {
-        const satom_u128 c = satom_map_load_pair(words + 4), d = satom_map_load_pair(words + 6);
+        const satom_u128 b = satom_map_load_pair(satom_map_cell(view, shape, bucket, 1));
+        const satom_u128 d = satom_map_load_pair(satom_map_cell(view, shape, bucket, 3));
         const satom_map_bucket wide = {{a.lo, b.lo, c.lo, d.lo}, {a.hi, b.hi, c.hi, d.hi}};
         return wide;
     }
-    const satom_map_bucket packed = {{a.lo, a.hi, b.lo, b.hi}, {0, 0, 0, 0}};
+    const satom_map_bucket packed = {{a.lo, a.hi, c.lo, c.hi}, {0, 0, 0, 0}};
     return packed;
 }
 
@@ -276,8 +284,7 @@ SATOM_INLINE satom_map_slot satom_map_match(satom_map_shape shape, const satom_m
                               satom_map_matches_in(shape, bucket->words[2], lowest, range) * 4 +
                               satom_map_matches_in(shape, bucket->words[3], lowest, range) * 8;
     const int bit = __builtin_ctzll(matches | 1ULL << 63), cell = bit & 3;
-    const satom_map_slot first = {matches ? cell : -1,
-                                  satom_map_slot_bytes(shape) < 8 ? bit & 56 : 0,
+    const satom_map_slot first = {matches ? cell : -1, bit & -8 * satom_map_slot_bytes(shape),
                                   bucket->words[cell], bucket->wide_values[cell]};
     return first;
 }
