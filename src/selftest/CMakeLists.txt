@@ -21,3 +21,8 @@ set_property(SOURCE report.c PROPERTY COMPILE_DEFINITIONS
   SELFTEST_VERSION="${PROJECT_VERSION}"
   SELFTEST_C_COMPILER="${CMAKE_C_COMPILER_ID} ${CMAKE_C_COMPILER_VERSION}"
   SELFTEST_NVCC="$<$<BOOL:${SATOM_HAS_CUDA}>:${CMAKE_CUDA_COMPILER_VERSION}>")
+
+if(SATOM_SANITIZE)
+  # Inlined into every case, the instrumented header is slow to compile.
+  set_property(SOURCE values/values.c litmus/cpu.c PROPERTY COMPILE_OPTIONS -O0)
+endif()

@@ -15,8 +15,15 @@
 enum { ROUND_INSTANCES = 32, LINE_BYTES = 128, SPINS_BEFORE_YIELDING = 1 << 14 };
 static const double PLAY_SECONDS = 0.01;
 
-DEFINE_SHAPE_TESTS(const struct shape_test shape_tests[]);
-const int shape_test_count = sizeof shape_tests / sizeof *shape_tests;
+DEFINE_SHAPE_TESTS(static const struct shape_test tests[]);
+
+int shape_test_count(void) {
+    return sizeof tests / sizeof *tests;
+}
+
+const struct shape_test *shape_test_numbered(int number) {
+    return &tests[number];
+}
 
 /* A narrow cell is the low byte. */
 struct cell {
@@ -80,7 +87,7 @@ static void judge_round(struct stage *stage, const struct shape_test *test,
 static satom_status play(const struct litmus_suite *suite, int number, bool ordered,
                          struct litmus_count *count) {
     (void)suite;
-    const struct shape_test *test = &shape_tests[number];
+    const struct shape_test *test = &tests[number];
     cpu_set_t usable;
     if (sched_getaffinity(0, sizeof usable, &usable) == 0 && CPU_COUNT(&usable) < (int)test->roles)
         return FAIL(SATOM_UNAVAILABLE, "needs %u processors", test->roles);
@@ -89,7 +96,7 @@ static satom_status play(const struct litmus_suite *suite, int number, bool orde
     struct actor actors[MOST_ROLES] = {{.stage = &stage}};
     unsigned started = 1;
     int error = 0;
-    while (started < test->roles && !error) {
+    while (started < test->roles && started < MOST_ROLES && !error) {
         actors[started] = (struct actor){.stage = &stage, .role = started};
         error = pthread_create(&actors[started].thread, NULL, support, &actors[started]);
         started += !error;
@@ -106,9 +113,9 @@ static satom_status play(const struct litmus_suite *suite, int number, bool orde
 }
 
 static const char *name(int test) {
-    return shape_tests[test].name;
+    return tests[test].name;
 }
 
 struct litmus_suite litmus_cpu_suite(void) {
-    return (struct litmus_suite){.tests = shape_test_count, .name = name, .play = play};
+    return (struct litmus_suite){.tests = shape_test_count(), .name = name, .play = play};
 }

@@ -84,9 +84,9 @@ static const struct test programs[] = {LITMUS_PROGRAMS(PROGRAM)};
 
 /* The shapes come first. */
 static struct test test_numbered(int number) {
-    if (number >= shape_test_count)
-        return programs[number - shape_test_count];
-    const struct shape_test *shape = &shape_tests[number];
+    if (number >= shape_test_count())
+        return programs[number - shape_test_count()];
+    const struct shape_test *shape = shape_test_numbered(number);
     return (struct test){shape->name, play_shape, shape->roles, "shape_ordered", "shape_twin"};
 }
 
@@ -139,10 +139,10 @@ static const char *name(int test) {
 }
 
 satom_status litmus_gpu_suite(satom_stream *stream, struct litmus_suite *suite) {
-    *suite =
-        (struct litmus_suite){.tests = shape_test_count + (int)(sizeof programs / sizeof *programs),
-                              .name = name,
-                              .play = play};
+    *suite = (struct litmus_suite){.tests = shape_test_count() +
+                                            (int)(sizeof programs / sizeof *programs),
+                                   .name = name,
+                                   .play = play};
     TRY(gpu_load_module(stream, &satom_litmus_image, &suite->kernels));
     return IN_CONTEXT(stream->device, CUDA(cuMemHostAlloc, (void **)&suite->boxes,
                                            sizeof *suite->boxes, SATOM_CU_MEMHOSTALLOC_DEVICEMAP));

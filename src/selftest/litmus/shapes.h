@@ -25,7 +25,7 @@ enum { MOST_ROLES = 4, EVERY_BLOCK = SATOM_DEVICE | SATOM_GLOBAL };
 
 /* clang-format off */
 
-/* The ways to play a read and a write. Narrow cells lie four to a word. */
+/* The ways to play a read and a write. On a GPU, narrow cells lie four to a word. */
 #define BY_LOAD(p, seen, order)   seen = satom_load(p, order, EVERY_BLOCK)
 #define BY_ADD(p, seen, order)    seen = satom_fetch_add(p, 0U, order, EVERY_BLOCK)
 #define BY_MUL(p, seen, order)    seen = satom_fetch_mul(p, 1U, order, EVERY_BLOCK)
@@ -44,6 +44,7 @@ enum { MOST_ROLES = 4, EVERY_BLOCK = SATOM_DEVICE | SATOM_GLOBAL };
     X(narrow_updates, "narrow updates",       satom_u8,  BY_FAILED_CAS, BY_EXCHANGE, __VA_ARGS__) \
     X(cas_loops,      "CAS loops",            satom_u32, BY_MUL,        BY_UPDATE,   __VA_ARGS__)
 
+/* `mine` is x for an even role and y for an odd one, and `theirs` is the other. */
 #define MESSAGE_PASSING(READ, WRITE)                                      \
     if (role == 0) { WRITE(x, 1, relaxed);    WRITE(y, 1, release); }     \
     else           { READ(y, first, acquire); READ(x, second, relaxed); }
@@ -83,9 +84,9 @@ struct shape_test {
     bool (*is_weak)(const unsigned *seen, unsigned x, unsigned y);
 };
 
-/* The CPU's. */
-extern const struct shape_test shape_tests[];
-extern const int shape_test_count;
+/* The CPU's, numbered from 0. */
+int shape_test_count(void);
+const struct shape_test *shape_test_numbered(int number);
 
 #define SHAPE_PLAYER(name, ordered, shape, Cell, read, write)                                      \
     LITMUS_FUNCTION unsigned name(unsigned role, void *at_x, void *at_y) {                         \

@@ -57,6 +57,14 @@
 
 /* clang-format on */
 
+/* clang-tidy would take a minute over the whole table, and a few cases show it every macro. */
+#ifdef __clang_analyzer__
+#undef COMMON_CASES
+#undef WIDE_UPDATE_CASES
+#define COMMON_CASES WAY_A(add, f32) WAY_C(exchange, u8)
+#define WIDE_UPDATE_CASES WAY_D(cas, u128)
+#endif
+
 #define ALL_CASES COMMON_CASES WIDE_ACCESS_CASES WIDE_UPDATE_CASES
 
 /* The name that harness/case.h reads. It has no use for the failure order. */
