@@ -9,8 +9,9 @@
 #include "detail/map_items.h"
 
 /* One item at a time, from the caller's own kernels or threads. This part needs no library, and
- * serves under NVRTC too. `view` is a satom_map_view; `key` and `value` point to variables of the
- * map's sizes. Each call gives a satom_map_outcome, and none grows the map.
+ * serves under NVRTC too; a kernel needs sm_70 and CUDA 12.3. `view` is a satom_map_view; `key` and
+ * `value` point to variables of the map's sizes. Each call gives a satom_map_outcome, and none
+ * grows the map.
  *
  * Finds may run beside any of these calls. Erases may run beside each other, and so may all the
  * rest, but an erase may not run beside an insert, assign or apply. A find never sees a key without
@@ -147,7 +148,8 @@ SATOM_API satom_status satom_map_entries(satom_stream *stream, satom_map *map, v
 /* Removes every entry, and keeps the memory. */
 SATOM_API satom_status satom_map_clear(satom_stream *stream, satom_map *map);
 
-/* Makes room for `capacity` entries in all, and never shrinks. It may wait. */
+/* Makes room for `capacity` entries in all, and never shrinks. If there is room already, it tidies
+ * a table that per-thread erases have worn. It may wait. */
 SATOM_API satom_status satom_map_reserve(satom_stream *stream, satom_map *map, uint64_t capacity);
 
 #ifdef __cplusplus

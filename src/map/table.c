@@ -147,6 +147,8 @@ satom_status satom_map_tidy(satom_stream *stream, satom_map *map) {
         return SATOM_OK;
     if (map->most_entries == 0)
         return satom_map_wipe(stream, map);
+    if (map->info.bytes > stream->scratch_limit)
+        return SATOM_OK;
 
     /* The copy has the same size and hash, and goes back so that views stay good. */
     satom_map fresh = *map;
