@@ -160,8 +160,8 @@ typedef struct satom_atomic_request {
 
 /* Says whether the call would compile. If not, the status is SATOM_INVALID_ARGUMENT, and the
  * message gives the request, the reason and the remedy. With a null set, it asks only whether the
- * request makes sense. With a set, it asks whether that target serves it too; for the CPU this
- * loads the OpenCL runtime, and gives SATOM_UNAVAILABLE if there is none. */
+ * request makes sense. With a set, it asks whether that target serves it too; this loads the
+ * compiler, and gives SATOM_UNAVAILABLE if there is none. */
 SATOM_API satom_status satom_kernel_check_atomic(const satom_kernel_set *set,
                                                  const satom_atomic_request *request);
 

@@ -36,7 +36,18 @@
 #define SATOM_FUNCTION static inline __attribute__((always_inline))
 #define SATOM_GLOBAL_PTR(type) __global type *
 #define SATOM_SHARED_PTR(type) __local type *
-#define SATOM_SHARED_ARRAY(type, declarator) __local type declarator
+
+/* Unless an array's address escapes, PoCL 3.1 may give each thread a copy of its own. As an
+ * expression, the declarator is the element past the end. */
+/* clang-format off */
+#define SATOM_SHARED_ARRAY(type, declarator)                                                       \
+    __local type declarator;                                                                       \
+    _Pragma("clang diagnostic push")                                                               \
+    _Pragma("clang diagnostic ignored \"-Warray-bounds\"")                                         \
+    { __attribute__((unused)) volatile size_t satom_escape = (size_t)&declarator; }                \
+    _Pragma("clang diagnostic pop")                                                                \
+    (void)0
+/* clang-format on */
 
 #define satom_barrier() barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)
 

@@ -1,5 +1,6 @@
 /* Compiles a recipe with NVRTC. */
 #include "nvrtc.h"
+#include "signals.h"
 #include "source.h"
 
 #include <stdlib.h>
@@ -151,9 +152,11 @@ static satom_status compile(compilation *job, binary *compiled) {
     /* -minimal nearly halves a small kernel's time, by leaving out textures and the runtime API.
      * The few sources that need those fail early. */
     const bool minimal = rtc->version >= FIRST_WITH_MINIMAL;
+    const sigset_t mask = satom_lend_signals();
     int result = attempt(job, minimal ? "-minimal" : NULL);
     if (minimal && result != 0)
         result = attempt(job, NULL);
+    satom_reclaim_signals(&mask);
 
     size_t log_bytes;
     compiled->log = output(job, rtc->nvrtcGetProgramLogSize, rtc->nvrtcGetProgramLog, &log_bytes);

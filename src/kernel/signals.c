@@ -9,6 +9,36 @@
 /* The runtime's threads inherit a mask with this signal blocked, and are known by that. */
 #define MARK SIGRTMAX
 
+static const int borrowed[] = {SIGINT, SIGTERM, SIGXFSZ};
+enum { BORROWED = sizeof borrowed / sizeof *borrowed };
+
+static pthread_mutex_t loan_lock = PTHREAD_MUTEX_INITIALIZER;
+static int borrowers;
+static struct sigaction lent_actions[BORROWED];
+
+sigset_t satom_lend_signals(void) {
+    sigset_t held, mask;
+    sigemptyset(&held);
+    for (int i = 0; i < BORROWED; ++i)
+        sigaddset(&held, borrowed[i]);
+    pthread_sigmask(SIG_BLOCK, &held, &mask);
+    pthread_mutex_lock(&loan_lock);
+    if (borrowers++ == 0)
+        for (int i = 0; i < BORROWED; ++i)
+            sigaction(borrowed[i], NULL, &lent_actions[i]);
+    pthread_mutex_unlock(&loan_lock);
+    return mask;
+}
+
+void satom_reclaim_signals(const sigset_t *mask) {
+    pthread_mutex_lock(&loan_lock);
+    if (--borrowers == 0)
+        for (int i = 0; i < BORROWED; ++i)
+            sigaction(borrowed[i], &lent_actions[i], NULL);
+    pthread_mutex_unlock(&loan_lock);
+    pthread_sigmask(SIG_SETMASK, mask, NULL);
+}
+
 static struct sigaction programs_action, runtimes_action;
 
 /* An integer division by zero does not trap on a GPU, and PoCL's handler steps over one. It would

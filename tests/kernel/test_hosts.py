@@ -101,6 +101,21 @@ def test_missing_compilers_are_named_with_how_to_get_them(tmp_path):
     assert re.match("3 .*OpenCL.* `apt install pocl-opencl-icd`", opencl)
 
 
+def test_an_interrupt_during_a_compilation_reaches_the_program():
+    script = """
+        import signal, subprocess
+        kernels, caught = Kernels(90), []
+        signal.signal(signal.SIGINT, lambda *_: caught.append(1))
+        loop = f"while kill -INT {os.getpid()}; do sleep 0.005; done"
+        sender = subprocess.Popen(["sh", "-c", f"exec >/dev/null 2>&1; {loop}"])
+        kernels.define("k", "#include <satom/atomic.h>\\n__global__ void k() {}")
+        sender.kill()
+        sender.wait()
+        print(bool(caught))"""
+    # NumPy's threads could take the signal instead.
+    assert api.run_script(script, OPENBLAS_NUM_THREADS=1) == ["True"]
+
+
 def test_the_process_keeps_its_signals_and_its_floating_point_traps():
     api.need_pocl()
     script = """
@@ -108,9 +123,12 @@ def test_the_process_keeps_its_signals_and_its_floating_point_traps():
         libc, libm = c.CDLL(None), c.CDLL("libm.so.6")
 
         def handlers():
-            action = (c.c_void_p * 32)()
-            others = set(range(1, 32)) - {signal.SIGFPE}
-            return [libc.sigaction(number, None, action) or action[0] for number in others]
+            "Each one's function, mask and flags, less the flag that libc adds."
+            action = (c.c_uint64 * 32)()
+            return [
+                libc.sigaction(number, None, action) or (*action[:2], action[17] & 0xFBFFFFFF)
+                for number in set(range(1, 32)) - {signal.SIGFPE}
+            ]
 
         signal.signal(signal.SIGFPE, lambda *_: print("the program's handler ran"))
         before = handlers()

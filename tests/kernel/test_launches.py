@@ -74,6 +74,25 @@ def test_every_word_of_the_vocabulary(device):
     assert_array_equal(device.get(out), expected)
 
 
+def test_shared_arrays_with_constant_indices_are_shared(device):
+    source = """SATOM_KERNEL void k(SATOM_GLOBAL_PTR(int) out) {
+        SATOM_SHARED_ARRAY(int, one[1]);
+        SATOM_SHARED_ARRAY(int, tile[2][3]);
+        SATOM_SHARED_ARRAY(int, scalar);
+        one[0] = tile[1][2] = scalar = 0;
+        satom_barrier();
+        if (satom_thread_index(0) == 3)
+            one[0] = 1, tile[1][2] = 20, scalar = 300;
+        satom_barrier();
+        out[satom_thread_index(0)] = one[0] + tile[1][2] + scalar;
+    }"""
+    out = device.put(np.zeros(8), "i4")
+    device.define("k", source)
+    assert api.diagnostics() == ""
+    device.launch("k", out, block=(8, 1, 1))
+    assert_array_equal(device.get(out), [321] * 8)
+
+
 def test_values_arrive_whole_and_wrong_launches_run_nothing(device):
     source = """
         #include <satom/types.h>
