@@ -127,6 +127,18 @@ def test_a_hundred_turnovers(new_map, rng, word, load, parts, flags):
     assert worn.buckets_for_a_miss() < 2 * fresh.buckets_for_a_miss()
 
 
+@pytest.mark.parametrize("flags", [0, FIXED])
+def test_turnovers_without_the_scratch_to_tidy(device, new_map, rng, flags):
+    device.call("stream_set_scratch_limit", 0)
+    table = new_map("u32", "u32", capacity=800, flags=flags)
+    batches = distinct_keys(rng, "u32", 40 * 400).reshape(-1, 400)
+    for old, kept, new in zip(batches, batches[1:], batches[2:], strict=False):
+        table.erase(old)
+        table.insert(np.append(new, kept))
+    table.look_up(batches.ravel())
+    table.check()
+
+
 @pytest.mark.parametrize(("key_word", "value_word"), ALL_WIDTHS)
 def test_memory(new_map, key_word, value_word):
     slot = slot_bytes(key_word, value_word)
