@@ -47,8 +47,13 @@ def pairs(names):
 def assert_verdicts_fit_counts(tests):
     for test in tests:
         if test["result"] != "skipped":
-            assert test["instances"] > 0 and test["forbidden"] == 0, test
-            assert test["result"] == ("passed" if test["twin_weak"] else "inconclusive"), test
+            shown = (
+                test["twin_weak"]
+                and test["instances"] >= test["twin_instances"] // test["twin_weak"]
+            )
+            assert test["forbidden"] == 0, test
+            assert test["result"] == ("passed" if shown else "inconclusive"), test
+    assert sum(test["instances"] for test in tests) > 0 or len(os.sched_getaffinity(0)) == 1
 
 
 def test_the_cpu_passes_every_operation_on_every_type():

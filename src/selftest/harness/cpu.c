@@ -1,11 +1,14 @@
 #define _POSIX_C_SOURCE 200809L
 #include "cpu.h"
 
+#include "../clock.h"
+
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 
-enum { THREADS = 4, MOST_SPINS = 1 << 17 };
+enum { THREADS = 4 };
+static const double WAKING_SECONDS = 150e-6;
 
 /* These are set only while the workers wait at the gate. */
 static const struct job *current_job;
@@ -16,7 +19,8 @@ static pthread_barrier_t gate;
 /* A worker's share takes less time than waking the next, so without this few would ever contend. */
 static void start_together(void) {
     ++awake;
-    for (int spins = 0; spins < MOST_SPINS && awake < THREADS; ++spins) {
+    for (const double end = seconds_now() + WAKING_SECONDS;
+         awake < THREADS && seconds_now() < end;) {
     }
 }
 

@@ -22,5 +22,8 @@ satom_status litmus_run(const struct litmus_suite *suite, int test, struct litmu
 enum verdict litmus_verdict(const struct litmus_result *result) {
     if (result->ordered.weak != 0 || result->ordered.stalled || result->twin.stalled)
         return FAILED;
-    return result->twin.weak != 0 && result->ordered.instances != 0 ? PASSED : INCONCLUSIVE;
+    if (result->twin.weak == 0)
+        return INCONCLUSIVE;
+    const uint64_t instances_for_one = result->twin.instances / result->twin.weak;
+    return result->ordered.instances >= instances_for_one ? PASSED : INCONCLUSIVE;
 }

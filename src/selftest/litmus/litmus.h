@@ -44,7 +44,8 @@ satom_status litmus_gpu_suite(satom_stream *stream, struct litmus_suite *suite);
 satom_status litmus_run(const struct litmus_suite *suite, int test, struct litmus_limit limit,
                         struct litmus_result *result);
 
-/* Passed means that only the twin showed the outcome, and inconclusive that neither did. */
+/* Passed means that only the twin showed the outcome, and at a rate at which the test would have.
+ */
 enum verdict litmus_verdict(const struct litmus_result *result);
 
 #endif
