@@ -6,6 +6,7 @@
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 enum { THREADS = 4 };
 static const double WAKING_SECONDS = 150e-6;
@@ -14,13 +15,14 @@ static const double WAKING_SECONDS = 150e-6;
 static const struct job *current_job;
 static const struct subject *current_subject;
 static atomic_uint awake;
+static unsigned most_at_once;
 static pthread_barrier_t gate;
 
 /* A worker's share takes less time than waking the next, so without this few would ever contend. */
 static void start_together(void) {
     ++awake;
     for (const double end = seconds_now() + WAKING_SECONDS;
-         awake < THREADS && seconds_now() < end;) {
+         awake < most_at_once && seconds_now() < end;) {
     }
 }
 
@@ -46,6 +48,8 @@ static void *work(void *index) {
 
 static void hire_workers(void) {
     static unsigned indices[THREADS];
+    const long processors = sysconf(_SC_NPROCESSORS_ONLN);
+    most_at_once = processors < THREADS ? (unsigned)processors : THREADS;
     pthread_barrier_init(&gate, NULL, THREADS + 1);
     for (unsigned i = 0; i < THREADS; ++i) {
         pthread_t worker;
