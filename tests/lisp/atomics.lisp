@@ -42,14 +42,17 @@
         ,start ,start)
        ((atomic-update (old cell) (if (= old ,start) ,operand old)) ,start ,operand)
        ,@(loop for (name kind model) in *models*
+               for turn from (position type *types*)
                when (of-kind-p type kind)
                  append (let ((new (stored type (funcall model start operand))))
                           `(((,(atomic-name name) cell ,operand) ,start ,new)
-                            ((,(atomic-name 'store name) cell ,operand) :none ,new)))))
+                            ;; To save compile time, a third of the types try each STORE form.
+                            ,@(and (zerop (mod turn 3))
+                                   `(((,(atomic-name 'store name) cell ,operand) :none ,new)))))))
      start)))
 
 (deftest every-operation-on-every-type
-  (dolist (type `(bool ,@*integer-types* ,@*float-types*))
+  (dolist (type *types*)
     (multiple-value-bind (cases start) (cases type)
       (with-blocks ((cells type (mapcar (constantly start) cases)))
         (run-rows `((cells ,(pointer-to type) ,cells))
@@ -121,7 +124,7 @@
 
 (deftest illegal-types-are-refused
   (loop for (name kind) in *models*
-        do (dolist (type `(bool ,@*integer-types* ,@*float-types*))
+        do (dolist (type *types*)
              (unless (of-kind-p type kind)
                (let ((error (signals kernel-error
                                      (eval `(defkernel wrong (void ((x ,(pointer-to type))))

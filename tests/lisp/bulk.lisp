@@ -3,7 +3,8 @@
 (in-package #:satom-tests)
 
 (deftest histograms
-  (with-blocks ((samples 'int '(-4 0 1 1 3 4 9)) (reals 'half '(0.25 0.5 1)) (counts 'uint64 '(7 7)))
+  (with-blocks ((samples 'int '(-4 0 1 1 3 4 9)) (reals 'half '(0.25 0.5 1))
+                (counts 'uint64 '(7 7)))
     (flet ((counts (&rest arguments) (read-memory-block (apply #'histogram-into counts arguments))))
       (is (counts samples) '(4 3))
       (is (counts samples :range '(0 4)) '(3 2))
@@ -41,7 +42,8 @@
     (is (read-memory-block (scatter-into out index values :width 2)) '(0 0 4 6))))
 
 (deftest sketches
-  (with-blocks ((low 'int64 (alexandria:iota 6000)) (high 'int64 (alexandria:iota 6000 :start 4000)))
+  (with-blocks ((low 'int64 (alexandria:iota 6000))
+                (high 'int64 (alexandria:iota 6000 :start 4000)))
     (dolist (profile '(:spark :datasketches))
       (with-hll (merged :profile profile)
         (with-hll (whole :profile profile)

@@ -101,7 +101,8 @@
            "at most 60"))
 
 (deftest the-parts-of-an-error
-  (let ((error (signals kernel-error (defkernel wrong (void ((x int*))) (atomic-add (aref x 0) 1)))))
+  (let ((error (signals kernel-error
+                        (defkernel wrong (void ((x int*))) (atomic-add (aref x 0) 1)))))
     (is (kernel-error-name error) 'wrong)
     (is (kernel-error-form error) '(atomic-add (aref x 0) 1))
     (is (kernel-error-given error) '(int int))

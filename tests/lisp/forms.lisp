@@ -135,12 +135,13 @@
 
 (defun integer-rows (type)
   "M's top bit is set, so that it is negative if it can be, and sums and products wrap."
-  (let* ((m (wrap type (+ (ash (wrap (if (search "U" (string type)) type 'int8) -1) -1) -120)))
+  (let* ((m (wrap type -121))
          (inputs `((m ,type ,m) (n ,type 7))))
     (loop for form in '((+ m m n) (- n m) (- m) (* m m n) (truncate m n) (floor m n) (ceiling m n)
                         (mod m n) (rem m n) (mod n m) (min m n) (max m n) (abs m) (signum m)
                         (logand m n) (logior m n) (logxor m n) (lognot m) (ash m n) (ash m -3))
-          collect `(,type (let ((m (,type (+ (uint64 zero) ,(wrap 'uint64 m)))) (n (,type a))) ,form)
+          collect `(,type (let ((m (,type (+ (uint64 zero) ,(wrap 'uint64 m)))) (n (,type a)))
+                            ,form)
                           ,(wrap type (lisp-value form inputs))))))
 
 (deftest every-form
@@ -203,7 +204,7 @@
     (is (read-memory-block seen) '(t t t t))))
 
 (deftest arguments-of-every-type
-  (let ((inputs (loop for type in `(bool ,@*integer-types* ,@*float-types*)
+  (let ((inputs (loop for type in *types*
                       for value in `(t ,@(mapcar (lambda (type) (wrap type -99)) *integer-types*)
                                        -65504.0 1.1 1.1d0)
                       collect (list (gensym) type value))))

@@ -64,6 +64,7 @@
 
 (defparameter *integer-types* '(int8 uint8 int16 uint16 int uint int64 uint64))
 (defparameter *float-types* '(half float double))
+(defparameter *types* `(bool ,@*integer-types* ,@*float-types*))
 
 (defvar *tried* '() "The global names in the kernels that RUN-ROWS has run.")
 

@@ -1,4 +1,4 @@
-;;;; Life at the REPL: redefinitions, wrong launches, faults, memory, and an image that outlives them.
+;;;; Life at the REPL: redefinitions, wrong launches, faults and memory.
 
 (in-package #:satom-tests)
 
@@ -95,7 +95,8 @@
       (signals kernel-fault (synchronize-context)
                "In POKE" "(AREF X INDEX)" (format nil "index ~D in an array of 2" index)))
     (is (read-memory-block x) '(0 0))
-    (signals kernel-fault (progn (poke x 0 1 100000000 f) (read-memory-block x)) "(AREF CELLS SLOT)")
+    (signals kernel-fault (progn (poke x 0 1 100000000 f) (read-memory-block x))
+             "(AREF CELLS SLOT)")
     (signals kernel-fault (with-device (*device*) (poke x 0 0 0 f)) "(/ 100 DIVISOR)" "by zero")
     (catch 'out (with-device (*device*) (poke x 5 1 0 f) (throw 'out nil)))
     (poke x 1 4 3 f)
@@ -179,7 +180,11 @@
           do (setf (memory-block-aref h 0) value)
              (is (cffi:mem-ref (memory-block-host-ptr h) :uint16) bits))
     (signals satom-error (setf (memory-block-aref h 0) 65520) "HALF"))
-  (is (loop for bits to #x7c00 always (= bits (satom::half-bits (satom::half-to-float bits))))))
+  (is (loop for bits below #x10000
+            for back = (satom::half-bits (satom::half-to-float bits))
+            always (= back (if (> (logand bits #x7fff) #x7c00)
+                               (logior (logand bits #x8000) #x7e00)
+                               bits)))))
 
 (deftest a-device-for-the-repl
   (let ((satom::*context* nil))

@@ -123,7 +123,7 @@ def test_the_installed_system_finds_its_library(lisp, pocl, tmp_path):
         BUMP,
         f'(format t "~D ~A" {COUNT} (truename (satom::library-path)))',
         SATOM_LIBRARY="",
-        CL_SOURCE_REGISTRY=":",
+        CL_SOURCE_REGISTRY="",
         XDG_DATA_DIRS=f"{tmp_path}/share:/usr/share",
         ASDF_OUTPUT_TRANSLATIONS=f"{tmp_path}/:{tmp_path}/compiled/:",
     )

@@ -79,6 +79,10 @@
     (when (> (length (function-parameters function)) +max-parameters+)
       (refuse (phrase "a kernel takes at most ~D parameters." +max-parameters+)))))
 
+(defun launcher (kernel name)
+  (lambda (&rest arguments)
+    (launch (or (kernel-program kernel) (find-program name)) arguments)))
+
 (defun install-kernel (function program uses)
   (check-launchable function)
   (let* ((name (function-name function))
@@ -91,8 +95,7 @@
       (when (macro-function name)
         (fmakunbound name))
       (setf (gethash name *kernels*) kernel
-            (fdefinition name) (lambda (&rest arguments)
-                                 (launch (or (kernel-program kernel) (find-program name)) arguments))
+            (fdefinition name) (launcher kernel name)
             (documentation name 'function) (function-documentation function)))))
 
 (defun define-function (name signature body)

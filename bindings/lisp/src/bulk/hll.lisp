@@ -37,7 +37,7 @@
 
 (defun hll-add-strings (sketch strings)
   "Adds a sequence of Lisp strings, as UTF-8. Returns SKETCH."
-  (let* ((parts (map 'list (lambda (string) (sb-ext:string-to-octets string :external-format :utf-8))
+  (let* ((parts (map 'list (lambda (text) (sb-ext:string-to-octets text :external-format :utf-8))
                      strings))
          (size 0)
          (offsets (cons 0 (mapcar (lambda (part) (incf size (length part))) parts)))

@@ -73,8 +73,8 @@
         ((common-type terms))
         (t (let* ((types (candidate-types terms))
                   (meant (or (find-if #'float-type-p types) (first types))))
-             (convert (find-if-not (lambda (term) (converts-p term meant)) terms) meant "each branch"
-                      :given terms
+             (convert (find-if-not (lambda (term) (converts-p term meant)) terms) meant
+                      "each branch" :given terms
                       :accepted (list (mapcar (constantly meant) terms)))))))
 
 (defun emit-arms (arms type result)

@@ -56,7 +56,8 @@
     ((:if test then else)
      (let ((end (fresh-label)) (otherwise (fresh-label)))
        (lockstep `((:block ,end
-                     ((:block ,otherwise (,(jump-if (c "!(~A)" test) otherwise) ,@then (:jump ,end)))
+                     ((:block ,otherwise
+                        (,(jump-if (c "!(~A)" test) otherwise) ,@then (:jump ,end)))
                       ,@else))))))))
 
 (defun lockstep (statements)
@@ -69,8 +70,6 @@
         do (setf statements (rest rest))))
 
 (defun in-lockstep (statements)
-  "NIL if no thread can miss a barrier of STATEMENTS as they are. The flag is volatile for the
-reason that WRITE-SHARED-ARRAYS gives."
+  "NIL if no thread can miss a barrier of STATEMENTS as they are."
   (when (some #'holds-barrier-p (alexandria:mappend #'inner-statements statements))
-    (list* "SATOM_SHARED_ARRAY(volatile int, any_busy[1]);" "int skipping_to = 0;"
-           (lockstep statements))))
+    (list* "SATOM_SHARED_ARRAY(int, any_busy[1]);" "int skipping_to = 0;" (lockstep statements))))

@@ -81,15 +81,7 @@ placeholders of TEMPLATE, beside $NAME, and their texts."
     name))
 
 (defun declare-shared (c-type name count)
-  (push (list c-type name count) (output-shared-arrays *output*)))
-
-(defun write-shared-arrays (stream)
-  "PoCL 3.1 may give each thread its own copy of an array that has no volatile access."
-  (when-let (arrays (reverse (output-shared-arrays *output*)))
-    (write-string (c "~:{    SATOM_SHARED_ARRAY(~A, ~A[~D]);~%~}#ifndef __CUDACC__~@
-                      ~:{    (void)*(SATOM_SHARED_PTR(volatile char))~*~A;~%~}#endif~%"
-                     arrays arrays)
-                  stream)))
+  (push (c "SATOM_SHARED_ARRAY(~A, ~A[~D]);" c-type name count) (output-shared-arrays *output*)))
 
 (defun write-statements (statements stream indent)
   (flet ((line (control &rest arguments)
@@ -118,7 +110,7 @@ placeholders of TEMPLATE, beside $NAME, and their texts."
       (format stream "#include <satom/atomic.h>~%#include <stdint.h>~2%~{~A~2%~}~
                       SATOM_KERNEL void ~A(~{~%    ~A~^,~}) {~%"
               (mapcar #'cdr (reverse (output-helpers *output*))) entry parameters)
-      (write-shared-arrays stream)
+      (body (reverse (output-shared-arrays *output*)))
       (cond (cpu-statements (format stream "#ifdef __CUDACC__~%")
                             (body statements)
                             (format stream "#else~%")

@@ -128,6 +128,9 @@
 
 (defvar *unbound-siblings* '() "The variables of the LETs whose values are being translated.")
 
+(defun variable-names ()
+  (mapcar #'car (append *variables* *index-variables*)))
+
 (defun translate-symbol (symbol)
   (let ((index (assoc symbol *index-variables* :test #'string=))
         (value (if (constantp symbol) (symbol-value symbol) symbol)))
@@ -140,8 +143,7 @@
                                  "use LET*, since LET binds its variables in parallel")
                                 ((and (boundp symbol) (not (keywordp symbol)))
                                  "pass it as an argument, or define it with DEFCONSTANT")
-                                (t (spelling-fix symbol (mapcar #'car (append *variables*
-                                                                              *index-variables*))))))))))
+                                (t (spelling-fix symbol (variable-names)))))))))
 
 (declaim (ftype function translate-call))
 
