@@ -1,9 +1,18 @@
 # Embeds kernels in a library.
 
-# Sets `variable` to nvcc's options for CMAKE_CUDA_ARCHITECTURES.
+# Sets `variable` to nvcc's options for CMAKE_CUDA_ARCHITECTURES. Those before sm_75 are left out,
+# since the kernels need it and an enclosing project on CUDA 12 has sm_52 by default.
 function(satom_gencode variable)
+  set(targets ${CMAKE_CUDA_ARCHITECTURES})
+  if(targets MATCHES "^all" AND CMAKE_CUDA_COMPILER_VERSION VERSION_LESS 13)
+    set(targets 75 80 90)
+  endif()
+  list(FILTER targets EXCLUDE REGEX "^([3-6][0-9]|7[0-4])(-|$)")
+  if(NOT targets)
+    set(targets 75-virtual)
+  endif()
   set(gencode)
-  foreach(entry ${CMAKE_CUDA_ARCHITECTURES})
+  foreach(entry ${targets})
     if(entry MATCHES "^([0-9]+[af]?)(-real|-virtual)?$")
       set(prefix -gencode=arch=compute_${CMAKE_MATCH_1},code)
       if(NOT CMAKE_MATCH_2 STREQUAL "-virtual")

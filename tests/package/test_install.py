@@ -174,6 +174,28 @@ def test_fetch_content_without_nvcc(repository, tmp_path):
     assert "CMAKE_BUILD_TYPE:STRING=\n" in (project / "build/CMakeCache.txt").read_text()
 
 
+@pytest.mark.parametrize(
+    ("version", "given", "built"),
+    [
+        ("12.9", "52", "compute_75"),
+        ("12.9", "61-real;86-real;120-virtual", "sm_86 compute_120"),
+        ("12.9", "all-major", "sm_75 compute_75 sm_80 compute_80 sm_90 compute_90"),
+        ("13.0", "all", "all"),
+        ("13.0", "OFF", "compute_75"),
+    ],
+)
+def test_a_projects_old_targets_are_left_out_of_the_kernels(version, given, built, tmp_path):
+    script = tmp_path / "targets.cmake"
+    script.write_text('include(${KERNELS})\nsatom_gencode(options)\nmessage("${options}")\n')
+    result = projects.cmake(
+        f"-DKERNELS={toolchain.ROOT}/src/runtime/Kernels.cmake",
+        f"-DCMAKE_CUDA_COMPILER_VERSION={version}",
+        f"-DCMAKE_CUDA_ARCHITECTURES={given}",
+        *["-P", script],
+    )
+    assert re.findall(r"=(\w+)(?:;|$)", result.stderr) == built.split()
+
+
 @pytest.mark.full
 def test_fetch_content_with_nvcc(repository, tmp_path):
     toolchain.system_tool("nvcc", "cuda-toolkit")
