@@ -2,10 +2,10 @@
  * and badly. Every launch must run one whole definition. */
 #include "../../examples/bulk/example.h"
 
+#include <satom/atomic.h>
 #include <satom/kernel.h>
 
 #include <pthread.h>
-#include <stdatomic.h>
 #include <stdbool.h>
 #include <string.h>
 #include <threads.h>
@@ -25,7 +25,7 @@ static const char *const sources[] = {
 
 static satom_device *device;
 static satom_kernel_set *kernels;
-static atomic_int definers_left = DEFINERS;
+static int definers_left = DEFINERS;
 static bool runs_nothing;
 
 /* The compilers keep what they allocate once. */
@@ -56,7 +56,7 @@ static void *launch_often(void *unused) {
         check(satom_kernel_launch(kernels, "add", stream, &shape, arguments, 2));
         if (++launches % 16 == 0)
             thrd_sleep(&(struct timespec){.tv_nsec = 5000000}, NULL);
-    } while (definers_left > 0);
+    } while (satom_load(&definers_left, SATOM_RELAXED, SATOM_DEVICE) > 0);
     check(satom_copy(stream, cells, buffer, sizeof cells));
     check(satom_stream_wait(stream));
     for (int i = 0; i < THREADS && !runs_nothing; ++i)
@@ -74,7 +74,7 @@ static void *define_often(void *name) {
            "the diagnostics are not this thread's");
     for (int i = 0; i < DEFINITIONS; ++i)
         check(satom_kernel_define(kernels, "add", sources[i % 2], NULL));
-    --definers_left;
+    satom_store_sub(&definers_left, 1, SATOM_RELAXED, SATOM_DEVICE);
     return NULL;
 }
 
