@@ -27,13 +27,14 @@ SATOM_INLINE int satom_opencl_is_native(int op, int type) {
 }
 
 /* PoCL 3.1 takes a load from one address to give all of a group's items the same value, and keeps
- * one copy of it across a barrier. This ties the value to the item. */
+ * one copy of it across a barrier. This ties the value to the item. An empty asm statement would
+ * too, but PoCL 5.0 crashes on one. */
 SATOM_INLINE satom_u64 satom_opencl_own(int op, satom_u64 value) {
 #ifdef SATOM_OPENCL_CPU
-    if (op == SATOM_OP_LOAD)
-        __asm__ volatile(""
-                         : "+r"(value)
-                         : "r"(get_local_id(0) | get_local_id(1) | get_local_id(2)));
+    if (op == SATOM_OP_LOAD) {
+        const volatile size_t nothing = 0;
+        value ^= nothing & (get_local_id(0) | get_local_id(1) | get_local_id(2));
+    }
 #endif
     return value;
 }
