@@ -9,7 +9,7 @@
 /* NVRTC compiles name expressions after the source, as a file of this name. */
 #define EXPRESSIONS_FILE "__nv_name_map"
 
-enum { MAX_OWN_OPTIONS = 8, FIRST_WITH_MINIMAL = 12040, FIRST_WITH_OWN_CACHE = 12090 };
+enum { MAX_OWN_OPTIONS = 8 };
 
 typedef struct compilation {
     const recipe *wanted;
@@ -153,6 +153,7 @@ static satom_status compile(compilation *job, binary *compiled) {
      * The few sources that need those fail early. */
     const bool minimal = rtc->version >= FIRST_WITH_MINIMAL;
     const sigset_t mask = satom_lend_signals();
+    satom_nvrtc_warm_up(rtc);
     int result = attempt(job, minimal ? "-minimal" : NULL);
     if (minimal && result != 0)
         result = attempt(job, NULL);

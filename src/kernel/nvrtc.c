@@ -3,6 +3,7 @@
 #include "runtime/symbols.h"
 
 #include <pthread.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
@@ -12,7 +13,7 @@ enum { OLDER = 12, NEWER = 13, LOWEST_SM_OF_NEWER = 75 };
 #define NVRTC_SYMBOL(result, name, ...) {#name, offsetof(nvrtc, name)},
 static const symbol symbols[] = {NVRTC_FUNCTIONS(NVRTC_SYMBOL)};
 
-/* One is loaded when its version is set, and never changes after that. */
+/* One is loaded when its version is set, and after that only `is_warm` changes. */
 static nvrtc named_by_user, by_major[NEWER - OLDER + 1];
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 
@@ -146,4 +147,23 @@ satom_status satom_nvrtc_find(int sm, int driver, const nvrtc **found) {
     const satom_status status = find(sm, driver, found);
     pthread_mutex_unlock(&lock);
     return status;
+}
+
+void satom_nvrtc_warm_up(const nvrtc *compiler) {
+    static const struct sigaction ignore = {.sa_handler = SIG_IGN};
+    struct sigaction programs;
+    void *program;
+    pthread_mutex_lock(&lock);
+    if (!compiler->is_warm &&
+        compiler->nvrtcCreateProgram(&program, "#error", "warm-up", 0, NULL, NULL) == 0) {
+        const char *options[] = {"-minimal", "-no-cache"};
+        const int known =
+            (compiler->version >= FIRST_WITH_MINIMAL) + (compiler->version >= FIRST_WITH_OWN_CACHE);
+        sigaction(SIGINT, &ignore, &programs);
+        compiler->nvrtcCompileProgram(program, known, options);
+        sigaction(SIGINT, &programs, NULL);
+        compiler->nvrtcDestroyProgram(&program);
+        ((nvrtc *)compiler)->is_warm = true;
+    }
+    pthread_mutex_unlock(&lock);
 }

@@ -33,7 +33,7 @@ enum {
     X(int, nvrtcGetPTX, void *program, char *ptx)
 /* clang-format on */
 
-enum { MAX_NVRTC_TARGETS = 128 };
+enum { MAX_NVRTC_TARGETS = 128, FIRST_WITH_MINIMAL = 12040, FIRST_WITH_OWN_CACHE = 12090 };
 
 #define NVRTC_MEMBER(result, name, ...) result (*name)(__VA_ARGS__);
 typedef struct nvrtc {
@@ -43,6 +43,7 @@ typedef struct nvrtc {
     int sm_count;
     char identity[96];
     char headers[PATH_MAX]; /* the folder of <cuda_fp16.h> and the like; empty if there is none */
+    bool is_warm;           /* only satom_nvrtc_warm_up uses it */
 } nvrtc;
 
 /* For "%d.%d". */
@@ -51,6 +52,10 @@ typedef struct nvrtc {
 /* Finds an NVRTC that can compile for the sm, and if there is a choice, one whose code a driver of
  * that version loads. A `driver` of 0 is none. A search that fails is made again the next time. */
 satom_status satom_nvrtc_find(int sm, int driver, const nvrtc **found);
+
+/* During its first compilation, NVRTC makes SIGINT end the process, unless it is being ignored.
+ * This gets that over with on an empty source, so that few interrupts are lost. */
+void satom_nvrtc_warm_up(const nvrtc *compiler);
 
 /* The newest target that NVRTC knows and that is not above `sm`; 0 if there is none. */
 int satom_nvrtc_target(const nvrtc *compiler, int sm);

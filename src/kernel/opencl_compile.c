@@ -1,5 +1,6 @@
 /* Compiles a recipe with the OpenCL runtime, and learns the kernel's signature from it. */
 #include "opencl_runtime.h"
+#include "recursion.h"
 #include "source.h"
 
 #include <stdio.h>
@@ -239,6 +240,7 @@ static satom_status collect(compilation *job, binary *compiled) {
 }
 
 static satom_status compile(compilation *job, binary *compiled) {
+    TRY(satom_refuse_recursion(job->wanted));
     TRY(write_texts(job));
     TRY(build_program(job, &compiled->log));
     const satom_status status = collect(job, compiled);

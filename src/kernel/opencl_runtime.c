@@ -1,3 +1,4 @@
+#define _GNU_SOURCE /* pthread_setattr_default_np */
 #include "opencl_runtime.h"
 #include "cache.h"
 #include "runtime/symbols.h"
@@ -13,7 +14,7 @@
     "install PoCL, as with `apt install pocl-opencl-icd` or `conda install -c conda-forge pocl`"
 #define POCL_FOLDER "POCL_CACHE_DIR"
 
-enum { MAX_PLATFORMS = 32 };
+enum { MAX_PLATFORMS = 32, WORKER_STACK_BYTES = 64 << 20 };
 
 opencl_runtime satom_opencl;
 
@@ -86,6 +87,22 @@ static satom_status start(void) {
     return satom_opencl_check(error, "clCreateProgramWithSource");
 }
 
+/* A worker of PoCL has the default stack, and keeps a whole block's local variables there. */
+static satom_status start_with_large_stacks(void) {
+    pthread_attr_t defaults;
+    size_t usual;
+    if (pthread_getattr_default_np(&defaults) != 0)
+        return NO_MEMORY();
+    pthread_attr_getstacksize(&defaults, &usual);
+    pthread_attr_setstacksize(&defaults, usual > WORKER_STACK_BYTES ? usual : WORKER_STACK_BYTES);
+    pthread_setattr_default_np(&defaults);
+    const satom_status status = start();
+    pthread_attr_setstacksize(&defaults, usual);
+    pthread_setattr_default_np(&defaults);
+    pthread_attr_destroy(&defaults);
+    return status;
+}
+
 /* PoCL has no device without a folder to write in, and splits that folder's path as it does a
  * command line. */
 static bool suits_pocl(const char *path) {
@@ -118,7 +135,7 @@ static satom_status start_in_a_folder(void) {
     /* PoCL takes the folder from the environment alone. */
     if (!pocl_has_folder() && find_spare_folder(spare))
         setenv(POCL_FOLDER, spare, 1);
-    return start();
+    return start_with_large_stacks();
 }
 
 static void note_fork(void) {

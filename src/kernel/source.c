@@ -6,7 +6,6 @@
 #include <string.h>
 #include <unistd.h>
 
-#define IDENTIFIER "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_"
 #define UTF8_MARK "\xef\xbb\xbf"
 
 enum { MAX_FLAGS = 4096 };

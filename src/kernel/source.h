@@ -4,6 +4,8 @@
 
 #include "definition.h"
 
+#define IDENTIFIER "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_"
+
 /* Headers.cmake generates these. A name is such as "satom/atomic.h". */
 extern const int satom_header_count;
 extern const char *const satom_header_names[];

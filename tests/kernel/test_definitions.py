@@ -133,6 +133,57 @@ def test_what_the_cpu_cannot_run(cpu, source, expected):
     assert expected in api.diagnostics()
 
 
+@pytest.mark.parametrize(
+    ("functions", "expected"),
+    [
+        ("int f(int n) {\n return n < 2 ? n : f(n - 1) + f /**/ (n - 2); }", ":2: this call of f"),
+        (
+            "#if 0\nit's {\n#endif\nint g(int);\nint f(int n) { return n ? 2 * g(n) : '}'; }\n"
+            "SATOM_FUNCTION int g(int n) { return f(n - 1) + f(n / 2); }",
+            ":6: this call of f",
+        ),
+    ],
+)
+def test_recursion_is_refused_before_it_crashes_pocl(cpu, functions, expected):
+    source = functions + "\nSATOM_KERNEL void k(SATOM_GLOBAL_PTR(int) p) { *p = f(*p); }"
+    assert f"kernel{expected} is recursive" in str(refusal(cpu, "k", source))
+
+
+def test_what_only_looks_like_recursion(target):
+    source = r"""
+        #define NAME(stem) stem##_int
+        #define AGAIN int f(int n) { \
+            return f(n); }
+        SATOM_FUNCTION int NAME(one)(int n) { return n; }
+        SATOM_FUNCTION int NAME(two)(int n) { return NAME(one)(n); }
+        SATOM_FUNCTION int f(int f_) { // f(n)
+        #ifdef __CUDACC__
+            return f_ ? f(f_ - 1) : 0;
+        #else
+            return sizeof "\" f(n)" + two_int(f_); /* f(n) */
+        #endif
+        }
+        SATOM_FUNCTION int g(int g) { return f(f(g)); }
+        SATOM_KERNEL void k(SATOM_GLOBAL_PTR(int) p) { *p = g(f(*p)); }"""
+    assert target.define("k", source).parameter_count == 1
+
+
+def test_the_limits_of_the_types(target):
+    """The CPU's are OpenCL's own, so the same conditions hold ours against those."""
+    conditions = [
+        "CHAR_BIT == 8 && SCHAR_MIN == -128 && SCHAR_MAX == 127 && UCHAR_MAX == 255",
+        "SHRT_MIN == -32768 && SHRT_MAX == 32767 && USHRT_MAX == 65535",
+        "INT_MAX == ~0U >> 1 && INT_MIN + INT_MAX == -1 && UINT_MAX == ~0U",
+        "LONG_MAX == ~0UL >> 1 && LONG_MIN + LONG_MAX == -1 && ULONG_MAX == ~0UL",
+        "FLT_MIN == 1.17549435e-38f && FLT_MAX == 3.40282347e38f && FLT_EPSILON == 1.1920929e-7f",
+        "DBL_MIN == 2.2250738585072014e-308 && DBL_MAX == 1.7976931348623157e308",
+        "DBL_EPSILON == 2.220446049250313e-16 && true",
+    ]
+    source = "".join(f"#include <{name}.h>\n" for name in ("float", "limits", "stdbool"))
+    source += f"enum {{ HOLD = {' && '.join(conditions)} }};\ntypedef char held[HOLD ? 1 : -1];\n"
+    assert target.define("k", source + EMPTY).parameter_count == 0
+
+
 def test_a_flag_that_opencl_would_split(cpu):
     assert "has a space or a quote" in str(refusal(cpu, "k", EMPTY, flags=["-I/a b"]))
 

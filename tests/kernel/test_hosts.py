@@ -103,8 +103,10 @@ def test_missing_compilers_are_named_with_how_to_get_them(tmp_path):
 
 def test_an_interrupt_during_a_compilation_reaches_the_program():
     script = """
-        import signal, subprocess
+        import signal, subprocess, threading
         kernels, caught = Kernels(90), []
+        # The compiling thread defers the signal, so this one takes it.
+        threading.Thread(target=threading.Event().wait, daemon=True).start()
         signal.signal(signal.SIGINT, lambda *_: caught.append(1))
         loop = f"while kill -INT {os.getpid()}; do sleep 0.005; done"
         sender = subprocess.Popen(["sh", "-c", f"exec >/dev/null 2>&1; {loop}"])
@@ -112,8 +114,7 @@ def test_an_interrupt_during_a_compilation_reaches_the_program():
         sender.kill()
         sender.wait()
         print(bool(caught))"""
-    # NumPy's threads could take the signal instead.
-    assert api.run_script(script, OPENBLAS_NUM_THREADS=1) == ["True"]
+    assert api.run_script(script) == ["True"]
 
 
 def test_the_process_keeps_its_signals_and_its_floating_point_traps():

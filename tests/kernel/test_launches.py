@@ -93,6 +93,21 @@ def test_shared_arrays_with_constant_indices_are_shared(device):
     assert_array_equal(device.get(out), [321] * 8)
 
 
+def test_a_blocks_locals_may_outgrow_a_usual_stack(cpu):
+    source = """SATOM_KERNEL void k(SATOM_GLOBAL_PTR(int) x) {
+        const unsigned me = satom_thread_index(0);
+        int own[4096];
+        for (int i = 0; i < 4096; ++i)
+            own[i] = i + me;
+        satom_barrier();
+        x[me] = own[x[me]];
+    }"""
+    cells = cpu.put(3 * np.arange(1024), "i4")
+    cpu.define("k", source)
+    cpu.launch("k", cells, block=(1024, 1, 1))
+    assert_array_equal(cpu.get(cells), 4 * np.arange(1024))
+
+
 def test_values_arrive_whole_and_wrong_launches_run_nothing(device):
     source = """
         #include <satom/types.h>

@@ -1,0 +1,1 @@
+/* <stdbool.h> for kernels. Both compilers know bool, true and false without it. */
