@@ -19,10 +19,11 @@ struct layout {
     using record = fields<field, HasValue ? 2 : 1>;
     static constexpr bool has_value = HasValue;
 
+    /* Every member is given, as nvcc 13.0 leaves an omitted one undefined here. */
     static __device__ satom_map_shape shape(satom_map_view view) {
         const satom_map_shape seen = satom_map_shape_in(view);
-        return FieldBytes ? satom_map_shape{FieldBytes, HasValue}
-                          : satom_map_shape{seen.field_bytes == 1 ? 1 : 2, seen.has_value};
+        return FieldBytes ? satom_map_shape{FieldBytes, HasValue, 0}
+                          : satom_map_shape{seen.field_bytes == 1 ? 1 : 2, seen.has_value, 0};
     }
 
     static __device__ satom_map_probe probe(satom_map_view view, field key) {
