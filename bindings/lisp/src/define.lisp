@@ -129,7 +129,7 @@ With the result type VOID it is also a kernel: the Lisp function NAME launches i
     (setf (gethash name *functions*) expander)))
 
 (defmacro defkernelmacro (name lambda-list &body body)
-  "As DEFMACRO, for the kernel language."
+  "As DEFMACRO, for the kernel language. LAMBDA-LIST is DESTRUCTURING-BIND's, for the arguments."
   `(define-macro ',name ,(expander-form name lambda-list body)))
 
 (defun define-kernel-symbol-macro (name expansion)

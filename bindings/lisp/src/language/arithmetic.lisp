@@ -63,10 +63,10 @@
       do (let ((function function) (sign sign))
            (add-operator name (operator (place &optional (delta 1))
                                 (let* ((place (translate-place place))
-                                       (sum (combine function sign
-                                                     (list place (translate-value delta)))))
-                                  (setf (term-form sum) *form*)
-                                  (assign place sum))))))
+                                       (delta (translate-value delta)))
+                                  (when (number-type-p (term-type place))
+                                    (setf delta (convert-for place delta "the change to")))
+                                  (assign place (combine function sign (list place delta))))))))
 
 ;;; Division
 

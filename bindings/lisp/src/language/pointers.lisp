@@ -136,13 +136,21 @@ record's sink, and otherwise the array's first cell, which does not outlast the 
           (pointer-term (pointer-to (term-type place) (term-space place))
                         (c "&~A" (term-code place)) 1)))))
 
+(defun convert-for (place term role)
+  "As CONVERT, where the fault may as well be the place's."
+  (let ((type (term-type place))
+        (form (term-form place)))
+    (convert term type (phrase "~A ~S" role form)
+             :given (list place term) :accepted (list (list type type))
+             :fix (if (and (pointer-type-p type) (scalar-p (term-type term)))
+                      (phrase "name a cell: ~S" `(set (aref ,form 0) ,(term-form term)))
+                      (when-let (fix (start-fix place (term-type term)))
+                        (phrase "~A, or else ~A" fix (conversion-fix term type)))))))
+
 (defun assign (place term)
   "Gives the new value."
-  (let* ((type (term-type place))
-         (value (convert term type (phrase "the new value of ~S" (term-form place))
-                         :given (list place term) :accepted (list (list type type)))))
-    (emit "~A = ~A;" (term-code place) (term-code value))
-    (term type (term-code place))))
+  (emit "~A = ~A;" (term-code place) (term-code (convert-for place term "the new value of")))
+  (term (term-type place) (term-code place)))
 
 (define-operator (set setf setq) (place value &rest more-pairs)
   (when (oddp (length more-pairs))

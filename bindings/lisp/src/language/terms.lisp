@@ -3,13 +3,14 @@
 
 (in-package #:satom)
 
-(defstruct (term (:constructor term (type code &key literals stable space form)))
+(defstruct (term (:constructor term (type code &key literals stable space start)))
   "CODE writes no variable or cell: whatever does has been emitted as a statement. TYPE is :VOID for
 a form without a value, and :NEVER for one that returns from the function."
   type code
   literals   ; the numbers that it may be, if all are literals, whose type is open to change
   stable     ; whether it is a name or a constant whose value no later statement changes
   space      ; where it lies, if it is a place
+  start      ; its first value, if it is a variable that started as a literal
   form)
 
 (defun no-value ()
@@ -38,6 +39,12 @@ a form without a value, and :NEVER for one that returns from the function."
                                          types))
          (whereabouts)))
 
+(defun start-fix (variable type)
+  "Covers a sum of floats that starts as 0, and is thus an INT."
+  (and (integerp (term-start variable)) (float-type-p type)
+       (phrase "start ~S as ~S if it is to hold fractions"
+               (term-form variable) `(,(type-name type) ,(term-start variable)))))
+
 (defun conversion-fix (term type)
   "How to make TERM a TYPE."
   (let ((form (term-form term))
@@ -53,7 +60,8 @@ a form without a value, and :NEVER for one that returns from the function."
                (phrase "pass a pointer to ~A cells" (type-name (pointer-type-element type)))))
           ((pointer-type-p from) (phrase "read a cell: ~S" `(aref ,form 0)))
           ((bool-type-p type) (phrase "compare it: ~S" `(/= ,form 0)))
-          (t (phrase "convert it: ~S" `(,(type-name type) ,form))))))
+          (t (phrase "~@[~A, or else ~]convert it: ~S"
+                     (start-fix term type) `(,(type-name type) ,form))))))
 
 (defun describe-type (type)
   (if (pointer-type-p type)
@@ -202,7 +210,7 @@ a form without a value, and :NEVER for one that returns from the function."
           ((eq type (scalar half)) (from-working type "(double)~A" (term-code term)))
           (t (expression type "((~A)~A)" (c-type type) (working-code term))))))
 
-(defun convert (term type what &key (given (list term)) (accepted (list (list type))))
+(defun convert (term type what &key (given (list term)) (accepted (list (list type))) fix)
   "TERM as a TYPE, if it becomes one unasked. WHAT names its role."
   (cond ((not (converts-p term type))
          (refuse (if (and (literal-value term) (integerp (literal-value term))
@@ -212,7 +220,7 @@ a form without a value, and :NEVER for one that returns from the function."
                      (phrase "~A must be of type ~A, but ~S is of type ~A."
                              what (describe-type type) (term-form term)
                              (describe-type (term-type term))))
-                 :given given :accepted accepted :fix (conversion-fix term type)))
+                 :given given :accepted accepted :fix (or fix (conversion-fix term type))))
         ((pointer-type-p type) term)
         (t (cast term type))))
 
