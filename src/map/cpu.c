@@ -3,6 +3,7 @@
 #define _DEFAULT_SOURCE
 #include "cpu_loops.h"
 #include "map.h"
+#include "tidy.h"
 
 #include <string.h>
 #include <sys/mman.h>
@@ -139,8 +140,18 @@ static void walk_share(void *shared, worker me) {
     add_counts(walk->purpose == WALK_MOVES ? walk->target.counts : walk->table.counts, own);
 }
 
+static void tidy_share(void *shared, worker me) {
+    const map_walk *walk = shared;
+    const interval mine = share_of(cells_in(walk->table.view), me);
+    satom_map_shape shape = satom_map_shape_in(walk->table.view);
+    shape.is_private = me.team_size == 1;
+    for (uint64_t cell = mine.begin; cell < mine.end; ++cell)
+        tidy_cell(walk, shape, cell);
+}
+
 static satom_status walk_cells(satom_stream *stream, const map_walk *walk) {
-    satom_run_team(satom_team_size(stream, cells_in(walk->table.view)), walk_share, (void *)walk);
+    satom_run_team(satom_team_size(stream, cells_in(walk->table.view)),
+                   tidies(walk) ? tidy_share : walk_share, (void *)walk);
     return SATOM_OK;
 }
 

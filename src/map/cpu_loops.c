@@ -87,24 +87,37 @@ SATOM_INLINE void search_further(const map_query *query, satom_map_shape shape, 
         set_aside(query->table.view, shape, later, later->at[__builtin_ctzll(go_on)]);
 }
 
+/* Asks for the buckets of the `coming` rows while it searches those of the `ready` ones before
+ * them. Gives a bit for each search that must go on. */
+SATOM_INLINE uint64_t search_window(const map_query *query, satom_map_shape shape, uint64_t row,
+                                    const satom_map_probe *now, uint64_t ready,
+                                    satom_map_probe *next, uint64_t coming) {
+    const satom_map_view view = query->table.view;
+    uint64_t go_on = 0;
+    prefetch_ahead((const char *)query->keys + row * bytes_of(view.key_type));
+    for (uint64_t i = 0; i < GREATER(ready, coming); ++i) {
+        if (i < coming) {
+            next[i] = probe_at(view, shape, view.key_type, query->keys, row + ready + i);
+            prefetch_slots(view, shape, next[i].bucket);
+            prefetch_overflow(view, next[i].bucket);
+        }
+        if (i < ready)
+            go_on |= (uint64_t)search_bucket(query, shape, &now[i], row + i) << i;
+    }
+    return go_on;
+}
+
 SATOM_INLINE void find_rows(map_query query, satom_map_shape shape, interval range) {
     const satom_map_view view = query.table.view;
     satom_map_probe windows[2][AHEAD], *now = windows[0], *next = windows[1];
     stragglers later;
     later.count = 0;
-    /* One window of rows is asked for while the one before it is searched. */
     for (uint64_t row = range.begin, ready = 0; row < range.end || later.count;) {
         const uint64_t coming = LESSER(range.end - row - ready, AHEAD);
-        uint64_t go_on = 0;
-        for (uint64_t i = 0; i < GREATER(ready, coming); ++i) {
-            if (i < coming) {
-                next[i] = probe_at(view, shape, view.key_type, query.keys, row + ready + i);
-                prefetch_slots(view, shape, next[i].bucket);
-                prefetch_overflow(view, next[i].bucket);
-            }
-            if (i < ready)
-                go_on |= (uint64_t)search_bucket(&query, shape, &now[i], row + i) << i;
-        }
+        /* With constant lengths, the loop has no bounds to test. */
+        uint64_t go_on = ready == AHEAD && coming == AHEAD
+                             ? search_window(&query, shape, row, now, AHEAD, next, AHEAD)
+                             : search_window(&query, shape, row, now, ready, next, coming);
         do
             search_further(&query, shape, &later);
         while (later.count > MOST_STRAGGLERS - AHEAD);
