@@ -51,7 +51,8 @@
  *
  * Arrays are contiguous, in the device's memory, and overlap no other. Calls that take a const map
  * may run at once. Any other call needs the map to itself: on the host until it returns, and on the
- * device until its work has run. */
+ * device until its work has run. A call takes scratch of at most 2.5 times its keys and values, and
+ * 2 KiB, and can do without. */
 #ifndef __CUDACC_RTC__
 #include "runtime.h"
 
@@ -149,7 +150,7 @@ SATOM_API satom_status satom_map_entries(satom_stream *stream, satom_map *map, v
 SATOM_API satom_status satom_map_clear(satom_stream *stream, satom_map *map);
 
 /* Makes room for `capacity` entries in all, and never shrinks. If there is room already, it tidies
- * a table that per-thread erases have worn. It may wait. */
+ * a table that per-thread erases have worn. It waits. */
 SATOM_API satom_status satom_map_reserve(satom_stream *stream, satom_map *map, uint64_t capacity);
 
 #ifdef __cplusplus

@@ -172,15 +172,13 @@ satom_status satom_map_erase(satom_stream *stream, satom_map *map, const void *k
 satom_status satom_map_size(satom_stream *stream, satom_map *map, uint64_t *size) {
     TRY(check_map(stream, map));
     REQUIRE(size);
-    uint64_t refused;
-    TRY(satom_map_take_stock(stream, map, &refused));
+    TRY(satom_map_take_stock(stream, map));
     *size = map->most_entries;
     /* Only keys chosen against a known seed can be refused within the capacity. */
-    return refused ? FAIL(SATOM_FULL,
-                          "%" PRIu64 " earlier rows found no slot, as their keys "
-                          "collide: use another seed",
-                          refused)
-                   : SATOM_OK;
+    if (take_refusal(map))
+        return FAIL(SATOM_FULL,
+                    "earlier rows found no slot, as their keys collide: use another seed");
+    return SATOM_OK;
 }
 
 satom_status satom_map_entries(satom_stream *stream, satom_map *map, void *keys, void *values,
@@ -208,9 +206,9 @@ satom_status satom_map_clear(satom_stream *stream, satom_map *map) {
 
 satom_status satom_map_reserve(satom_stream *stream, satom_map *map, uint64_t capacity) {
     TRY(check_map(stream, map));
+    TRY(satom_map_take_stock(stream, map));
+    /* A fixed map may hold more than its capacity. */
     if (capacity > map->info.capacity)
-        return satom_map_rebuild(stream, map, capacity);
-    uint64_t size;
-    TRY(satom_map_size(stream, map, &size));
+        return satom_map_rebuild(stream, map, GREATER(capacity, map->most_entries));
     return satom_map_tidy(stream, map);
 }

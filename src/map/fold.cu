@@ -98,14 +98,17 @@ class key_cache {
     }
 
     /* It may lose the slot to another key. */
-    __device__ void admit(Field key, uint32_t slot) const {
+    __device__ void admit(Field key) const {
+        uint32_t slot;
+        if (find(key, slot) != no_slot || slot == no_slot)
+            return;
         Field seen = vacancy(slot);
         satom_compare_exchange(&keys[slot], &seen, key, SATOM_RELAXED, SATOM_RELAXED, IN_BLOCK);
     }
 
-    /* Once the whole block has finished folding. */
     template <class Visit>
     __device__ __forceinline__ void empty(Visit visit) const {
+        __syncthreads();
         across_block(slots, [&](uint32_t slot) {
             if (keys[slot] != vacancy(slot))
                 visit(keys[slot], values[slot]);
@@ -190,7 +193,7 @@ struct hand {
 template <class Layout, class Fold>
 __device__ __forceinline__ void fold_rows(const fold_job &job) {
     using field = typename Layout::field;
-    constexpr int length = hand<field>::length;
+    constexpr int length = hand<field>::length, hands_ahead = 2;
     constexpr uint32_t whole_hand = (1U << length) - 1;
     const map_batch &batch = job.batch;
     const Fold fold(batch);
@@ -211,11 +214,29 @@ __device__ __forceinline__ void fold_rows(const fold_job &job) {
         to_do = uint32_t(batch.cursors[grid_thread()]) & whole_hand;
     }
 
+    const uint64_t stride = grid_threads() * length;
+    for (int ahead = 0; ahead < hands_ahead; ++ahead)
+        hand<field>::prefetch(batch, first + ahead * stride);
+
+    /* One warp brings its first keys in, then half the block. All at once, the threads would queue
+     * in the table for a few keys. */
     tally mine;
-    const auto play = [&] {
+#pragma unroll 1
+    for (uint32_t taking_part = warp_lanes; taking_part < BLOCK_THREADS; taking_part *= 16) {
+        if (threadIdx.x < taking_part && first < batch.count) {
+            const field key = read_field<field>(view.key_type, batch.keys, first);
+            if (uint32_t vacant;
+                cache.find(key, vacant) == cache.no_slot &&
+                mine.note(Layout::put(view, SATOM_MAP_KEEP, key, neutral)) != SATOM_MAP_FULL)
+                cache.admit(key);
+        }
+        __syncthreads();
+    }
+
+    for (; first - lane < batch.count; first += stride, to_do = whole_hand) {
         hand<field> now;
         now.read(batch, first);
-        now.prefetch(batch, first + grid_threads() * length);
+        now.prefetch(batch, first + hands_ahead * stride);
         to_do &= now.merge(batch.count - min(first, batch.count), fold);
         to_do &= ~now.fold_at_home(cache, to_do, fold);
         for (; to_do != 0; to_do &= to_do - 1) {
@@ -228,25 +249,11 @@ __device__ __forceinline__ void fold_rows(const fold_job &job) {
                 if (batch.may_stop)
                     break;
             } else if (vacant != cache.no_slot) {
-                cache.admit(key, vacant);
+                cache.admit(key);
             }
         }
-    };
-
-    /* One warp plays a hand before the rest, which would all queue in the table for a few keys. */
-    bool stopped = false;
-#pragma unroll 1
-    for (uint32_t turn = 0; turn < 2; ++turn) {
-        for (bool plays = turn == 1 || threadIdx.x < warp_lanes;
-             plays && !stopped && first - lane < batch.count; plays = turn == 1) {
-            play();
-            stopped = any_lane(to_do != 0);
-            if (!stopped) {
-                first += grid_threads() * length;
-                to_do = whole_hand;
-            }
-        }
-        __syncthreads();
+        if (any_lane(to_do != 0))
+            break;
     }
     if (batch.may_stop && has_rows)
         batch.cursors[grid_thread()] = first << length | to_do;

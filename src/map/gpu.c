@@ -39,16 +39,17 @@ static layout layout_of(satom_map_view view) {
 }
 
 /* Not every layout has every kernel. */
-#define KERNEL_NAMES(name, ...)                                                                    \
-    {                                                                                              \
-        "map_write_" #name,     "map_erase_" #name,      "map_walk_" #name,                        \
-        "map_fold_" #name,      "map_split_rows_" #name, "map_split_bins_" #name,                  \
-        "map_build_" #name,     "map_write_left_" #name, "map_find_" #name,                        \
-        "map_sort_keys_" #name, "map_answer_" #name,     "map_gather_" #name},
+/* clang-format off */
+#define KERNELS(X, name)                                                           \
+    X(write, name) X(erase, name) X(walk, name) X(tidy, name) X(fold, name)        \
+    X(split_rows, name) X(split_bins, name) X(build, name) X(write_left, name)     \
+    X(find, name) X(sort_keys, name) X(answer, name) X(gather, name)
+/* clang-format on */
+#define KERNEL_NAME(kernel, name) .kernel = "map_" #kernel "_" #name,
+#define KERNEL_NAMES(name, ...) {KERNELS(KERNEL_NAME, name)},
+#define KERNEL_MEMBER(kernel, ...) const char *kernel;
 static const struct kernel_names {
-    const char *write, *erase, *walk, *fold;
-    const char *split_rows, *split_bins, *build, *write_left;
-    const char *find, *sort_keys, *answer, *gather;
+    KERNELS(KERNEL_MEMBER, )
 } kernels[] = {ALL_MAP_LAYOUTS(KERNEL_NAMES)};
 
 static launch plain(const gpu_image *image, const char *kernel) {
@@ -79,19 +80,21 @@ static uint64_t record_bytes_of(map_bins bins, uint32_t record_bytes) {
 typedef struct sorting {
     uint64_t (*scratch_bytes)(satom_map_view view, uint64_t rows);
     uint64_t fewest_rows;
+    uint64_t allowance;
+    uint64_t in_use; /* scratch that the call has already */
 } sorting;
 
 /* Gives the rows to sort at a time, and their scratch; or 0 if sorting does not pay. */
 static uint64_t take_scratch(satom_stream *stream, satom_map_view view, uint64_t count, sorting how,
                              void **scratch) {
-    const uint64_t limit = LESSER(stream->scratch_limit, scratch_allowance(view, count));
+    const uint64_t limit = LESSER(stream->scratch_limit, how.allowance);
     const uint64_t fewest =
         GREATER(how.fewest_rows, (uint64_t)view.slices * SLICE_BYTES / TABLE_BYTES_A_ROW);
     if (layout_of(view) == LAYOUT_narrow)
         return 0;
     for (uint64_t parts = DIVIDE_UP(count, MAX_SORTED_ROWS); count / parts >= fewest; ++parts) {
         const uint64_t rows = DIVIDE_UP(count, parts), bytes = how.scratch_bytes(view, rows);
-        if (bytes <= limit)
+        if (bytes + how.in_use <= limit)
             return satom_scratch_alloc(stream, bytes, scratch) == SATOM_OK ? rows : 0;
     }
     return 0;
@@ -163,20 +166,22 @@ static bool can_slice(const satom_stream *stream, const map_batch *batch) {
 
 /* Straight to the table. A batch that resumes has the same threads as before. */
 
-static uint64_t write_blocks(const satom_stream *stream, uint64_t rows) {
-    return LESSER(DIVIDE_UP(rows, PLAIN_THREADS),
+static uint64_t write_blocks(const satom_stream *stream, const map_batch *batch) {
+    const uint64_t cursors = scratch_allowance(batch->table.view, batch->count) / sizeof(uint64_t);
+    return LESSER(DIVIDE_UP(LESSER(batch->count, cursors + 1), PLAIN_THREADS),
                   (uint64_t)stream->device->info.processors * WRITE_BLOCKS);
 }
 
-/* Enough for a fold too, which has no more threads. Whole warps keep cursors. */
-uint64_t satom_map_gpu_cursors(const satom_stream *stream, uint64_t rows) {
-    return LESSER(write_blocks(stream, rows) * PLAIN_THREADS, DIVIDE_UP(rows, 32) * 32);
+/* Enough for a fold too, in which no more threads have rows. Whole warps keep cursors. */
+uint64_t satom_map_gpu_cursor_bytes(const satom_stream *stream, const map_batch *batch) {
+    return LESSER(write_blocks(stream, batch) * PLAIN_THREADS, DIVIDE_UP(batch->count, 32) * 32) *
+           sizeof(uint64_t);
 }
 
 static satom_status write_directly(satom_stream *stream, const map_batch *batch) {
     launch what = plain(&satom_map_image, kernels[layout_of(batch->table.view)].write);
     what.every_block = true;
-    return satom_launch(stream, what, write_blocks(stream, batch->count), batch);
+    return satom_launch(stream, what, write_blocks(stream, batch), batch);
 }
 
 static const char *fold_kernel(const map_batch *batch) {
@@ -211,7 +216,9 @@ static satom_status write_rows(satom_stream *stream, const map_batch *batch) {
     if (satom_map_can_apply(batch->op))
         return fold(stream, batch);
 
-    const sorting by_slices = {scratch_for_slices, MIN_SLICED_ROWS};
+    const sorting by_slices = {scratch_for_slices, MIN_SLICED_ROWS,
+                               scratch_allowance(view, batch->count),
+                               batch->cursors ? satom_map_gpu_cursor_bytes(stream, batch) : 0};
     void *scratch;
     const uint64_t rows = can_slice(stream, batch)
                               ? take_scratch(stream, view, batch->count, by_slices, &scratch)
@@ -278,7 +285,9 @@ static map_query query_part(map_query query, uint64_t first, uint64_t count) {
 
 static satom_status find_rows(satom_stream *stream, const map_query *query) {
     const satom_map_view view = query->table.view;
-    const sorting by_regions = {scratch_for_regions, 0};
+    satom_map_view arrays = view;
+    arrays.value_type = query->values ? view.value_type : 0;
+    const sorting by_regions = {scratch_for_regions, 0, scratch_allowance(arrays, query->count), 0};
     void *scratch;
     const uint64_t rows = view.slices >= MIN_SORTED_SLICES
                               ? take_scratch(stream, view, query->count, by_regions, &scratch)
@@ -302,8 +311,9 @@ static satom_status erase_rows(satom_stream *stream, const map_query *query) {
 }
 
 static satom_status walk_cells(satom_stream *stream, const map_walk *walk) {
-    return satom_launch(stream, plain(&satom_map_image, kernels[layout_of(walk->table.view)].walk),
-                        DIVIDE_UP(cells_in(walk->table.view), PLAIN_THREADS * 16), walk);
+    const struct kernel_names *names = &kernels[layout_of(walk->table.view)];
+    return satom_launch(stream, plain(&satom_map_image, tidies(walk) ? names->tidy : names->walk),
+                        DIVIDE_UP(cells_in(walk->table.view), PLAIN_THREADS), walk);
 }
 
 const map_backend satom_map_gpu = {write_rows, find_rows, erase_rows, walk_cells};

@@ -10,13 +10,10 @@ enum {
     /* Its estimates are within 5%, at three standard errors. */
     SKETCH_PRECISION = 12,
     /* Making room for this many rows costs less than asking how many keys they hold. */
-    FEW_ROWS = 1 << 12
+    FEW_ROWS = 1 << 12,
+    /* Each part of a batch waits for the device. */
+    MOST_PARTS = 1 << 10
 };
-
-/* Up to this many entries, every key finds a slot. */
-static uint64_t sure_room(const satom_map *map) {
-    return GREATER(map->info.capacity, map->info.slots - map->info.slots / 20);
-}
 
 static satom_status estimate_with(satom_stream *stream, satom_hll *sketch, const map_batch *batch,
                                   uint64_t *keys) {
@@ -62,85 +59,85 @@ static satom_status unless_short_of_memory(satom_status status) {
     return status == SATOM_OUT_OF_MEMORY ? SATOM_OK : status;
 }
 
-static satom_status run(satom_stream *stream, satom_map *map, map_batch batch) {
+static satom_status run(satom_stream *stream, satom_map *map, map_batch batch, uint32_t patience) {
     batch.table = map->table;
-    batch.is_blank = map->is_blank && !map->is_viewed;
-    /* Long enough that a table within its load hardly ever stops a batch. */
-    const uint32_t patience = (uint32_t)(16 / (1 - map->info.max_load));
-    if (batch.may_stop)
-        batch.table.view.patience = LESSER(patience, map->table.view.patience);
+    batch.table.view.patience = LESSER(patience, map->table.view.patience);
+    batch.is_blank = map->is_blank;
     map->is_blank = false;
     map->most_entries += batch.count;
     return backend_of(stream)->write(stream, &batch);
 }
 
-static satom_status run_with_cursors(satom_stream *stream, satom_map *map, map_batch batch,
-                                     uint64_t *refused) {
+static satom_status run_and_wait(satom_stream *stream, satom_map *map, map_batch batch,
+                                 uint32_t patience) {
+    TRY(run(stream, map, batch, patience));
+    return satom_map_take_stock(stream, map);
+}
+
+static satom_status run_with_cursors(satom_stream *stream, satom_map *map, map_batch batch) {
+    /* Less than all, to stop before the table is brim full. Within its load, this is rarely spent.
+     */
+    uint32_t patience = (uint32_t)(16 / (1 - map->info.max_load));
     for (bool can_grow = true;; batch.resumes = true) {
-        const bool is_sure = !map->is_viewed && map->most_entries + batch.count <= sure_room(map);
-        batch.may_stop = can_grow && !is_sure;
-        TRY(run(stream, map, batch));
-        TRY(satom_map_take_stock(stream, map, refused));
-        if (!batch.may_stop || *refused == 0)
+        batch.may_stop = can_grow && map->most_entries + batch.count > sure_room(map);
+        TRY(run_and_wait(stream, map, batch, batch.may_stop ? patience : SATOM_MAP_MAX_PROBES));
+        if (!batch.may_stop || !take_refusal(map))
             return SATOM_OK;
-        const satom_status grown = grow_for(stream, map, &batch);
-        TRY(unless_short_of_memory(grown));
-        can_grow = grown == SATOM_OK;
+        if (map->most_entries < map->info.capacity && patience < SATOM_MAP_MAX_PROBES) {
+            patience = SATOM_MAP_MAX_PROBES;
+        } else {
+            const satom_status grown = grow_for(stream, map, &batch);
+            TRY(unless_short_of_memory(grown));
+            can_grow = grown == SATOM_OK;
+        }
     }
 }
 
 /* Without cursors, the batch runs in parts that are sure to fit. */
-static satom_status run_in_parts(satom_stream *stream, satom_map *map, map_batch batch,
-                                 uint64_t *refused) {
-    uint64_t refused_now;
-    TRY(satom_map_take_stock(stream, map, refused));
+static satom_status run_in_parts(satom_stream *stream, satom_map *map, map_batch batch) {
+    TRY(satom_map_take_stock(stream, map));
     for (uint64_t done = 0, rows; done < batch.count; done += rows) {
         const uint64_t left = batch.count - done;
-        const uint64_t least = LESSER(left, GREATER(FEW_ROWS, batch.count / 256));
-        if (map->most_entries + least > sure_room(map))
+        const uint64_t least = LESSER(left, DIVIDE_UP(batch.count, MOST_PARTS));
+        if (map->most_entries > map->info.capacity || map->most_entries + least > sure_room(map))
             TRY(unless_short_of_memory(grow(stream, map, least)));
         const bool has_room = map->most_entries + least <= sure_room(map);
         rows = has_room ? LESSER(left, sure_room(map) - map->most_entries) : left;
-        TRY(run(stream, map, part_of(batch, done, rows)));
-        TRY(satom_map_take_stock(stream, map, &refused_now));
-        *refused += refused_now;
+        TRY(run_and_wait(stream, map, part_of(batch, done, rows), SATOM_MAP_MAX_PROBES));
     }
     return SATOM_OK;
 }
 
-static satom_status run_growing(satom_stream *stream, satom_map *map, map_batch batch,
-                                uint64_t *refused) {
+static satom_status run_growing(satom_stream *stream, satom_map *map, map_batch batch) {
     if (!on_gpu(stream)) {
         uint64_t cursors[MAX_THREADS];
         batch.cursors = cursors;
-        return run_with_cursors(stream, map, batch, refused);
+        return run_with_cursors(stream, map, batch);
     }
-    const uint64_t bytes = satom_map_gpu_cursors(stream, batch.count) * sizeof *batch.cursors;
-    void *cursors = NULL;
-    if (bytes <= scratch_allowance(map->table.view, batch.count))
-        TRY(unless_short_of_memory(satom_scratch_alloc(stream, bytes, &cursors)));
+    void *cursors;
+    TRY(unless_short_of_memory(
+        satom_scratch_alloc(stream, satom_map_gpu_cursor_bytes(stream, &batch), &cursors)));
     if (!cursors)
-        return run_in_parts(stream, map, batch, refused);
+        return run_in_parts(stream, map, batch);
     batch.cursors = cursors;
-    const satom_status status = run_with_cursors(stream, map, batch, refused);
+    const satom_status status = run_with_cursors(stream, map, batch);
     satom_stream_free(stream, cursors);
     return status;
 }
 
 satom_status satom_map_write(satom_stream *stream, satom_map *map, map_batch batch) {
+    if (map->is_viewed) {
+        TRY(satom_map_take_stock(stream, map));
+        TRY(satom_map_tidy(stream, map));
+    }
     batch.table = map->table;
-    if (!map->is_viewed && map->most_entries + batch.count <= map->info.capacity)
-        return run(stream, map, batch);
+    if (map->most_entries + batch.count <= map->info.capacity)
+        return run(stream, map, batch, SATOM_MAP_MAX_PROBES);
 
     const bool is_fixed = (map->info.flags & SATOM_MAP_FIXED) != 0;
-    uint64_t refused;
-    if (is_fixed) {
-        TRY(run(stream, map, batch));
-        TRY(satom_map_take_stock(stream, map, &refused));
-    } else {
-        TRY(run_growing(stream, map, batch, &refused));
-    }
-    if (refused)
+    TRY(is_fixed ? run_and_wait(stream, map, batch, SATOM_MAP_MAX_PROBES)
+                 : run_growing(stream, map, batch));
+    if (take_refusal(map))
         return FAIL(is_fixed ? SATOM_FULL : SATOM_OUT_OF_MEMORY,
                     "some keys found no slot: the map is full, with %" PRIu64 " entries in %" PRIu64
                     " slots, and %s",
@@ -148,5 +145,5 @@ satom_status satom_map_write(satom_stream *stream, satom_map *map, map_batch bat
                     is_fixed ? "it is fixed" : "there is no memory for a larger one");
     if (!is_fixed && map->most_entries > map->info.capacity)
         return unless_short_of_memory(grow(stream, map, 0));
-    return satom_map_tidy(stream, map);
+    return SATOM_OK;
 }

@@ -14,7 +14,7 @@ enum { SLICE_BYTES = 64 * 1024 };
 /* In the device's memory. The work adds to these. */
 typedef struct map_counts {
     satom_u64 entries;
-    satom_u64 scars;   /* erasures that have left an ERASED marker since the table was built */
+    satom_u64 scars;   /* erasures that have left an ERASED marker since the table was tidied */
     satom_u64 refused; /* rows that found no slot; not 0 if a batch stopped */
     satom_u64 listed;  /* the entries that a read-out has written so far */
     satom_u32 touched;
@@ -51,21 +51,30 @@ typedef struct map_query {
     uint8_t *found;
 } map_query;
 
-/* Visits every entry, and does one of three things. */
+typedef enum walk_purpose {
+    /* Adds the entries to `entries`, and the ERASED markers to `scars`. */
+    WALK_COUNTS,
+    /* Writes them to `keys` and `values`, either of which may be null, counting in `listed`. */
+    WALK_LISTS,
+    /* Inserts them into `target`, counting in its `entries` and `refused`. */
+    WALK_MOVES,
+    /* The two steps of tidy.h. */
+    WALK_SETTLES,
+    WALK_SWEEPS
+} walk_purpose;
+
+/* A visit to every slot. */
 typedef struct map_walk {
     map_table table;
-    enum {
-        /* Adds the entries to `entries`, and the ERASED markers to `scars`. */
-        WALK_COUNTS,
-        /* Writes them to `keys` and `values`, either of which may be null, counting in `listed`. */
-        WALK_LISTS,
-        /* Inserts them into `target`, counting in its `entries` and `refused`. */
-        WALK_MOVES
-    } purpose;
+    walk_purpose purpose;
     void *keys;
     void *values;
     map_table target;
 } map_walk;
+
+SATOM_INLINE bool tidies(const map_walk *walk) {
+    return walk->purpose == WALK_SETTLES || walk->purpose == WALK_SWEEPS;
+}
 
 SATOM_INLINE uint32_t bucket_bytes(satom_map_shape shape) {
     return (uint32_t)(SATOM_MAP_BUCKET_CELLS * satom_map_cell_words(shape)) * sizeof(satom_u64);

@@ -1,5 +1,6 @@
 /* The kernels that insert, assign and erase in the table where it lies, and that walk it. */
 #include "layout.cuh"
+#include "tidy.h"
 
 template <class Layout>
 __device__ __forceinline__ void write_rows(const map_batch &batch) {
@@ -93,9 +94,9 @@ __device__ __forceinline__ void walk_table(const map_walk &walk) {
     int64_t entries = 0, scars = 0;
     for (uint64_t first = grid_thread() / warp_lanes * stretch_cells; first < cells_in(view);
          first += grid_threads() / warp_lanes * stretch_cells) {
-        if (walk.purpose == map_walk::WALK_LISTS)
+        if (walk.purpose == WALK_LISTS)
             list_stretch(walk, shape, first);
-        else if (walk.purpose == map_walk::WALK_MOVES)
+        else if (walk.purpose == WALK_MOVES)
             visit_stretch(view, shape, first, [&](uint64_t stored, uint64_t key, uint64_t value) {
                 if (!satom_map_is_marker(shape, stored))
                     moved.note(
@@ -113,12 +114,23 @@ __device__ __forceinline__ void walk_table(const map_walk &walk) {
     add_to_count(&walk.table.counts->scars, scars);
 }
 
+template <class Layout>
+__device__ __forceinline__ void tidy_table(const map_walk &walk) {
+    const uint64_t cells = cells_in(walk.table.view);
+    for (uint64_t cell = grid_thread(); any_lane(cell < cells); cell += grid_threads())
+        if (cell < cells)
+            tidy_cell(&walk, Layout::shape(walk.table.view), cell);
+}
+
 #define KERNELS(name, bytes, has_value)                                                            \
     MAP_KERNEL(PLAIN_THREADS) map_write_##name(map_batch batch) {                                  \
         write_rows<layout<bytes, has_value>>(batch);                                               \
     }                                                                                              \
     MAP_KERNEL(PLAIN_THREADS) map_erase_##name(map_query query) {                                  \
         erase_rows<layout<bytes, has_value>>(query);                                               \
+    }                                                                                              \
+    MAP_KERNEL(PLAIN_THREADS) map_tidy_##name(map_walk walk) {                                     \
+        tidy_table<layout<bytes, has_value>>(walk);                                                \
     }                                                                                              \
     MAP_KERNEL(PLAIN_THREADS) map_walk_##name(map_walk walk) {                                     \
         walk_table<layout<bytes, has_value>>(walk);                                                \

@@ -19,7 +19,7 @@ extern const map_backend satom_map_cpu, satom_map_gpu;
 /* As satom_fill, with all the stream's threads, and on huge pages where the system has them. */
 void satom_map_cpu_fill(const satom_stream *stream, void *to, uint8_t byte, uint64_t bytes);
 
-uint64_t satom_map_gpu_cursors(const satom_stream *stream, uint64_t rows);
+uint64_t satom_map_gpu_cursor_bytes(const satom_stream *stream, const map_batch *batch);
 
 static inline const map_backend *backend_of(const satom_stream *stream) {
     return on_gpu(stream) ? &satom_map_gpu : &satom_map_cpu;
@@ -51,6 +51,8 @@ struct satom_map {
     uint64_t most_scars;
     bool is_blank;
     bool is_viewed;
+    bool has_refusal; /* some row found no slot, and no call has yet answered for it */
+    bool was_full;    /* such rows have set overflow bits all along their way */
 };
 
 /* table.c: the table's memory. */
@@ -59,13 +61,25 @@ struct satom_map {
 satom_status satom_map_allocate(satom_stream *stream, satom_map *map, uint64_t capacity);
 satom_status satom_map_wipe(satom_stream *stream, satom_map *map);
 
-/* Waits, and makes the map's bounds exact. Gives the rows refused since it was last called. */
-satom_status satom_map_take_stock(satom_stream *stream, satom_map *map, uint64_t *refused);
+/* Waits, and makes what the host knows exact. */
+satom_status satom_map_take_stock(satom_stream *stream, satom_map *map);
+
+/* Gives has_refusal, and clears it. */
+static inline bool take_refusal(satom_map *map) {
+    const bool had = map->has_refusal;
+    map->has_refusal = false;
+    return had;
+}
+
+/* Up to this many entries, every key finds a slot. */
+static inline uint64_t sure_room(const satom_map *map) {
+    return GREATER(map->info.capacity, map->info.slots - map->info.slots / 20);
+}
 
 /* Moves the entries to a fresh table, or on failure leaves them where they are. */
 satom_status satom_map_rebuild(satom_stream *stream, satom_map *map, uint64_t capacity);
 
-/* Rebuilds the table in place, if erasures have slowed it and there is memory. */
+/* Tidies the table if erasures have slowed it. */
 satom_status satom_map_tidy(satom_stream *stream, satom_map *map);
 
 /* growth.c: runs a batch, and grows the map as it must. */

@@ -1,12 +1,19 @@
 /* Inserts or assigns each bin's rows with their slice of the table in shared memory. */
 #define SATOM_MAP_SCOPE (SATOM_BLOCK | SATOM_SHARED)
+/* Otherwise the first cells of all wide buckets would share a quarter of the banks. */
+#define SATOM_MAP_WIDE_CELL(bucket, cell) ((cell) ^ ((bucket) >> 1 & 3))
 
 #include "layout.cuh"
 
 /* One part of a slice: its buckets, or its overflow bytes. */
-template <uint32_t Bytes>
+template <uint32_t Bytes, bool IsWide = false>
 struct slice_part {
     uint4 *in_table, *in_shared;
+
+    __device__ uint4 &copy_of(uint32_t i) const {
+        constexpr uint32_t cells = SATOM_MAP_BUCKET_CELLS;
+        return in_shared[IsWide ? i - i % cells + SATOM_MAP_WIDE_CELL(i / cells, i % cells) : i];
+    }
 
     template <class Visit>
     static __device__ __forceinline__ void each_vector(Visit visit) {
@@ -18,15 +25,15 @@ struct slice_part {
     }
 
     __device__ __forceinline__ void fill(uint32_t word) const {
-        each_vector([&](uint32_t i) { in_shared[i] = {word, word, word, word}; });
+        each_vector([&](uint32_t i) { copy_of(i) = {word, word, word, word}; });
     }
 
     __device__ __forceinline__ void load() const {
-        each_vector([&](uint32_t i) { in_shared[i] = __ldcs(in_table + i); });
+        each_vector([&](uint32_t i) { copy_of(i) = __ldcs(in_table + i); });
     }
 
     __device__ __forceinline__ void store() const {
-        each_vector([&](uint32_t i) { in_table[i] = in_shared[i]; });
+        each_vector([&](uint32_t i) { in_table[i] = copy_of(i); });
     }
 };
 
@@ -52,15 +59,13 @@ __device__ __forceinline__ void build_slices(const sliced_batch &job) {
     for (uint32_t bin = blockIdx.x; bin < job.fine.bins; bin += gridDim.x) {
         const uint32_t rows = rows_in(job.fine, bin);
         const record *records = records_of<record>(job.fine, bin);
-        /* The block's next bin is about as full as this one. */
-        if (bin + gridDim.x < job.fine.bins)
-            for (uint32_t row = threadIdx.x * per_sector; row < rows;
-                 row += SLICE_THREADS * per_sector)
-                prefetch_sector(records_of<record>(job.fine, bin + gridDim.x) + row);
+        for (uint32_t row = threadIdx.x * per_sector; row < rows; row += SLICE_THREADS * per_sector)
+            prefetch_sector(records + row);
 
-        const slice_part<SLICE_BYTES> slots = {reinterpret_cast<uint4 *>(table.view.buckets) +
-                                                   size_t(bin) * (SLICE_BYTES / sizeof(uint4)),
-                                               reinterpret_cast<uint4 *>(slice.buckets)};
+        const slice_part<SLICE_BYTES, sizeof(record) == 16> slots = {
+            reinterpret_cast<uint4 *>(table.view.buckets) +
+                size_t(bin) * (SLICE_BYTES / sizeof(uint4)),
+            reinterpret_cast<uint4 *>(slice.buckets)};
         const slice_part<buckets> overflow = {reinterpret_cast<uint4 *>(table.view.overflow) +
                                                   size_t(bin) * (buckets / sizeof(uint4)),
                                               reinterpret_cast<uint4 *>(slice.overflow)};

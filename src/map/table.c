@@ -7,8 +7,11 @@
 /* Bucket numbers have 32 bits. */
 #define MAX_BUCKETS (UINT64_C(1) << 32)
 
-/* Fewer buckets would save no memory, and fill unevenly. */
-enum { MIN_SLICE_BITS = 3 };
+enum {
+    /* Fewer buckets would save no memory, and fill unevenly. */
+    MIN_SLICE_BITS = 3,
+    SETTLING_ROUNDS = 2
+};
 
 static uint64_t bytes_before_counts(satom_map_view view) {
     const uint64_t buckets = (uint64_t)satom_map_annex(view) + 1;
@@ -28,6 +31,7 @@ satom_status satom_map_wipe(satom_stream *stream, satom_map *map) {
     TRY(fill(stream, map->table.counts, 0, map->info.bytes - slot_bytes));
     map->most_entries = map->most_scars = 0;
     map->is_blank = true;
+    map->has_refusal = map->was_full = false;
     return SATOM_OK;
 }
 
@@ -86,10 +90,11 @@ satom_status satom_map_allocate(satom_stream *stream, satom_map *map, uint64_t c
     return install(stream, map);
 }
 
-satom_status satom_map_take_stock(satom_stream *stream, satom_map *map, uint64_t *refused) {
+satom_status satom_map_take_stock(satom_stream *stream, satom_map *map) {
     map_counts *counts = map->table.counts, now;
     TRY(satom_copy(stream, &now, counts, sizeof now));
     if (now.touched) {
+        /* Markers may be counted twice. At worst that adds a tidying to this walk's cost. */
         const map_walk recount = {.table = map->table, .purpose = WALK_COUNTS};
         TRY(satom_fill(stream, &counts->entries, 0, sizeof counts->entries));
         TRY(backend_of(stream)->walk(stream, &recount));
@@ -99,7 +104,8 @@ satom_status satom_map_take_stock(satom_stream *stream, satom_map *map, uint64_t
     }
     map->most_entries = now.entries;
     map->most_scars = now.scars;
-    *refused = now.refused;
+    map->has_refusal |= now.refused != 0;
+    map->was_full |= now.refused != 0;
     return now.refused ? satom_fill(stream, &counts->refused, 0, sizeof counts->refused) : SATOM_OK;
 }
 
@@ -107,56 +113,49 @@ static satom_status move_entries(satom_stream *stream, const satom_map *from, sa
     if (from->is_blank && !from->is_viewed)
         return SATOM_OK;
     const map_walk move = {.table = from->table, .purpose = WALK_MOVES, .target = to->table};
-    uint64_t refused;
     TRY(backend_of(stream)->walk(stream, &move));
-    TRY(satom_map_take_stock(stream, to, &refused));
+    TRY(satom_map_take_stock(stream, to));
     to->is_blank = to->most_entries == 0;
-    return refused ? FAIL(SATOM_FULL, "%" PRIu64 " entries found no slot in a new table", refused)
-                   : SATOM_OK;
-}
-
-/* Gives `fresh` a table of its own, with the map's entries. */
-static satom_status fill_from(satom_stream *stream, const satom_map *map, satom_map *fresh) {
-    TRY(install(stream, fresh));
-    const satom_status status = move_entries(stream, map, fresh);
-    if (status != SATOM_OK)
-        satom_stream_free(stream, fresh->table.view.buckets);
-    return status;
+    return to->has_refusal ? FAIL(SATOM_FULL, "some entries found no slot in a new table")
+                           : SATOM_OK;
 }
 
 satom_status satom_map_rebuild(satom_stream *stream, satom_map *map, uint64_t capacity) {
     satom_map fresh = *map;
     TRY(measure(&fresh, capacity));
-    TRY(fill_from(stream, map, &fresh));
-    satom_stream_free(stream, map->table.view.buckets);
-    *map = fresh;
-    return SATOM_OK;
+    TRY(install(stream, &fresh));
+    const satom_status status = move_entries(stream, map, &fresh);
+    satom_stream_free(stream, (status == SATOM_OK ? map : &fresh)->table.view.buckets);
+    if (status == SATOM_OK) {
+        fresh.has_refusal = map->has_refusal;
+        *map = fresh;
+    }
+    return status;
 }
 
-/* By then a search for an absent key tries up to half as many buckets again. */
-static bool is_worn(const satom_map *map) {
-    return map->most_scars > map->info.slots / 8;
+/* The fewer slots are free, the sooner scars lengthen a search. */
+static bool has_many_scars(const satom_map *map) {
+    const uint64_t free_slots = map->info.slots - LESSER(map->info.capacity, map->info.slots);
+    return map->most_scars > LESSER(map->info.slots / 8, free_slots / 2);
 }
 
 satom_status satom_map_tidy(satom_stream *stream, satom_map *map) {
-    if (!is_worn(map))
+    if (!has_many_scars(map) && !map->was_full)
         return SATOM_OK;
-    uint64_t refused;
-    TRY(satom_map_take_stock(stream, map, &refused));
-    if (!is_worn(map))
-        return SATOM_OK;
-    if (map->most_entries == 0)
-        return satom_map_wipe(stream, map);
-    if (map->info.bytes > stream->scratch_limit)
+    TRY(satom_map_take_stock(stream, map));
+    if (!has_many_scars(map) && !(map->was_full && map->most_entries <= sure_room(map)))
         return SATOM_OK;
 
-    /* The copy has the same size and hash, and goes back so that views stay good. */
-    satom_map fresh = *map;
-    satom_status status = fill_from(stream, map, &fresh);
-    if (status != SATOM_OK)
-        return status == SATOM_DEVICE_ERROR ? status : SATOM_OK;
-    status = satom_copy(stream, map->table.view.buckets, fresh.table.view.buckets, map->info.bytes);
-    satom_stream_free(stream, fresh.table.view.buckets);
+    const satom_map_view view = map->table.view;
+    const map_walk settle = {.table = map->table, .purpose = WALK_SETTLES};
+    const map_walk sweep = {.table = map->table, .purpose = WALK_SWEEPS};
+    /* An entry that moves up leaves a vacancy, which others take in the next round. */
+    for (int round = 0; round < SETTLING_ROUNDS; ++round) {
+        TRY(fill(stream, view.overflow, 0, satom_map_annex(view)));
+        TRY(backend_of(stream)->walk(stream, &settle));
+    }
+    TRY(backend_of(stream)->walk(stream, &sweep));
     map->most_scars = 0;
-    return status;
+    map->was_full = false;
+    return satom_fill(stream, &map->table.counts->scars, 0, sizeof map->table.counts->scars);
 }

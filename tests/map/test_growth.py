@@ -127,15 +127,57 @@ def test_a_hundred_turnovers(new_map, rng, word, load, parts, flags):
     assert worn.buckets_for_a_miss() < 2 * fresh.buckets_for_a_miss()
 
 
-@pytest.mark.parametrize("flags", [0, FIXED])
-def test_turnovers_without_the_scratch_to_tidy(device, new_map, rng, flags):
+@pytest.mark.parametrize(("key_word", "value_word"), ALL_WIDTHS)
+def test_tidying_needs_no_scratch_and_keeps_a_view_good(device, new_map, rng, key_word, value_word):
     device.call("stream_set_scratch_limit", 0)
-    table = new_map("u32", "u32", capacity=800, flags=flags)
-    batches = distinct_keys(rng, "u32", 40 * 400).reshape(-1, 400)
-    for old, kept, new in zip(batches, batches[1:], batches[2:], strict=False):
-        table.erase(old)
-        table.insert(np.append(new, kept))
+    entries = 100 if size_of(key_word) == 1 else 3000
+    table = new_map(key_word, value_word, capacity=entries, max_load=0.9)
+    count = min(table.info.capacity, 2 ** (8 * size_of(key_word)) // 2) // 4
+    batches = distinct_keys(rng, key_word, 8 * count).reshape(-1, count)
+    table.insert(batches[:4].ravel())
+    view, fresh = bytes(table.view()), table.buckets_for_a_miss()
+    for step in range(24):
+        table.erase(batches[step % 8])
+        table.insert(batches[(step + 4) % 8])
+        assert table.buckets_for_a_miss() < 2 * fresh
     table.look_up(batches.ravel())
+    table.check()
+    assert bytes(table.view()) == view
+
+
+@pytest.mark.parametrize("word", ["u32", "u64"])
+def test_many_threads_tidy_a_large_table(new_map, rng, word):
+    table = new_map(word, word, capacity=300_000, max_load=0.9)
+    batches = distinct_keys(rng, word, 600_000).reshape(6, -1)
+    table.insert(batches[:3].ravel())
+    for old, new in zip(batches, batches[3:], strict=False):
+        crowded = table.buckets_for_a_miss()
+        table.erase(old)
+        assert table.buckets_for_a_miss() < crowded
+        table.insert(new)
+    table.look_up(batches.ravel())
+    table.check()
+
+
+def test_a_fixed_map_recovers_from_being_overfilled(new_map, rng):
+    table = new_map("u64", "u64", capacity=8000, flags=FIXED)
+    slots = table.info.slots
+    keys = distinct_keys(rng, "u64", slots + 200)
+    table.insert(keys, fails="FULL")
+    table.erase(keys[: slots // 12])
+    assert table.buckets_for_a_miss() < 2
+    table.call("reserve", table.info.capacity + 1)
+    assert table.info.capacity >= table.size()
+    table.look_up(keys)
+    table.check()
+
+
+@pytest.mark.parametrize("word", ["u8", "u16"])
+def test_narrow_rows_of_few_keys_do_not_grow_a_map(new_map, rng, word):
+    table = new_map(word, None, capacity=200)
+    view = bytes(table.view())
+    table.insert(rng.choice(distinct_keys(rng, word, 100), 5000))
+    assert bytes(table.view()) == view
     table.check()
 
 

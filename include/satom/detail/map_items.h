@@ -11,13 +11,13 @@ typedef struct satom_map_item {
     int bytes;
 } satom_map_item;
 
-SATOM_INLINE satom_map_item satom_map_item_at(const void *variable, int bytes) {
+SATOM_MAP_INLINE satom_map_item satom_map_item_at(const void *variable, int bytes) {
     satom_map_item item = {0, bytes};
     SATOM_MEMCPY(&item.bits, variable, bytes <= 8 ? (satom_u32)bytes : 0);
     return item;
 }
 
-SATOM_INLINE satom_map_item satom_map_no_item(void) {
+SATOM_MAP_INLINE satom_map_item satom_map_no_item(void) {
     const satom_map_item none = {0, 0};
     return none;
 }
@@ -32,19 +32,20 @@ SATOM_INLINE satom_map_item satom_map_no_item(void) {
 #define SATOM_MAP_TYPE_AT(pointer) SATOM_C_TYPE(SATOM_VALUE_TYPE(*(pointer)))
 #endif
 
-SATOM_INLINE int satom_map_suits(satom_map_view view, int key_bytes, int value_bytes) {
+SATOM_MAP_INLINE int satom_map_suits(satom_map_view view, int key_bytes, int value_bytes) {
     return view.layout_version == SATOM_MAP_LAYOUT_VERSION && key_bytes <= 8 && value_bytes <= 8 &&
            key_bytes == SATOM_BYTES(view.key_type) && value_bytes == SATOM_BYTES(view.value_type);
 }
 
 /* A count would have every thread update one cell. The library counts when it is next asked. */
-SATOM_INLINE void satom_map_touch(satom_map_view view) {
+SATOM_MAP_INLINE void satom_map_touch(satom_map_view view) {
     if (!satom_load(view.touched, SATOM_RELAXED, SATOM_MAP_SCOPE))
         satom_store(view.touched, 1U, SATOM_RELAXED, SATOM_MAP_SCOPE);
 }
 
-SATOM_INLINE satom_map_outcome satom_map_write_item(satom_map_view view, int op, satom_map_item key,
-                                                    satom_map_item value, int type) {
+SATOM_MAP_INLINE satom_map_outcome satom_map_write_item(satom_map_view view, int op,
+                                                        satom_map_item key, satom_map_item value,
+                                                        int type) {
     if (!satom_map_suits(view, key.bytes, value.bytes))
         return SATOM_MAP_MISMATCH;
     const satom_map_shape shape = satom_map_shape_of(key.bytes, value.bytes);
@@ -55,20 +56,20 @@ SATOM_INLINE satom_map_outcome satom_map_write_item(satom_map_view view, int op,
     return outcome;
 }
 
-SATOM_INLINE int satom_map_can_apply(int op) {
+SATOM_MAP_INLINE int satom_map_can_apply(int op) {
     return op == SATOM_OP_ADD || op == SATOM_OP_MIN || op == SATOM_OP_MAX;
 }
 
-SATOM_INLINE satom_map_outcome satom_map_apply_typed(satom_map_view view, int op,
-                                                     satom_map_item key, satom_map_item value,
-                                                     int type) {
+SATOM_MAP_INLINE satom_map_outcome satom_map_apply_typed(satom_map_view view, int op,
+                                                         satom_map_item key, satom_map_item value,
+                                                         int type) {
     if (!satom_map_can_apply(op) || type != view.value_type)
         return SATOM_MAP_MISMATCH;
     return satom_map_write_item(view, op, key, value, type);
 }
 
-SATOM_INLINE satom_map_outcome satom_map_insert_or_find(satom_map_view view, satom_map_item key,
-                                                        void *value, int value_bytes) {
+SATOM_MAP_INLINE satom_map_outcome satom_map_insert_or_find(satom_map_view view, satom_map_item key,
+                                                            void *value, int value_bytes) {
     if (!satom_map_suits(view, key.bytes, value_bytes))
         return SATOM_MAP_MISMATCH;
     const satom_map_shape shape = satom_map_shape_of(key.bytes, value_bytes);
@@ -85,8 +86,8 @@ SATOM_INLINE satom_map_outcome satom_map_insert_or_find(satom_map_view view, sat
     return outcome;
 }
 
-SATOM_INLINE satom_map_outcome satom_map_find_value(satom_map_view view, satom_map_item key,
-                                                    void *value, int value_bytes) {
+SATOM_MAP_INLINE satom_map_outcome satom_map_find_value(satom_map_view view, satom_map_item key,
+                                                        void *value, int value_bytes) {
     if (!satom_map_suits(view, key.bytes, value_bytes))
         return SATOM_MAP_MISMATCH;
     const satom_map_shape shape = satom_map_shape_of(key.bytes, value_bytes);
@@ -109,8 +110,8 @@ SATOM_INLINE satom_map_outcome satom_map_find_value(satom_map_view view, satom_m
 }
 
 /* With no value in the call, only the view knows the shape. */
-SATOM_INLINE satom_map_outcome satom_map_visit_key(satom_map_view view, satom_map_item key,
-                                                   int erases) {
+SATOM_MAP_INLINE satom_map_outcome satom_map_visit_key(satom_map_view view, satom_map_item key,
+                                                       int erases) {
     if (!satom_map_suits(view, key.bytes, SATOM_BYTES(view.value_type)))
         return SATOM_MAP_MISMATCH;
     const satom_map_shape shape = satom_map_shape_of(key.bytes, SATOM_BYTES(view.value_type));

@@ -23,8 +23,8 @@ typedef enum satom_map_outcome {
 #define SATOM_MAP_KEEP SATOM_OP_LOAD
 
 /* Follows the probe until it finds the key's slot. FULL says that its patience ended first. */
-SATOM_INLINE satom_map_outcome satom_map_seek(satom_map_view view, satom_map_shape shape,
-                                              satom_map_probe *probe, satom_map_slot *slot) {
+SATOM_MAP_INLINE satom_map_outcome satom_map_seek(satom_map_view view, satom_map_shape shape,
+                                                  satom_map_probe *probe, satom_map_slot *slot) {
     do {
         const satom_map_bucket bucket = satom_map_read(view, shape, probe->bucket);
         *slot = satom_map_match(shape, &bucket, probe->key, 0);
@@ -37,8 +37,8 @@ SATOM_INLINE satom_map_outcome satom_map_seek(satom_map_view view, satom_map_sha
 }
 
 /* Gives whether the key exists, and then its value. */
-SATOM_INLINE int satom_map_get(satom_map_view view, satom_map_shape shape, satom_map_probe probe,
-                               satom_u64 *value) {
+SATOM_MAP_INLINE int satom_map_get(satom_map_view view, satom_map_shape shape,
+                                   satom_map_probe probe, satom_u64 *value) {
     satom_map_slot slot;
     if (satom_map_seek(view, shape, &probe, &slot) != SATOM_MAP_EXISTS)
         return 0;
@@ -47,8 +47,8 @@ SATOM_INLINE int satom_map_get(satom_map_view view, satom_map_shape shape, satom
 }
 
 /* Fails if the word is no longer as it was read, and then reads it again. */
-SATOM_INLINE int satom_map_replace(satom_map_shape shape, satom_u64 *word, satom_u64 *seen,
-                                   int shift, satom_u64 mask, satom_u64 bits) {
+SATOM_MAP_INLINE int satom_map_replace(satom_map_shape shape, satom_u64 *word, satom_u64 *seen,
+                                       int shift, satom_u64 mask, satom_u64 bits) {
     const satom_u64 wanted = (*seen & ~(mask << shift)) | bits << shift;
     if (shape.is_private) {
         *word = wanted;
@@ -58,8 +58,8 @@ SATOM_INLINE int satom_map_replace(satom_map_shape shape, satom_u64 *word, satom
                                   SATOM_MAP_SCOPE);
 }
 
-SATOM_INLINE int satom_map_claim(satom_map_shape shape, satom_u64 *cell, satom_map_slot slot,
-                                 satom_u64 key, satom_u64 value) {
+SATOM_MAP_INLINE int satom_map_claim(satom_map_shape shape, satom_u64 *cell, satom_map_slot slot,
+                                     satom_u64 key, satom_u64 value) {
     const int wide = satom_map_is_wide(shape), packs_value = shape.has_value && !wide;
     const satom_u64 mask = wide ? ~0ULL : ~0ULL >> (64 - 8 * satom_map_slot_bytes(shape));
     const satom_u64 bits = wide          ? satom_map_busy(shape)
@@ -73,9 +73,9 @@ SATOM_INLINE int satom_map_claim(satom_map_shape shape, satom_u64 *cell, satom_m
 }
 
 /* Inserts the entry, or finds the slot that holds its key. */
-SATOM_INLINE satom_map_outcome satom_map_place(satom_map_view view, satom_map_shape shape,
-                                               satom_map_probe *probe, satom_u64 value,
-                                               satom_map_slot *slot) {
+SATOM_MAP_INLINE satom_map_outcome satom_map_place(satom_map_view view, satom_map_shape shape,
+                                                   satom_map_probe *probe, satom_u64 value,
+                                                   satom_map_slot *slot) {
     for (;;) {
         const satom_map_bucket bucket = satom_map_read(view, shape, probe->bucket);
         *slot = satom_map_match(shape, &bucket, probe->key, 0);
@@ -110,8 +110,8 @@ SATOM_INLINE satom_map_outcome satom_map_place(satom_map_view view, satom_map_sh
 }
 
 /* Stores the operand as the slot's value, or folds it in. */
-SATOM_INLINE void satom_map_change(satom_map_shape shape, satom_u64 *cell, satom_map_slot slot,
-                                   int op, int type, satom_u64 operand) {
+SATOM_MAP_INLINE void satom_map_change(satom_map_shape shape, satom_u64 *cell, satom_map_slot slot,
+                                       int op, int type, satom_u64 operand) {
     const int wide = satom_map_is_wide(shape),
               shift = wide ? 0 : slot.shift + 8 * shape.field_bytes;
     satom_u64 *word = cell + wide;
@@ -142,9 +142,9 @@ SATOM_INLINE void satom_map_change(satom_map_shape shape, satom_u64 *cell, satom
 }
 
 /* Inserts the entry, or does `op` to the one that exists. */
-SATOM_INLINE satom_map_outcome satom_map_put(satom_map_view view, satom_map_shape shape,
-                                             satom_map_probe probe, int op, int type,
-                                             satom_u64 value) {
+SATOM_MAP_INLINE satom_map_outcome satom_map_put(satom_map_view view, satom_map_shape shape,
+                                                 satom_map_probe probe, int op, int type,
+                                                 satom_u64 value) {
     satom_map_slot slot;
     const satom_map_outcome outcome = satom_map_place(view, shape, &probe, value, &slot);
     if (outcome == SATOM_MAP_EXISTS && op != SATOM_MAP_KEEP && shape.has_value)
@@ -154,8 +154,8 @@ SATOM_INLINE satom_map_outcome satom_map_put(satom_map_view view, satom_map_shap
 }
 
 /* Gives the marker that it left in the key's slot, or 0 if the key is absent. */
-SATOM_INLINE satom_u64 satom_map_remove(satom_map_view view, satom_map_shape shape,
-                                        satom_map_probe probe) {
+SATOM_MAP_INLINE satom_u64 satom_map_remove(satom_map_view view, satom_map_shape shape,
+                                            satom_map_probe probe) {
     satom_map_slot slot;
     while (satom_map_seek(view, shape, &probe, &slot) == SATOM_MAP_EXISTS) {
         const satom_u64 marker =
