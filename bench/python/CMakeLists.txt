@@ -1,1 +1,3 @@
-satom_add_program(python-baseline GROUPS benchmarks SOURCES baseline.c LIBRARIES satom::satom)
+add_library(python-baseline MODULE EXCLUDE_FROM_ALL baseline.c)
+target_link_libraries(python-baseline PRIVATE satom::satom)
+add_dependencies(benchmarks python-baseline)

@@ -1,19 +1,12 @@
-/* python-baseline DEVICE KERNEL_SOURCE: the host's microseconds for each C call that overhead.py
- * makes from Python, on the same data and by the same method. Everything a call needs is made
- * beforehand. */
-#define _POSIX_C_SOURCE 200809L
-
+/* The C calls that overhead.py sets beside Python's, on the same data. Everything that they need is
+ * made beforehand, results included. */
 #include <satom/histogram.h>
 #include <satom/hll.h>
 #include <satom/kernel.h>
 #include <satom/map.h>
 #include <satom/scatter.h>
 
-#include <stdio.h>
-#include <stdlib.h>
-#include <time.h>
-
-enum { ITEMS = 256, BINS = 100, BATCH = 20, BATCHES = 201 };
+enum { ITEMS = 256, BINS = 100 };
 
 static satom_stream *stream;
 static satom_bins *bins;
@@ -22,16 +15,19 @@ static satom_map *map;
 static satom_kernel_set *kernels;
 static void *keys, *values, *counts, *sums, *found;
 
-static void check(satom_status status) {
-    if (status == SATOM_OK)
-        return;
-    fprintf(stderr, "%s\n", satom_error_message());
-    exit(1);
-}
+/* Each exported function gives null, or the message of its first failure. */
+#define TRY(call)                                                                                  \
+    do {                                                                                           \
+        if ((call) != SATOM_OK)                                                                    \
+            return satom_error_message();                                                          \
+    } while (0)
 
-static satom_status histogram(void) {
-    return satom_histogram(stream, bins, values, ITEMS, counts, 0);
-}
+#define REPEATED(name, call)                                                                       \
+    SATOM_API const char *repeat_##name(int times) {                                               \
+        while (times-- > 0)                                                                        \
+            TRY(call);                                                                             \
+        return NULL;                                                                               \
+    }
 
 /* The wait is how C, too, learns of a bad index. */
 static satom_status scatter(void) {
@@ -44,20 +40,8 @@ static satom_status scatter(void) {
                                            .count = ITEMS,
                                            .index = keys,
                                            .values = values};
-    check(satom_scatter(stream, &request));
-    return satom_stream_wait(stream);
-}
-
-static satom_status add(void) {
-    return satom_hll_add(stream, sketch, SATOM_I64, keys, ITEMS);
-}
-
-static satom_status apply(void) {
-    return satom_map_apply(stream, map, SATOM_OP_ADD, keys, values, ITEMS);
-}
-
-static satom_status find(void) {
-    return satom_map_find(stream, map, keys, ITEMS, sums, found);
+    const satom_status status = satom_scatter(stream, &request);
+    return status == SATOM_OK ? satom_stream_wait(stream) : status;
 }
 
 static satom_status launch(void) {
@@ -69,74 +53,44 @@ static satom_status launch(void) {
     return satom_kernel_launch(kernels, "scale", stream, &shape, arguments, 3);
 }
 
-static double microseconds(void) {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec * 1e6 + (double)now.tv_nsec / 1e3;
-}
+REPEATED(histogram, satom_histogram(stream, bins, values, ITEMS, counts, 0))
+REPEATED(scatter, scatter())
+REPEATED(add, satom_hll_add(stream, sketch, SATOM_I64, keys, ITEMS))
+REPEATED(apply, satom_map_apply(stream, map, SATOM_OP_ADD, keys, values, ITEMS))
+REPEATED(find, satom_map_find(stream, map, keys, ITEMS, sums, found))
+REPEATED(kernel, launch())
+REPEATED(wait, satom_stream_wait(stream))
 
-static int by_value(const void *left, const void *right) {
-    const double a = *(const double *)left, b = *(const double *)right;
-    return (a > b) - (a < b);
-}
-
-static void report(const char *name, satom_status (*call)(void)) {
-    double times[BATCHES];
-    for (int batch = 0; batch < BATCHES; ++batch) {
-        check(satom_stream_wait(stream));
-        const double start = microseconds();
-        for (int i = 0; i < BATCH; ++i)
-            check(call());
-        times[batch] = (microseconds() - start) / BATCH;
-    }
-    qsort(times, BATCHES, sizeof *times, by_value);
-    printf("%s %f\n", name, times[BATCHES / 2]);
-}
-
-static void *array_of(satom_device *device, const void *contents, uint64_t bytes) {
-    void *array;
-    check(satom_buffer_alloc(device, bytes, &array));
-    check(contents ? satom_copy(stream, array, contents, bytes)
-                   : satom_fill(stream, array, 0, bytes));
-    return array;
-}
-
-int main(int argc, char **argv) {
-    if (argc != 3) {
-        fputs("usage: python-baseline DEVICE KERNEL_SOURCE\n", stderr);
-        return 2;
-    }
-    satom_device *device;
-    check(satom_device_open(argv[1], &device));
-    check(satom_stream_wrap(device, NULL, &stream));
-
+SATOM_API const char *prepare(const char *device_name) {
     int64_t host_keys[ITEMS];
     float host_values[ITEMS];
     for (int i = 0; i < ITEMS; ++i)
         host_keys[i] = i, host_values[i] = (float)i;
-    keys = array_of(device, host_keys, sizeof host_keys);
-    values = array_of(device, host_values, sizeof host_values);
-    counts = array_of(device, NULL, BINS * sizeof(uint64_t));
-    sums = array_of(device, NULL, sizeof host_values);
-    found = array_of(device, NULL, ITEMS);
+
+    satom_device *device;
+    TRY(satom_device_open(device_name, &device));
+    TRY(satom_stream_wrap(device, NULL, &stream));
+    void **arrays[] = {&keys, &values, &counts, &sums, &found};
+    for (size_t i = 0; i < sizeof arrays / sizeof *arrays; ++i) {
+        TRY(satom_buffer_alloc(device, sizeof host_keys, arrays[i]));
+        TRY(satom_fill(stream, *arrays[i], 0, sizeof host_keys));
+    }
+    TRY(satom_copy(stream, keys, host_keys, sizeof host_keys));
+    TRY(satom_copy(stream, values, host_values, sizeof host_values));
 
     const satom_map_options options = {.size = sizeof options,
                                        .key_type = SATOM_I64,
                                        .value_type = SATOM_F32,
                                        .capacity = 1 << 21};
-    check(satom_bins_even(stream, SATOM_F32, BINS, satom_signed(0), satom_signed(ITEMS), &bins));
-    check(satom_hll_create(stream, SATOM_HLL_SPARK, 14, &sketch));
-    check(satom_map_create(stream, &options, &map));
-    report("histogram", histogram);
-    report("scatter", scatter);
-    report("HyperLogLog.add", add);
-    report("Map.apply", apply);
-    report("Map.find", find);
+    TRY(satom_bins_even(stream, SATOM_F32, BINS, satom_signed(0), satom_signed(ITEMS), &bins));
+    TRY(satom_hll_create(stream, SATOM_HLL_SPARK, 14, &sketch));
+    TRY(satom_map_create(stream, &options, &map));
+    TRY(satom_map_insert(stream, map, keys, values, ITEMS, NULL));
+    TRY(satom_kernel_set_create(device, &kernels));
+    return NULL;
+}
 
-    check(satom_kernel_set_create(device, &kernels));
-    if (satom_kernel_define(kernels, "scale", argv[2], NULL) == SATOM_OK)
-        report("Kernel", launch);
-    else
-        fprintf(stderr, "Kernel was left out: %s\n", satom_error_message());
-    return 0;
+SATOM_API const char *define_kernel(const char *source) {
+    TRY(satom_kernel_define(kernels, "scale", source, NULL));
+    return NULL;
 }

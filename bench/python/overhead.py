@@ -1,10 +1,12 @@
 """overhead.py PROGRAMS FILTER: what a call from Python takes beyond the same call from C.
 
-Both sides time the host alone, in batches too short to fill a GPU's queue, and take the median.
+It times the host alone, in batches too short to fill a GPU's queue. Batches from C and from Python
+alternate in one process, and each side gets its median.
 """
 
+import ctypes
+import functools
 import statistics
-import subprocess
 import sys
 import time
 from collections.abc import Callable
@@ -16,7 +18,7 @@ import numpy as np
 import satom
 from markdown_table import table
 
-ITEMS, BINS, BATCH, BATCHES = 256, 100, 20, 201
+ITEMS, BINS, BATCH, BATCHES = 256, 100, 20, 101
 SOURCE = """
 SATOM_KERNEL void scale(SATOM_GLOBAL_PTR(float) y, SATOM_GLOBAL_PTR(const float) x, float factor) {
     y[satom_global_index(0)] = factor * x[satom_global_index(0)];
@@ -33,18 +35,44 @@ LIBRARIES: dict[str, tuple[str, Put]] = {
 COLUMNS = {"cpu": ["NumPy", "PyTorch", "JAX"], "cuda": ["PyTorch", "CuPy", "JAX"]}
 
 
-def microseconds(call: Callable[[], object], wait: Callable[[], object]) -> float:
-    times = []
-    for _ in range(BATCHES):
-        wait()
-        start = time.perf_counter()
+# Each row, and its name in baseline.c.
+ROWS = {
+    "histogram": "histogram",
+    "scatter": "scatter",
+    "HyperLogLog.add": "add",
+    "Map.apply": "apply",
+    "Map.find": "find",
+    "Kernel": "kernel",
+}
+Call = Callable[[], object]
+
+
+def in_c(baseline: ctypes.CDLL, name: str, argument: object) -> None:
+    function = getattr(baseline, name)
+    function.restype = ctypes.c_char_p
+    if failure := function(argument):
+        raise RuntimeError(failure.decode())
+
+
+def microseconds(baseline: ctypes.CDLL, row: str, call: Call) -> tuple[float, float]:
+    """For a call from C, and from Python. All of them are on the default stream."""
+
+    def from_python() -> None:
         for _ in range(BATCH):
             call()
-        times.append((time.perf_counter() - start) * 1e6 / BATCH)
-    return statistics.median(times)
+
+    def timed(batch: Call) -> float:
+        in_c(baseline, "repeat_wait", 1)
+        start = time.perf_counter()
+        batch()
+        return (time.perf_counter() - start) * 1e6 / BATCH
+
+    from_c = functools.partial(in_c, baseline, f"repeat_{ROWS[row]}", BATCH)
+    pairs = [(timed(from_c), timed(from_python)) for _ in range(BATCHES)]
+    return statistics.median(c for c, _ in pairs), statistics.median(python for _, python in pairs)
 
 
-def from_python(library: str, device: str, names: list[str]) -> dict[str, float]:
+def calls_on(library: str, device: str, with_kernel: bool) -> dict[str, Call]:
     module_name, put = LIBRARIES[library]
     try:
         module = import_module(module_name)
@@ -57,7 +85,7 @@ def from_python(library: str, device: str, names: list[str]) -> dict[str, float]
     )
     sketch, sum_by_key = satom.HyperLogLog(device=device), satom.Map(int, "f4", 1 << 21, device)
     sum_by_key.insert(keys, values)
-    calls: dict[str, Callable[[], object]] = {
+    calls: dict[str, Call] = {
         "histogram": lambda: satom.histogram(values, BINS, (0, ITEMS)),
         "HyperLogLog.add": lambda: sketch.add(keys),
         "Map.apply": lambda: sum_by_key.apply(keys, values),
@@ -65,33 +93,36 @@ def from_python(library: str, device: str, names: list[str]) -> dict[str, float]
     }
     if library != "JAX":
         calls["scatter"] = lambda: satom.scatter(sums, keys, values)
-        if "Kernel" in names:
+        if with_kernel:
             scale = satom.Kernel(SOURCE, "scale", device)
             calls["Kernel"] = lambda: scale(1, ITEMS, (sums, values, 2.0))
-    # Reading an element waits for the library's stream.
-    return {n: microseconds(calls[n], lambda: keys[0].item()) for n in names if n in calls}
+    return calls
 
 
-def report(programs: Path, device: str, wanted: str) -> None:
-    command = [str(programs / "python-baseline"), device, SOURCE]
-    baseline = subprocess.run(command, capture_output=True, text=True)
-    if baseline.stderr:
-        print(f"\nPython on {device}: {baseline.stderr.strip()}")
-    rows = (line.split() for line in baseline.stdout.splitlines())
-    in_c = {name: float(time) for name, time in rows if wanted.lower() in f"python {name}".lower()}
-    if not in_c:
-        return
-    columns = [from_python(library, device, list(in_c)) for library in COLUMNS[device]]
-    table(
-        f"Python on {device}: microseconds for a C call on {ITEMS} items, and what Python adds",
-        ["Call", "C", *COLUMNS[device]],
-        (
-            [name, f"{c:.1f}", *(f"{us[name] - c:+.1f}" if name in us else "" for us in columns)]
-            for name, c in in_c.items()
-        ),
-    )
+def report(baseline: ctypes.CDLL, device: str, rows: list[str]) -> None:
+    try:
+        in_c(baseline, "prepare", device.encode())
+    except RuntimeError as error:
+        return print(f"\nPython on {device} was left out: {error}")
+    try:
+        in_c(baseline, "define_kernel", SOURCE.encode())
+    except RuntimeError as error:
+        print(f"\nPython's Kernel on {device} was left out: {error}")
+        rows = [row for row in rows if row != "Kernel"]
+    columns = [calls_on(library, device, "Kernel" in rows) for library in COLUMNS[device]]
+    body = []
+    for row in rows:
+        times = [
+            microseconds(baseline, row, calls[row]) if row in calls else None for calls in columns
+        ]
+        first = next((f"{pair[0]:.1f}" for pair in times if pair), "")
+        body.append([row, first, *(f"{pair[1] - pair[0]:+.1f}" if pair else "" for pair in times)])
+    title = f"Python on {device}: microseconds for a C call on {ITEMS} items, and what Python adds"
+    table(title, ["Call", "C", *COLUMNS[device]], body)
 
 
 if __name__ == "__main__":
-    for device in COLUMNS:
-        report(Path(sys.argv[1]), device, sys.argv[2])
+    if wanted := [row for row in ROWS if sys.argv[2].lower() in f"python {row}".lower()]:
+        built = ctypes.CDLL(str(Path(sys.argv[1]).resolve().parent / "lib/libpython-baseline.so"))
+        for name in COLUMNS:
+            report(built, name, wanted)

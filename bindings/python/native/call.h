@@ -31,9 +31,10 @@ class Call {
     /* `home` says what is on `device`, for the error if an operand is not. */
     Call(int device, const char *home, const std::vector<const Operand *> &operands)
         : library(operands.empty() ? nb::none() : operands[0]->library), stream{device} {
+        static const Member has_device("has_device");
         bool has_guests = false;
         for (const Operand *operand : operands) {
-            if (!nb::cast<bool>(operand->library.attr("has_device")))
+            if (!has_device.is_set(operand->library))
                 continue;
             if (operand->device != device) {
                 PyErr_Format(PyExc_ValueError, "`%U` is on %s, but %s is on %s",
@@ -61,7 +62,7 @@ class Call {
     }
 
     Memory empty(nb::handle shape, nb::handle dtype) const {
-        static const Method empty("empty");
+        static const Member empty("empty");
         const auto made =
             nb::cast<nb::tuple>(empty(library, shape, dtype, nb::int_(stream.device)));
         return {made[0], at(nb::cast<uintptr_t>(made[1]))};
@@ -90,8 +91,8 @@ class Call {
     }
 
     nb::object result(const Memory &memory) const {
-        static const Method result("result");
-        return result(library, memory.object);
+        static const Member result("result"), empty_is_result("empty_is_result");
+        return empty_is_result.is_set(library) ? memory.object : result(library, memory.object);
     }
 
     nb::object library;
@@ -100,8 +101,9 @@ class Call {
 
   private:
     void join_library() {
+        static const Member shares_stream("shares_stream");
         stream = current_stream(library, stream.device);
-        must_wait = stream.device != CPU && !nb::cast<bool>(library.attr("shares_stream"));
+        must_wait = stream.device != CPU && !shares_stream.is_set(library);
     }
 
     bool must_wait = false;

@@ -83,10 +83,12 @@ satom_status without_gil(Work work) {
     return status;
 }
 
-/* A method's name, made once. */
-class Method {
+/* A method or a flag of Python's objects, whose name is made once. */
+class Member {
   public:
-    explicit Method(const char *text) : name(owned(PyUnicode_InternFromString(text)).release()) {}
+    explicit Member(const char *text) : name(owned(PyUnicode_InternFromString(text)).release()) {}
+
+    bool is_set(nb::handle self) const { return nb::getattr(self, name).ptr() == Py_True; }
 
     template <typename... Arguments>
     nb::object operator()(nb::handle self, const Arguments &...arguments) const {

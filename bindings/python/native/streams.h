@@ -46,7 +46,7 @@ struct Stream {
 };
 
 inline Stream current_stream(nb::handle library, int device) {
-    static const Method stream("stream");
+    static const Member stream("stream");
     if (device == CPU)
         return {CPU};
     const nb::tuple found = nb::cast<nb::tuple>(stream(library, nb::int_(device)));

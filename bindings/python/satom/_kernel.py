@@ -9,7 +9,7 @@ import numpy as np
 
 from . import _native
 from ._arguments import device_name, device_named, integer, text
-from ._arrays import LISTS, Array, read, read_target
+from ._arrays import LISTS, Array, read
 from ._dtypes import BFLOAT16
 from ._native import Operand
 
@@ -50,7 +50,7 @@ class _Parameter:
     def _target(self, given: Array) -> Operand | None:
         if given is None:
             return None
-        target = read_target(self.name, given)
+        target = read(self.name, given, is_target=True)
         if self.dtype and target.dtype is not self.dtype:
             raise TypeError(
                 f"`{self.name}` holds {target.dtype.name}, and the kernel writes {self.dtype.name}"

@@ -5,7 +5,7 @@ from typing import Literal
 
 from . import _native
 from ._arguments import choice
-from ._arrays import Array, OutOfRangeError, copy_of, read, read_target
+from ._arrays import Array, OutOfRangeError, copy_of, read
 from ._dtypes import BOOL, INT32
 from ._native import Operand
 
@@ -51,7 +51,7 @@ def scatter(
         IndexError: an index is out of range. Its value was skipped, and the others were applied.
     """
     operation = choice("op", op, _native.SCATTER_OPS)
-    target = read_target("out", out)
+    target = read("out", out, is_target=True)
     dtype, shape = target.dtype, target.shape
     row = shape[1:]
     if not shape:

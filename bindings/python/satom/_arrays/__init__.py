@@ -2,7 +2,7 @@
 
 from .library import Array
 from .lists import LISTS, OutOfRangeError
-from .operands import copy_of, read, read_target
+from .operands import copy_of, read
 from .strings import read_items
 
-__all__ = ["LISTS", "Array", "OutOfRangeError", "copy_of", "read", "read_items", "read_target"]
+__all__ = ["LISTS", "Array", "OutOfRangeError", "copy_of", "read", "read_items"]

@@ -20,12 +20,14 @@ def refuse(name: str, array: Array) -> NoReturn:
 
 
 class Library(ABC):
-    """The native module uses the two attributes, and calls `stream`, `empty` and `result`."""
+    """The native module reads the three flags, and calls `stream`, `empty` and `result`."""
 
     # Whether its arrays must be on the call's device, rather than be sent there.
     has_device = True
     # Whether its own work is queued on `stream`, so that a call need not wait for its end.
     shares_stream = True
+    # Whether `result` would change nothing, and need not be called.
+    empty_is_result = False
 
     @abstractmethod
     def operand(self, name: str, given: Any, wanted: DType | None = None) -> Operand | None:

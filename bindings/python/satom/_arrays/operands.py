@@ -8,7 +8,7 @@ import numpy as np
 
 from .._dtypes import DType
 from .._native import Operand
-from .library import Array, Library, refuse
+from .library import Library, refuse
 from .lists import LISTS
 from .numpy_arrays import NUMPY
 
@@ -30,19 +30,6 @@ def library_of(given: object) -> Library:
             library = import_module(f".{ours}", __package__).LIBRARY
     _LIBRARY_OF_CLASS[type(given)] = library
     return library
-
-
-def _operand(name: str, given: Any, wanted: DType | None) -> Operand:
-    library = _LIBRARY_OF_CLASS.get(type(given)) or library_of(given)
-    try:
-        return library.operand(name, given, wanted) or _objects(name, given, wanted)
-    except (BufferError, RuntimeError) as error:
-        raise TypeError(f"`{name}` cannot be read through DLPack: {error}") from error
-
-
-def _objects(name: str, given: Array, wanted: DType | None) -> Operand:
-    is_list = isinstance(given, np.ndarray) and given.dtype == object
-    return _operand(name, given.tolist(), wanted) if is_list else refuse(name, given)
 
 
 def copy_of(operand: Operand, dtype: DType) -> Operand:
@@ -78,23 +65,23 @@ def _converted(operand: Operand, dtype: DType) -> Operand:
     return after
 
 
-def read(name: str, given: Any, dtype: DType | None = None) -> Operand:
-    """A dense operand, of `dtype` or else of the argument's own type."""
-    operand = _operand(name, given, dtype)
+def read(name: str, given: Any, dtype: DType | None = None, *, is_target: bool = False) -> Operand:
+    """A dense operand, of `dtype` or else of the argument's own type.
+
+    A call may write a target, and must then pass it to its library's write_back.
+    """
+    library = _LIBRARY_OF_CLASS.get(type(given)) or library_of(given)
+    if is_target:
+        library.check_target(name, given)
+    try:
+        operand = library.operand(name, given, dtype)
+    except (BufferError, RuntimeError) as error:
+        raise TypeError(f"`{name}` cannot be read through DLPack: {error}") from error
+    if operand is None:
+        is_list = library is NUMPY and given.dtype == object and not is_target
+        return read(name, given.tolist(), dtype) if is_list else refuse(name, given)
     if operand.is_dense and (dtype is None or operand.dtype is dtype):
         return operand
-    return _converted(operand, dtype or operand.dtype)
-
-
-def read_target(name: str, given: Any) -> Operand:
-    """A dense operand that the call may write, and must then pass to its library's write_back."""
-    library = library_of(given)
-    library.check_target(name, given)
-    operand = _operand(name, given, None)
-    if operand.library is not library:
-        refuse(name, given)
-    if operand.is_dense:
-        return operand
-    if operand.is_broadcast:
+    if is_target and operand.is_broadcast:
         raise ValueError(f"`{name}` is broadcast, so its elements share memory: pass a copy")
-    return copy_of(operand, operand.dtype)
+    return _converted(operand, dtype or operand.dtype)
