@@ -1,14 +1,46 @@
 """Formatting, linting and types, over every source file in the checkout."""
 
+import functools
 import json
 import re
 import shlex
 from pathlib import Path
 
 import pytest
+from opencl import devices
 from support import compilers, toolchain
 
-TIDY_SHARDS = 4
+FOLDERS = ["bench", "bindings", "examples", "include", "scripts", "src", "tests"]
+# These files lack their samples until tests/docs fills them in.
+SURROUNDINGS = "tests/docs/*/*"
+
+# How the name of a header starts, and the package that has it.
+PACKAGES = {
+    "absl/": "libabsl-dev",
+    "CL/": "ocl-icd-opencl-dev",
+    "htslib/": "libhts-dev",
+    "llvm-c/": "llvm-22-dev",
+    "mpi.h": "libopenmpi-dev",
+    "nanobind/": "python3-dev",
+    "omp.h": "libomp-22-dev",
+}
+
+# What the tests define when they compile their OpenCL C.
+OPENCL_MACROS = ["STORAGE=__global", "SPACE=__global", "IN_GLOBAL", "GLOBAL_SUBJECTS="]
+OPENCL_MACROS += ["LOCAL_SUBJECTS=", "STORE=SATOM_RELEASE", "LOAD=SATOM_ACQUIRE"]
+
+# These visit every statement, and take half the time. The first three repeat a compiler's warning,
+# and the rest are about C++ objects that little of the tree has.
+SLOW_CHECKS = """-bugprone-chained-comparison, -bugprone-suspicious-semicolon,
+    -bugprone-multiple-statement-macro, -bugprone-stringview-nullptr, -bugprone-standalone-empty,
+    -bugprone-optional-value-conversion, -bugprone-use-after-move, -bugprone-unused-raii,
+    -performance-move-const-arg"""
+# More paths through each function than .clang-tidy allows the analyser.
+DEEP = "InheritParentConfig: true, ExtraArgs: [-Xclang, -analyzer-config, -Xclang, max-nodes=10000]"
+DEPTHS = [
+    pytest.param([f"--checks={SLOW_CHECKS}"], id="quick"),
+    pytest.param([f"--config={{{DEEP}}}"], id="deep", marks=pytest.mark.full),
+]
 
 
 def tool(name):
@@ -16,29 +48,30 @@ def tool(name):
 
 
 def files(*suffixes):
-    found = (
-        toolchain.ROOT / top for top in ("bench", "examples", "include", "scripts", "src", "tests")
-    )
-    return sorted(file for top in found for file in top.rglob("*") if file.suffix in suffixes)
+    found = (file for top in FOLDERS for file in (toolchain.ROOT / top).rglob("*"))
+    return sorted(file for file in found if file.suffix in suffixes)
 
 
 def test_clang_format():
-    sources = files(".c", ".h", ".cu", ".cuh", ".cpp")
+    sources = files(".c", ".h", ".cl", ".cu", ".cuh", ".cpp")
     toolchain.run(tool("clang-format"), "--dry-run", "--Werror", *sources)
 
 
 def test_ruff():
-    toolchain.run(tool("ruff"), "check", *files(".py"))
-    toolchain.run(tool("ruff"), "format", "--check", *files(".py"))
+    toolchain.run(tool("ruff"), "check", *files(".py", ".pyi"))
+    toolchain.run(tool("ruff"), "format", "--check", *files(".py", ".pyi"))
 
 
-def test_mypy():
-    sources = [file for file in files(".py") if toolchain.ROOT / "tests" not in file.parents]
+def test_mypy(tmp_path):
+    package, tests = toolchain.ROOT / "bindings/python/satom", toolchain.ROOT / "tests"
+    scripts = [file for file in files(".py") if not {package, tests} & set(file.parents)]
     # Folders are checked apart, as several have a report.py.
-    for folder in {file.parent for file in sources}:
-        toolchain.run(tool("mypy"), *folder.glob("*.py"), cwd=toolchain.ROOT)
+    for folder in [package, *sorted({file.parent for file in scripts})]:
+        sources = [package] if folder == package else folder.glob("*.py")
+        toolchain.run(tool("mypy"), f"--cache-dir={tmp_path}", *sources, cwd=toolchain.ROOT)
 
 
+@functools.cache
 def preprocessor_flags():
     """The -I and -D options of each file that the build compiles."""
     flags = {}
@@ -53,26 +86,38 @@ def preprocessor_flags():
     return flags
 
 
-@pytest.mark.parametrize("shard", range(TIDY_SHARDS))
-def test_clang_tidy(shard):
+@functools.cache
+def openmp_flags():
+    resources = toolchain.run(*compilers.host("clang")[:1], "-print-resource-dir").strip()
+    return ["-fopenmp", f"-resource-dir={resources}"]
+
+
+def flags_for(file):
+    own = [f"-I{toolchain.INCLUDE}", *preprocessor_flags().get(file, [])]
+    if file.suffix == ".cu":
+        if not any(known.suffix == ".cu" for known in preprocessor_flags()):
+            pytest.skip("the build has no flags for CUDA files: install the CUDA toolkit")
+        # The pinned CUDA stands in for the one that the build found.
+        own = [flag for flag in own if flag.startswith("-D") or str(toolchain.ROOT) in flag]
+        own += ["-include", toolchain.ROOT / "tests/support/clang_cuda.h"]
+        return [*compilers.clang_cuda(90)[1:], "--cuda-device-only", "-w", *own]
+    if file.suffix == ".cl":
+        own = [f"-I{path}" for path in devices.INCLUDES] + [f"-D{m}" for m in OPENCL_MACROS]
+        return ["-xcl", "--target=spir64", "-cl-std=CL2.0", *own]
+    return ["-std=c11" if file.suffix == ".c" else "-std=c++17", *openmp_flags(), *own]
+
+
+@pytest.mark.parametrize("depth", DEPTHS)
+@pytest.mark.parametrize(
+    "file",
+    [file for file in files(".c", ".cl", ".cu", ".cpp") if not file.match(SURROUNDINGS)],
+    ids=lambda file: str(file.relative_to(toolchain.ROOT)),
+)
+def test_clang_tidy(file, depth):
     """Headers are checked through the files that include them."""
-    flags = preprocessor_flags()
-    headers = Path(
-        toolchain.run(*compilers.host("clang")[:1], "-print-resource-dir").strip(), "include"
-    )
-    if not (headers / "omp.h").exists():
-        pytest.skip("omp.h is missing: install the package libomp-22-dev")
-    openmp = ["-fopenmp", f"-idirafter{headers}"]
-    failures = []
-    for file in files(".c", ".cu", ".cpp")[shard::TIDY_SHARDS]:
-        own = flags.get(file, [])
-        if file.suffix == ".cu":
-            own = [flag for flag in own if "cuda" not in flag.lower() or flag.startswith("-D")]
-            language = [*compilers.clang_cuda(90)[1:], "--cuda-device-only", "-w"]
-        else:
-            language = ["-std=c11" if file.suffix == ".c" else "-std=c++17", *openmp]
-        command = [tool("clang-tidy"), "--quiet", file, "--", *language, f"-I{toolchain.INCLUDE}"]
-        result = toolchain.attempt(*command, *own)
-        if result.returncode != 0:
-            failures.append(result.stdout[:20000] or result.stderr)
-    assert not failures, "\n".join(failures)
+    result = toolchain.attempt(tool("clang-tidy"), "--quiet", *depth, file, "--", *flags_for(file))
+    if missing := re.search(r"'(\S+)' file not found", result.stdout):
+        for start, package in PACKAGES.items():
+            if missing[1].startswith(start):
+                pytest.skip(f"{missing[1]} is missing: install the package {package}")
+    assert result.returncode == 0, result.stdout[:20000] or result.stderr

@@ -38,7 +38,7 @@ __kernel void pass_messages(__global int *stale, __global struct trial *trials) 
 }
 
 __kernel void buffer_stores(__global int *unused, __global struct trial *trials) {
-    const int side = get_group_id(0) % 2;
+    const int side = (int)get_group_id(0) % 2;
     EACH_TRIAL(t) {
         meet(t);
         satom_store(side ? t->x : t->y, 1, STORE, SATOM_DEVICE);
