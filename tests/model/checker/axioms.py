@@ -4,9 +4,10 @@ Numbers are that chapter's sections. Every access goes through the generic proxy
 whole location, so "overlap" means "same location" and the proxy rules fall away.
 """
 
+import itertools
 from typing import NamedTuple
 
-from .relations import Relation
+from .relations import MOST, Relation
 
 
 class Place(NamedTuple):
@@ -79,41 +80,47 @@ class Program:
 
     def __init__(self, threads, initial):
         ops = [Operation("st", "weak", None, name, None, value) for name, value in initial.items()]
-        owner = [None] * len(ops)
-        dependencies = []
-        for number, thread in enumerate(threads):
+        owned, dependencies = [], []
+        for thread in threads:
             start = len(ops)
             for op in thread.operations:
                 dependencies += [(start + earlier, len(ops)) for earlier in op.depends_on]
                 ops.append(op)
-                owner.append(number)
+            owned.append(range(start, len(ops)))
+        assert len(ops) <= MOST
+        assert all(op.is_fence or op.location in initial for op in ops)
         self.operations = ops
-        everything = range(len(ops))
 
-        def where(holds):
-            return self.relation((a, b) for a in everything for b in everything if holds(a, b))
+        def those(holds):
+            return [a for a, op in enumerate(ops) if holds(op)]
 
         def each(holds):
-            return self.relation((a, a) for a in everything if holds(ops[a]))
+            return Relation.of([(a, a) for a in those(holds)])
 
-        def includes(a, b):
-            return threads[owner[a]].place.shares(ops[a].scope, threads[owner[b]].place)
+        def within(groups):
+            return Relation.between((group, group) for group in groups)
 
         self.identity = each(lambda op: True)
-        self.dependency = self.relation(dependencies)
-        self.overlap = where(lambda a, b: ops[a].location == ops[b].location is not None)
+        self.dependency = Relation.of(dependencies)
+        self.overlap = within(those(lambda op, x=x: op.location == x) for x in initial)
         writes = each(lambda op: op.is_write)
         self.overlapping_writes = writes @ self.overlap @ writes
-        initial_writes = self.relation((a, a) for a in range(len(initial)))
+        initial_writes = Relation.of((a, a) for a in range(len(initial)))
         self.initially = initial_writes @ self.overlapping_writes - self.identity
 
         # 8.9.1 Program order
-        self.program_order = where(lambda a, b: a < b and owner[a] == owner[b] is not None)
+        self.program_order = Relation.of(p for own in owned for p in itertools.combinations(own, 2))
 
         # 8.7 Morally strong operations
-        reaches = where(lambda a, b: ops[a].is_strong and ops[b].is_strong and includes(a, b))
+        strong = [[a for a in own if ops[a].is_strong] for own in owned]
+        reaches = Relation.between(
+            ([a for a in ours if one.place.shares(ops[a].scope, other.place)], theirs)
+            for (one, ours), (other, theirs) in itertools.permutations(
+                zip(threads, strong, strict=True), 2
+            )
+        )
         related = reaches & reaches.inverse() | self.program_order | self.program_order.inverse()
-        apart = where(lambda a, b: not (ops[a].is_fence or ops[b].is_fence)) - self.overlap
+        apart = within([those(lambda op: not op.is_fence)]) - self.overlap
         self.morally_strong = related - apart - self.identity
 
         # 8.8 Release and acquire patterns, each from its first operation to its last
@@ -134,9 +141,6 @@ class Program:
         sc_fences = each(lambda op: op.order == "sc")
         self.fence_pairs = sc_fences @ self.morally_strong @ sc_fences
         self.write_pairs = self.overlapping_writes & self.morally_strong
-
-    def relation(self, pairs):
-        return Relation.of(len(self.operations), pairs)
 
 
 class Execution(NamedTuple):

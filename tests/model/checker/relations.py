@@ -1,66 +1,79 @@
-"""Binary relations over the numbers 0 to n-1, as one bit mask of successors for each."""
+"""Binary relations over small numbers, as a matrix of bits in one integer."""
 
 import functools
 
+MOST = 64  # bit `MOST * a + b` says that a is related to b
+FIRST_ROW = (1 << MOST) - 1
+FIRST_COLUMN = sum(1 << MOST * a for a in range(MOST))
+DIAGONAL = sum(1 << MOST * a + a for a in range(MOST))
 
-@functools.cache
-def members(mask):
-    return tuple(i for i in range(mask.bit_length()) if mask >> i & 1)
+# A search meets the same few relations again and again.
+remembered = functools.lru_cache(maxsize=1 << 16)
 
 
-class Relation:
+class Relation(int):
     """`a | b`, `a & b` and `a - b` work on the pairs. `a @ b` is a step of a, then one of b."""
 
-    __slots__ = ("rows",)
-
-    def __init__(self, rows):
-        self.rows = rows
+    __slots__ = ()
 
     @classmethod
-    def of(cls, size, pairs):
-        rows = [0] * size
-        for a, b in pairs:
-            rows[a] |= 1 << b
-        return cls(rows)
+    def of(cls, pairs):
+        return cls(sum({1 << MOST * a + b for a, b in pairs}))
+
+    @classmethod
+    def between(cls, groups):
+        """For each pair of groups, from every number in the first to every one in the second."""
+        bits = 0
+        for firsts, seconds in groups:
+            bits |= sum([1 << MOST * a for a in firsts]) * sum([1 << b for b in seconds])
+        return cls(bits)
 
     def __iter__(self):
-        return ((a, b) for a, row in enumerate(self.rows) for b in members(row))
-
-    def __bool__(self):
-        return any(self.rows)
+        bits = int(self)
+        while bits:
+            yield divmod((bits & -bits).bit_length() - 1, MOST)
+            bits &= bits - 1
 
     def __or__(self, other):
-        return Relation([a | b for a, b in zip(self.rows, other.rows, strict=True)])
+        return Relation(int.__or__(self, other))
 
     def __and__(self, other):
-        return Relation([a & b for a, b in zip(self.rows, other.rows, strict=True)])
+        return Relation(int.__and__(self, other))
 
     def __sub__(self, other):
-        return Relation([a & ~b for a, b in zip(self.rows, other.rows, strict=True)])
+        return Relation(int.__and__(self, ~other))
 
+    @remembered
     def __matmul__(self, other):
-        rows = []
-        for row in self.rows:
-            reached = 0
-            for middle in members(row):
-                reached |= other.rows[middle]
-            rows.append(reached)
-        return Relation(rows)
+        bits = 0
+        for middle in rows_of(other):
+            bits |= through(middle, self, other)
+        return Relation(bits)
 
+    @remembered
     def inverse(self):
-        return Relation.of(len(self.rows), ((b, a) for a, b in self))
+        return Relation.of((b, a) for a, b in self)
 
+    @remembered
     def closure(self):
         """The transitive closure."""
-        rows = self.rows
-        for middle in range(len(rows)):
-            if onward := rows[middle]:
-                bit = 1 << middle
-                rows = [row | onward if row & bit else row for row in rows]
-        return Relation(rows)
+        bits = int(self)
+        for middle in rows_of(bits):
+            bits |= through(middle, bits, bits)
+        return Relation(bits)
 
     def is_irreflexive(self):
-        return not any(row >> a & 1 for a, row in enumerate(self.rows))
+        return not int.__and__(self, DIAGONAL)
 
     def is_acyclic(self):
         return self.closure().is_irreflexive()
+
+
+def rows_of(bits):
+    return range(bits.bit_length() // MOST + 1)
+
+
+def through(middle, first, second):
+    """The pairs (a, b) with (a, middle) in the first and (middle, b) in the second. The product
+    copies a row to wherever a column has a bit."""
+    return (first >> middle & FIRST_COLUMN) * (second >> MOST * middle & FIRST_ROW)

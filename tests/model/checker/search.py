@@ -1,6 +1,7 @@
 """Looks for an execution that the axioms allow."""
 
 from .axioms import Execution, Program, broken_axiom
+from .relations import Relation
 
 READS_FROM, FENCE_SC_ORDER, WRITE_ORDER, LAST_WRITES = range(4)
 
@@ -8,7 +9,7 @@ READS_FROM, FENCE_SC_ORDER, WRITE_ORDER, LAST_WRITES = range(4)
 def is_allowed(threads, initial, final=None):
     """Whether the threads can read the values they name, and leave those in `final` behind."""
     program = Program(threads, initial)
-    nothing = program.relation(())
+    nothing = Relation()
     choices = list(open_choices(program, final or {}))
     return can_complete(program, Execution(nothing, nothing, nothing, nothing), choices)
 
@@ -33,10 +34,10 @@ def open_choices(program, final):
             yield [(READS_FROM, w, r) for w in writes(op.location, op.read) if w != r]
 
 
-def extended(program, execution, option):
+def extended(execution, option):
     field, *edge = option
     fields = list(execution)
-    fields[field] |= program.relation([edge])
+    fields[field] |= Relation.of([edge])
     return Execution(*fields)
 
 
@@ -44,14 +45,14 @@ def can_complete(program, execution, choices):
     if not all(choices):
         return False
     for (forced,) in (choice for choice in choices if len(choice) == 1):
-        execution = extended(program, execution, forced)
+        execution = extended(execution, forced)
     if broken_axiom(program, execution):
         return False
 
     # Trying each option alone first finds a dead end without walking through unrelated choices.
     narrowed = []
     for choice in (choice for choice in choices if len(choice) > 1):
-        options = [o for o in choice if not broken_axiom(program, extended(program, execution, o))]
+        options = [o for o in choice if not broken_axiom(program, extended(execution, o))]
         if not options:
             return False
         narrowed.append(options)
