@@ -4,14 +4,9 @@ target_link_libraries(harness-cpu PUBLIC harness)
 file(GLOB_RECURSE headers ${PROJECT_SOURCE_DIR}/include/satom/*.h)
 set(generators sources.py ../support/matrix.py)
 
-# Every order in the release build, and one for each operation and type under a sanitizer.
-if(SATOM_SANITIZE)
-  set(orders 1)
-else()
-  set(orders 15)
-endif()
+# One order for each operation and type. test_values.py builds them all.
 add_custom_command(OUTPUT cpu_subjects.c
-  COMMAND ${SATOM_TEST_PYTHON} -m atomic.sources cpu_subjects.c ${orders}
+  COMMAND ${SATOM_TEST_PYTHON} -m atomic.sources cpu_subjects.c
   DEPENDS ${generators})
 satom_add_program(cpu-values GROUPS tests thread-tests SOURCES cpu_subjects.c LIBRARIES harness-cpu)
 satom_add_program(cpu-contract GROUPS tests thread-tests SOURCES contract/cpu.c)

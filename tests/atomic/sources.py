@@ -48,4 +48,4 @@ def cpu_cases(each, seed=0):
 
 
 if __name__ == "__main__":
-    Path(sys.argv[1]).write_text(cpu_subjects(cpu_cases(each=int(sys.argv[2]))))
+    Path(sys.argv[1]).write_text(cpu_subjects(cpu_cases(each=1)))

@@ -1,5 +1,6 @@
 """The PTX and SASS that the header compiles to. No GPU is needed."""
 
+import collections
 import re
 
 import pytest
@@ -30,9 +31,22 @@ def check_sequences(front_end, sm, cases, folder):
         expected.check_sass(case, sm, sass[case.name], front_end)
 
 
+def sequence_of(case):
+    """Signs matter only to comparisons, and a CAS loop has no form without a result."""
+    loops = case.op in ("mul", "nand", "minimum", "maximum")
+    if case.op in ("add", "sub", "min", "max", "inc", "dec") and case.type in matrix.INTEGERS:
+        loops = not expected.needs_no_cas(case, sm=50)
+    type_ = case.type if case.op in ("min", "max") else case.type.replace("i", "u")
+    return case.op, type_, "loop" if loops else case.form
+
+
 def distinct_sequences(sm):
-    """Every operation on every type once, and every order on a few of them."""
-    cases = matrix.sample(sm, 1, seed=sm)
+    """Every sequence once, and every order on a few of them. The targets take turns among the
+    cases that share a sequence, so that between them they have every operation on every type."""
+    alike = collections.defaultdict(list)
+    for case in matrix.sample(sm, 1, seed=sm):
+        alike[sequence_of(case)].append(case)
+    cases = [group[TARGETS.index(sm) % len(group)] for group in alike.values()]
     for row in [("load", "u32", "fetch"), ("store", "u16", "store"), ("add", "u32", "store")]:
         cases += matrix.variations(*row, scopes=["block", "cluster", "system"], spaces=["generic"])
     for row in [("add", "f32", "fetch"), ("max", "f32", "fetch"), ("cas", "u8", "fetch")]:

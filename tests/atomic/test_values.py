@@ -1,6 +1,7 @@
 """Values and contention: the same subjects on CPU threads and on the GPU."""
 
 import os
+import random
 import re
 from concurrent.futures import ThreadPoolExecutor
 
@@ -43,14 +44,20 @@ def build_subjects(front_end, level, text, folder):
 
 FRONT_ENDS = [("gcc", "-O0"), ("clang", "-O2"), ("g++", "-O2"), ("clang++", "-O0")]
 OTHER_LEVELS = [("clang", "-O0"), ("g++", "-O0"), ("clang++", "-O2"), ("gcc", "-O3")]
+EVERY_ORDER = 15  # as many as a compare-exchange has
 
 
 @pytest.mark.parametrize(
-    ("front_end", "level"),
-    FRONT_ENDS + [pytest.param(*row, marks=pytest.mark.full) for row in OTHER_LEVELS],
+    ("front_end", "level", "whole"),
+    # Unoptimised C compiles so much faster that it can have the whole matrix every time.
+    [(*row, row == ("gcc", "-O0")) for row in FRONT_ENDS]
+    + [pytest.param(*row, True, marks=pytest.mark.full) for row in FRONT_ENDS[1:] + OTHER_LEVELS],
 )
-def test_matrix_with_each_host_compiler(front_end, level, tmp_path):
-    cases = sources.cpu_cases(each=1, seed=front_end)
+def test_matrix_with_each_host_compiler(front_end, level, whole, tmp_path):
+    cases = sources.cpu_cases(each=EVERY_ORDER if whole else 1, seed=front_end)
+    if not whole:
+        # A half each, so the two C++ compilers have every operation and type between them.
+        cases = random.Random(0).sample(cases, len(cases))[front_end == "g++" :: 2]
     program = build_subjects(front_end, level, sources.cpu_subjects(cases), tmp_path)
     assert cases_right(toolchain.run(program)) == len(cases)
 

@@ -2,6 +2,7 @@
 
 import collections
 import functools
+import random
 import re
 
 import pytest
@@ -13,7 +14,9 @@ from lower import api, reference, tools
 TARGETS = [50, 60, 70, 90, 120]
 ALL_TARGETS = [50, 52, 53, 60, 61, 62, 70, 72, 75, 80, 86, 87, 88, 89, 90, 100, 101, 103, 110, 120]
 ALL_TARGETS += [121]
-QUALIFIER = re.compile(r"\.(relaxed|acquire|release|acq_rel|sc|cta|cluster|gpu|gl|sys)\b")
+ORDER = re.compile(r"\.(relaxed|acquire|release|acq_rel|sc)\b")
+SPACE = re.compile(r"\.(global|shared)\b")
+SCOPE = re.compile(r"\.(cta|cluster|gpu|gl|sys)\b")
 
 
 def register_bits(case):
@@ -57,11 +60,16 @@ def check_splices(cases, sm, folder):
 
 
 def covering_cases(sm):
-    """Cases that between them hold every sequence, apart from its orders and scopes, and every
-    memory instruction, with them."""
+    """Cases that between them hold every sequence, apart from its orders, scopes and spaces, and
+    every memory instruction in each space, with each of its orders and each of its scopes."""
     seen, chosen = set(), []
-    for case, text in sequences(sm).items():
-        features = {QUALIFIER.sub("", text), *reference.memory_instructions(text)}
+    # In the matrix's own order, a case would seldom bring both a new order and a new scope.
+    cases = list(sequences(sm).items())
+    random.Random(sm).shuffle(cases)
+    for case, text in cases:
+        features = {ORDER.sub("", SCOPE.sub("", SPACE.sub("", text)))}
+        for opcode in reference.memory_instructions(text):
+            features |= {ORDER.sub("", opcode), SCOPE.sub("", opcode)}
         if not features <= seen:
             seen |= features
             chosen.append(case)
