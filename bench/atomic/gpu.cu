@@ -1,11 +1,12 @@
-/* bench-atomic-gpu [REGEX]: checks and times the rows whose names match, with every contender.
- * Prints a line for each: the row, its size, and then contender=operations per second. */
+/* bench-atomic-gpu [TEXT]...: checks and times the rows whose names hold every text, with every
+ * contender. Prints a line for each: the row, its size, and then contender=operations per second.
+ */
 #include "rows.cuh"
 
 #include <algorithm>
 #include <cstdio>
 #include <cstdlib>
-#include <regex>
+#include <cstring>
 #include <string>
 
 std::vector<kernel_entry> &kernels() {
@@ -41,11 +42,16 @@ void check(cudaError_t error, const char *call) {
 #define CHECK(call) check(call, #call)
 
 struct bench {
-    std::regex filter;
+    std::vector<const char *> wanted;
     unsigned full_grid;
     workload buffers;
     cudaEvent_t start, stop;
 };
+
+bool is_wanted(const bench &bench, const std::string &name) {
+    return std::all_of(bench.wanted.begin(), bench.wanted.end(),
+                       [&](const char *text) { return strcasestr(name.c_str(), text); });
+}
 
 template <class T>
 __global__ void fill(T *cells, unsigned count, T value) {
@@ -177,7 +183,7 @@ void time_rows(const bench &bench, int type) {
                                          (order == SATOM_RELAXED ? "relaxed " : "seq_cst ") +
                                          (used ? "used " : "unused ") + place.name;
                 const bool exists = !place.crowd || (crowds && order == SATOM_RELAXED && !used);
-                if (exists && !entries.empty() && std::regex_search(name, bench.filter))
+                if (exists && !entries.empty() && is_wanted(bench, name))
                     time_row<Op, T>(bench, name, place, entries);
             }
 }
@@ -192,14 +198,14 @@ void time_operation(const bench &bench) {
 
 } // namespace
 
-int main(int argc, char **argv) try {
+int main(int argc, char **argv) {
     cudaDeviceProp device;
     if (cudaGetDeviceProperties(&device, 0) != cudaSuccess || device.major < 9) {
         std::fprintf(stderr, "there is no GPU of sm_90 or later, which the 16-byte rows need\n");
         return 77;
     }
     bench bench = {};
-    bench.filter = argc > 1 ? argv[1] : "";
+    bench.wanted.assign(argv + 1, argv + argc);
     bench.full_grid = blocks_per_multiprocessor * device.multiProcessorCount;
     CHECK(cudaMalloc(&bench.buffers.cells, most_cells * sizeof(u128)));
     CHECK(cudaMalloc(&bench.buffers.sink, sizeof(unsigned) * bench.full_grid * block_threads));
@@ -210,7 +216,4 @@ int main(int argc, char **argv) try {
 #define TIME_OPERATION(op) time_operation<op>(bench);
     BENCH_OPERATIONS(TIME_OPERATION)
     return 0;
-} catch (const std::regex_error &error) {
-    std::fprintf(stderr, "the filter is not a regular expression: %s\n", error.what());
-    return 2;
 }

@@ -1,7 +1,7 @@
 """report.py PROGRAMS FILTER: runs the benchmarks of <satom/atomic.h> and prints their tables.
 
-FILTER is a regular expression for names such as "add u32 relaxed unused global-4M", "host" and
-"nvrtc". Every GPU row is also saved beside PROGRAMS. To tabulate saved rows: report.py FILE
+FILTER is text from names such as "add u32 relaxed unused global-4M", "host" and "nvrtc".
+Every GPU row is also saved beside PROGRAMS. To tabulate saved rows: report.py FILE
 """
 
 import ctypes
@@ -149,12 +149,12 @@ def report_nvrtc() -> None:
     table("NVRTC 13.0: milliseconds to compile a one-line kernel", head, [times])
 
 
-def main(programs: Path, pattern: str) -> None:
+def main(programs: Path, wanted: str) -> None:
     gpu = programs / "bench-atomic-gpu"
     if not gpu.exists():
         print("Atomics on the GPU are left out: the build had no nvcc.")
     else:
-        result = subprocess.run([gpu, pattern], stdout=subprocess.PIPE, text=True)
+        result = subprocess.run([gpu, wanted], stdout=subprocess.PIPE, text=True)
         if result.returncode == 77:
             print("Atomics on the GPU are left out.")
         elif result.returncode != 0:
@@ -162,9 +162,9 @@ def main(programs: Path, pattern: str) -> None:
         elif parse(result.stdout):
             (programs.parent / "atomic-rows.txt").write_text(result.stdout)
             report_gpu(result.stdout)
-    if re.search(pattern, "host"):
+    if wanted in "host":
         report_host(programs / "bench-atomic-host")
-    if re.search(pattern, "nvrtc"):
+    if wanted in "nvrtc":
         report_nvrtc()
 
 

@@ -1,6 +1,6 @@
 """report.py PROGRAMS FILTER: runs the lowering's benchmarks and prints their tables.
 
-FILTER is a regular expression for "lower" and for names such as "add u32 relaxed unused global-4M".
+FILTER is text from "lowerings", or from names such as "add u32 relaxed unused global-4M".
 To tabulate GPU rows that were saved: report.py FILE
 """
 
@@ -50,13 +50,11 @@ def report_gpu(text: str) -> None:
     )
 
 
-def run_gpu(program: Path, pattern: str) -> None:
+def run_gpu(program: Path, wanted: str) -> None:
     if not program.exists():
         print("\nLowered code on the GPU is left out: the build had no nvcc.")
         return
-    chosen = "" if re.search(pattern, "lower") else pattern
-    command = [str(program), f"^(?=.*{UNCONTENDED}).*(?:{chosen})"]
-    result = subprocess.run(command, stdout=subprocess.PIPE, text=True)
+    result = subprocess.run([program, UNCONTENDED, wanted], stdout=subprocess.PIPE, text=True)
     if result.returncode == NO_GPU:
         print("\nLowered code on the GPU is left out: there is no GPU.")
     elif result.returncode != 0:
@@ -65,11 +63,11 @@ def run_gpu(program: Path, pattern: str) -> None:
         report_gpu(result.stdout)
 
 
-def main(programs: Path, pattern: str) -> None:
-    if re.search(pattern, "lower"):
+def main(programs: Path, wanted: str) -> None:
+    if wanted in "lowerings":
         print("\n## Lowering")
         report_cpu(programs / "bench-lower-cpu")
-    run_gpu(programs / "bench-lower-gpu", pattern)
+    run_gpu(programs / "bench-lower-gpu", wanted)
 
 
 if __name__ == "__main__":
