@@ -89,6 +89,14 @@ def test_python_floats_round_to_their_destination_but_do_not_overflow(satom):
             satom.scatter(out, [0], too_large)
 
 
+def test_an_integer_among_python_floats_is_not_rounded(satom):
+    out = np.zeros(2, "float32")
+    satom.scatter(out, [0, 1], [2**24 + 2, 1e9 + 0.5])
+    assert out.tolist() == [2**24 + 2, 1e9]
+    with pytest.raises(ValueError, match="`values` holds .* float32 cannot"):
+        satom.scatter(out, [0, 1], [2**24 + 1, 0.5])
+
+
 @only("torch", "cupy-cuda")
 def test_bfloat16(satom, kind):
     pytest.importorskip("ml_dtypes")

@@ -104,7 +104,7 @@ def test_every_form_of_strings(satom):
     [
         (["a", None], TypeError, "`items` holds strings, but item 1 is of type NoneType"),
         (["a", 1], TypeError, "`items` holds strings, but item 1 is of type int"),
-        ([1, "a"], TypeError, "`items` holds <U"),
+        ([1, "a"], TypeError, "`items` .* holds a str"),
         ([None, "a"], TypeError, "`items` must hold numbers, and holds a NoneType"),
         (["a", "\udc80"], ValueError, "item 1 of `items` has no UTF-8 form"),
         ([2**64], ValueError, "`items` holds numbers that fit no 64-bit type"),

@@ -106,7 +106,10 @@ def test_columns_of_pandas_and_arrow(satom):
         columns = [pandas.Series(items), pandas.Series(items).convert_dtypes(), arrow.array(items)]
         columns += [pandas.Categorical(items), arrow.chunked_array([items[:1], items[1:]])]
         assert {saved(column) for column in columns} == {saved(items)}
-    for column in (pandas.Series([1, None], dtype="Int64"), arrow.array([1, None])):
+    assert saved(pandas.Series([1, np.nan])) == saved([1, np.nan])
+    with_gaps = [pandas.Series([1, None], dtype=name) for name in ("Int64", "Float64", "boolean")]
+    with_gaps += [pandas.Series([None, "a"], dtype="string"), pandas.Categorical([2**60 + 1, None])]
+    for column in (*with_gaps, arrow.array([1, None])):
         with pytest.raises(ValueError, match="`items` has missing values"):
             saved(column)
 

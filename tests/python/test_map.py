@@ -135,7 +135,7 @@ def test_refusals_name_the_argument_and_change_nothing(satom):
             r"`values` has shape \(1,\), but `keys` has",
             lambda: table.apply([1, 2], [1]),
         ),
-        (TypeError, "`keys` holds <U1", lambda: table.insert(["a"], [1])),
+        (TypeError, "`keys` .* holds a str", lambda: table.insert(["a"], [1])),
         (ValueError, "`op` is 'mul'", lambda: table.apply([1], [1], "mul")),
         (TypeError, "`key_dtype` is str", lambda: satom.Map(str, int)),
         (TypeError, "`value_dtype` is bool", lambda: satom.Map(int, bool)),
@@ -147,3 +147,11 @@ def test_refusals_name_the_argument_and_change_nothing(satom):
         with pytest.raises(error, match=message):
             call()
     assert len(table) == 0
+
+
+def test_in_takes_one_key(satom):
+    seen = satom.Set("int64")
+    seen.insert([1, 2])
+    for keys in ([], [1], [1, 2]):
+        with pytest.raises(TypeError, match="`in` takes one: use contains"):
+            assert keys in seen

@@ -150,3 +150,12 @@ def test_refusals_name_the_argument_and_change_nothing(satom, arguments, error, 
     with pytest.raises(error, match=message):
         satom.scatter(*arguments)
     assert not np.any(arguments[0])
+
+
+def test_an_index_for_each_axis_is_not_taken_for_rows(satom):
+    grid = np.zeros((2, 2))
+    for index in (np.nonzero(np.eye(2)), (0, 1)):
+        with pytest.raises(TypeError, match="`index` is a tuple"):
+            satom.scatter(grid, index, 1)
+    satom.scatter(grid.reshape(-1), (0, 3), 1)
+    assert grid.tolist() == [[1, 0], [0, 1]]

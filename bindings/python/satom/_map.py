@@ -38,7 +38,10 @@ class _Table:
         return self._table.contains(read("keys", keys, self._key))
 
     def __contains__(self, key: object) -> bool:
-        return bool(self.contains(key))
+        one = read("key", key, self._key)
+        if one.shape:
+            raise TypeError(f"`key` has shape {one.shape}, and `in` takes one: use contains()")
+        return bool(self._table.contains(one))
 
     def erase(self, keys: Array) -> None:
         """Removes the keys. Those that are absent are ignored."""

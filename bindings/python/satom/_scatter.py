@@ -56,6 +56,11 @@ def scatter(
     row = shape[1:]
     if not shape:
         raise ValueError("`out` has no axes, and must have one for its cells")
+    if isinstance(index, tuple) and 1 < len(index) <= len(shape):
+        raise TypeError(
+            "`index` is a tuple, which NumPy reads as an index for each axis, but here it picks "
+            "rows of `out`: pass a list of rows, or out.reshape(-1) and flat indices"
+        )
     if dtype is BOOL and op == "add":
         raise TypeError('`out` holds bool, which has no sums: use "max" for a logical or')
     if reproducible and dtype.is_float and op == "mul":

@@ -37,12 +37,13 @@ def _as_numpy(name: str, given: Any) -> Array:
         raise kind(f"`{name}` cannot be read as an array: {error}") from error
 
 
-def _has_gaps(column: Any, array: Array) -> bool:
-    """Arrow, Polars and pandas give NumPy floats for a column of integers that has a gap."""
+def _has_gaps(column: Any) -> bool:
+    """pandas, Arrow and Polars give NumPy a NaN for a gap, and turn integers into floats."""
+    if hasattr(getattr(column, "dtype", None), "na_value") and hasattr(column, "isna"):
+        return bool(np.asarray(column.isna()).any())
     nulls = getattr(column, "null_count", 0)
     nulls = nulls() if callable(nulls) else nulls
-    kind = getattr(getattr(column, "dtype", None), "kind", "f")
-    return (isinstance(nulls, int) and nulls > 0) or (kind in "iu" and array.dtype.kind not in "iu")
+    return isinstance(nulls, int) and nulls > 0
 
 
 def plain_form(name: str, given: Any) -> Any:
@@ -53,14 +54,14 @@ def plain_form(name: str, given: Any) -> Any:
         return np.frombuffer(given, np.uint8)
     if not _has_own_type(given):
         return list(given) if isinstance(given, Iterable) else given
-    array = _as_numpy(name, given)
-    if _has_gaps(given, array):
+    if _has_gaps(given):
         raise ValueError(f"`{name}` has missing values: drop or fill them first")
+    array = _as_numpy(name, given)
     return array.tolist() if array.dtype == object else array
 
 
 def _unrounded(name: str, given: Any, wanted: DType | None) -> Array:
-    """For lists that NumPy reads as objects, or as floats that may have been large integers."""
+    """For lists that NumPy reads as objects or text, or as floats that may have been integers."""
     objects = np.array(given, dtype=object)
     numbers = [item.item() if isinstance(item, np.generic) else item for item in objects.flat]
     for number in numbers:
@@ -77,10 +78,14 @@ def _unrounded(name: str, given: Any, wanted: DType | None) -> Array:
     raise OutOfRangeError(f"`{name}` holds numbers that fit no 64-bit type without loss")
 
 
-def _rounded(array: Array, dtype: DType) -> Array:
-    """What would overflow stays as it is, so that the conversion refuses it."""
+def _rounded(given: Any, array: Array, dtype: DType) -> Array:
+    """Integers, and what would overflow, stay as they are, so that the conversion checks them."""
     rounded = NUMPY.cast(NUMPY.cast(array, dtype), FLOAT64)
-    return np.where(np.isinf(rounded), array, rounded)
+    kept = np.isinf(rounded)
+    if ((abs(array) > dtype.greatest) & (rounded != array)).any():
+        is_integer = [isinstance(item, int | np.integer) for item in np.array(given, object).flat]
+        kept = kept | np.reshape(is_integer, array.shape)
+    return np.where(kept, array, rounded)
 
 
 def _array(name: str, given: Any, wanted: DType | None) -> Array:
@@ -90,11 +95,11 @@ def _array(name: str, given: Any, wanted: DType | None) -> Array:
     if isinstance(given, np.ndarray):
         return given
     array = _as_numpy(name, given)
-    if array.dtype == object or (array.dtype == np.float64 and (abs(array) >= 2**53).any()):
+    if array.dtype.kind in "OSU" or (array.dtype == np.float64 and (abs(array) >= 2**53).any()):
         array = _unrounded(name, given, wanted)
     # As in NumPy, a Python float has no width of its own, and takes that of its destination.
     if wanted and wanted.is_float and array.dtype == np.float64:
-        return _rounded(array, wanted)
+        return _rounded(given, array, wanted)
     return array
 
 
