@@ -142,11 +142,7 @@ static void walk_share(void *shared, worker me) {
 
 static void tidy_share(void *shared, worker me) {
     const map_walk *walk = shared;
-    const interval mine = share_of(cells_in(walk->table.view), me);
-    satom_map_shape shape = satom_map_shape_in(walk->table.view);
-    shape.is_private = me.team_size == 1;
-    for (uint64_t cell = mine.begin; cell < mine.end; ++cell)
-        tidy_cell(walk, shape, cell);
+    satom_map_tidy_cells(walk, share_of(cells_in(walk->table.view), me), me.team_size == 1);
 }
 
 static satom_status walk_cells(satom_stream *stream, const map_walk *walk) {

@@ -1,6 +1,7 @@
 /* A large table's cost is its cache misses. So each loop asks for a row's bucket long before it
  * reads it, and has many such requests under way. */
 #include "cpu_loops.h"
+#include "tidy.h"
 
 #include <string.h>
 
@@ -257,6 +258,7 @@ typedef uint64_t change_loop(const map_rows *rows, map_counts *counts);
 typedef struct loops {
     void (*find)(const map_query *query, interval range);
     void (*gather)(satom_map_view view, interval cells, handful *found);
+    void (*tidy)(map_walk walk, interval cells, bool is_alone);
     change_loop *erase, *insert, *update;
 } loops;
 
@@ -271,11 +273,16 @@ typedef struct loops {
     static void gather_##name(satom_map_view view, interval cells, handful *found) {               \
         gather(view, (satom_map_shape){bytes, has_value, 0}, cells, found);                        \
     }                                                                                              \
+    static void tidy_##name(map_walk walk, interval cells, bool is_alone) {                        \
+        for (uint64_t cell = cells.begin; cell < cells.end; ++cell)                                \
+            tidy_cell(&walk, (satom_map_shape){bytes, has_value, is_alone}, cell);                 \
+    }                                                                                              \
     CHANGE_LOOP(erase_##name, ERASES, bytes, has_value, 0)                                         \
     CHANGE_LOOP(insert_##name, INSERTS, bytes, has_value, 0)                                       \
     CHANGE_LOOP(update_##name, UPDATES, bytes, has_value, 0)                                       \
-    static const loops name = {find_##name, gather_##name, erase_##name, insert_##name,            \
-                               (has_value) ? update_##name : insert_##name};
+    static const loops name = {find_##name,   gather_##name,                                       \
+                               tidy_##name,   erase_##name,                                        \
+                               insert_##name, (has_value) ? update_##name : insert_##name};
 LOOPS(set_1, 1, 0)
 LOOPS(set_2, 2, 0)
 LOOPS(set_4, 4, 0)
@@ -298,6 +305,10 @@ void satom_map_find_rows(const map_query *query, interval range) {
 
 void satom_map_gather(satom_map_view view, interval cells, handful *found) {
     loops_for(view)->gather(view, cells, found);
+}
+
+void satom_map_tidy_cells(const map_walk *walk, interval cells, bool is_alone) {
+    loops_for(walk->table.view)->tidy(*walk, cells, is_alone);
 }
 
 /* Every key in the cache has an entry within the view's patience, so none is refused. */

@@ -49,4 +49,6 @@ typedef struct handful {
 /* Reads up to HANDFUL_CELLS cells. */
 void satom_map_gather(satom_map_view view, interval cells, handful *found);
 
+void satom_map_tidy_cells(const map_walk *walk, interval cells, bool is_alone);
+
 #endif
