@@ -4,6 +4,10 @@ option(SATOM_CUDA "Build the GPU code where nvcc is found" ON)
 
 set(SATOM_HAS_CUDA OFF)
 if(SATOM_CUDA AND NOT SATOM_SANITIZE)
+  # A failed search would be cached, and the user may since have put nvcc on the path.
+  if(NOT CMAKE_CUDA_COMPILER)
+    unset(CMAKE_CUDA_COMPILER CACHE)
+  endif()
   include(CheckLanguage)
   check_language(CUDA)
   if(CMAKE_CUDA_COMPILER)

@@ -1,6 +1,5 @@
 """Builds small projects outside the checkout, as a user of satom would."""
 
-import os
 import shutil
 from pathlib import Path
 
@@ -20,13 +19,6 @@ def make_install(*variables, build=toolchain.BUILD, **options):
 def libdir(prefix):
     (library,) = prefix.rglob("libsatom.a")
     return library.parent
-
-
-def without_nvcc():
-    """An environment in which CMake finds no nvcc."""
-    folders = [each for each in os.get_exec_path() if not shutil.which("nvcc", path=each)]
-    kept = {name: value for name, value in os.environ.items() if not name.startswith("CUDA")}
-    return kept | {"PATH": os.pathsep.join(folders)}
 
 
 def cmake(*arguments, **options):

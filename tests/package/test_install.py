@@ -166,12 +166,24 @@ def test_fetch_content_without_nvcc(repository, tmp_path):
     project.mkdir()
     lists = manual.sample("install", "FetchContent").text + OTHER_TARGETS
     said = projects.build_with_cmake(
-        project, lists, f"-DSATOM_URL={repository}", env=projects.without_nvcc()
+        project, lists, f"-DSATOM_URL={repository}", env=toolchain.without_nvcc()
     )
     assert "nvcc was not found" in said
     assert_programs_work(project / "build")
     assert not list(project.glob("build/**/bin/satom"))
     assert "CMAKE_BUILD_TYPE:STRING=\n" in (project / "build/CMakeCache.txt").read_text()
+
+
+def test_nvcc_is_looked_for_again_after_a_build_without_it(tmp_path):
+    configure = ["-S", toolchain.ROOT, "-B", tmp_path / "build", "-DSATOM_COMMANDS=OFF"]
+    environment = toolchain.without_nvcc()
+    assert "nvcc was not found" in projects.cmake(*configure, env=environment).stderr
+    nvcc = tmp_path / "nvcc"
+    nvcc.write_text('#!/bin/sh\ntouch "$0-was-tried"\nexit 1\n')
+    nvcc.chmod(0o755)
+    environment["PATH"] += f"{os.pathsep}{tmp_path}"
+    assert projects.cmake(*configure, env=environment).returncode == 0
+    assert (tmp_path / "nvcc-was-tried").exists()
 
 
 @pytest.mark.parametrize(
@@ -207,7 +219,7 @@ def test_fetch_content_with_nvcc(repository, tmp_path):
 
 @pytest.mark.full
 def test_make_install_from_scratch_without_nvcc(tmp_path):
-    options = {"build": tmp_path / "build", "env": projects.without_nvcc()}
+    options = {"build": tmp_path / "build", "env": toolchain.without_nvcc()}
     projects.make_install(f"PREFIX={tmp_path}/prefix", **options)
     shutil.rmtree(tmp_path / "build")
     report = toolchain.run(tmp_path / "prefix/bin/satom", "selftest")

@@ -3,7 +3,6 @@
 import inspect
 import os
 import re
-import shutil
 import sys
 import zipfile
 
@@ -67,19 +66,13 @@ def test_a_wheel_from_the_sdist_installs_and_works(package_folder, tmp_path):
     assert toolchain.run(sys.executable, "-c", USE, site, cwd=site) == USED
 
 
-def without_nvcc():
-    folders = [f for f in os.get_exec_path() if not shutil.which("nvcc", path=f)]
-    kept = {name: value for name, value in os.environ.items() if not name.startswith("CUDA")}
-    return kept | {"PATH": os.pathsep.join(folders)}
-
-
 @pytest.mark.full
 @pytest.mark.parametrize("nvcc", [False, True], ids=["without-nvcc", "with-nvcc"])
 @pytest.mark.parametrize("route", ["folder", "git", "sdist", "wheel"])
 def test_each_route_into_a_fresh_environment(route, nvcc, tmp_path):
     if nvcc:
         toolchain.system_tool("nvcc", "cuda-toolkit")
-    options = {"cwd": tmp_path, "env": os.environ if nvcc else without_nvcc()}
+    options = {"cwd": tmp_path, "env": os.environ if nvcc else toolchain.without_nvcc()}
     source = {"folder": toolchain.ROOT, "git": f"git+file://{toolchain.ROOT}"}.get(route)
     if not source:
         build = [sys.executable, "-m", "build", f"--{route}", "-o", "made", toolchain.ROOT]

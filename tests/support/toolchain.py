@@ -52,6 +52,13 @@ def cuda_for(sm):
     return 13 if sm >= 75 else 12
 
 
+def without_nvcc():
+    """An environment in which CMake finds no nvcc."""
+    folders = [each for each in os.get_exec_path() if not shutil.which("nvcc", path=each)]
+    kept = {name: value for name, value in os.environ.items() if not name.startswith("CUDA")}
+    return kept | {"PATH": os.pathsep.join(folders)}
+
+
 def built(path, flavour="release"):
     """A file of the release, address or thread build. Only a build without nvcc may lack it."""
     file = BUILD / flavour / path
