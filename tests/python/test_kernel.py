@@ -23,6 +23,11 @@ SATOM_KERNEL void report(SATOM_GLOBAL_PTR(int64_t) out, pair p, int8_t small, sa
         out[axis] = satom_grid_size(axis) * 10 + satom_block_size(axis);
     out[3] = p.a * p.b + small + (int)satom_from_bf16(half_) + BONUS;
 }
+
+SATOM_KERNEL void mark(SATOM_GLOBAL_PTR(int32_t) a, SATOM_GLOBAL_PTR(int32_t) b) {
+    a[0] = 1;
+    b[1] = 2;
+}
 """
 
 
@@ -114,3 +119,11 @@ def test_plain_cuda_with_shared_memory(satom, kind):
     kernel = satom.Kernel(source, "total", "cuda")
     kernel(1, 32, (kind.put(range(32), "int32"), total), shared_bytes=128)
     assert total.item() == 496
+
+
+@only("numpy", "cupy-cuda")
+def test_a_strided_array_that_is_given_twice_keeps_both_writes(compiled, kind):
+    whole = kind.put([0, 0, 0, 0], "int32")
+    evens = whole[::2]
+    compiled("mark", kind.device)(1, 1, (evens, evens))
+    assert kind.get(whole).tolist() == [1, 0, 2, 0]

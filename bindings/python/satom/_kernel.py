@@ -142,6 +142,11 @@ class Kernel:
         given = [
             parameter.read(arg) for parameter, arg in zip(self._parameters, args, strict=False)
         ]
+        if len(self._written) > 1:
+            # An array that is given twice gets one copy, or one write-back would undo the other.
+            first: dict[int, Operand | None] = {}
+            for place in self._written:
+                given[place] = first.setdefault(id(args[place]), given[place])
         self._program.launch(blocks, threads, shared_bytes, given)
         for place in self._written:
             if target := given[place]:
