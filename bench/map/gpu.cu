@@ -4,8 +4,8 @@
 
 #include <cmath>
 #include <cstring>
+#include <memory>
 #include <numeric>
-#include <optional>
 #include <string>
 
 namespace {
@@ -153,9 +153,10 @@ void start_row(const std::string &name, uint64_t capacity, double load, uint64_t
         return;
     const pairs<u32> rows;
     rows.make(many, random_keys<u32>());
-    std::optional<map<u32>> table;
+    std::unique_ptr<map<u32>> table;
     const auto renew = [&] {
-        table.emplace(capacity, load);
+        table.reset();
+        table = std::make_unique<map<u32>>(capacity, load);
         table->insert(rows.keys.data, rows.values.data, entries);
     };
     column("insert", rate(many - entries, renew, [&] {

@@ -62,7 +62,7 @@ typedef struct sorted_query {
 } sorted_query;
 
 SATOM_INLINE uint32_t split_tile_rows(uint32_t record_bytes) {
-    return SPLIT_THREADS * (SPLIT_THREAD_BYTES / record_bytes);
+    return SPLIT_THREADS * (SPLIT_THREAD_BYTES / GREATER(record_bytes, 4U));
 }
 
 /* A tile's records and their bins' numbers, two words for each bin, and their total. */

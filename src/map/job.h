@@ -86,7 +86,8 @@ SATOM_INLINE uint64_t cells_in(satom_map_view view) {
 }
 
 SATOM_INLINE int slots_in_cell(satom_map_shape shape) {
-    return satom_map_is_wide(shape) ? 1 : 8 / satom_map_slot_bytes(shape);
+    const int bytes = satom_map_slot_bytes(shape);
+    return bytes >= 8 ? 1 : bytes == 4 ? 2 : bytes == 2 ? 4 : 8;
 }
 
 /* One slot of the table's `cell`th cell. Nothing may be changing the table. */

@@ -34,7 +34,7 @@ __device__ __forceinline__ void answer(const map_query &query, uint64_t row, boo
     else if (query.values)
         write_element(type, query.values, row, value);
     if (query.found)
-        __stcs(query.found + row, found);
+        __stcs(query.found + row, uint8_t(found));
 }
 
 template <class Layout>

@@ -53,7 +53,8 @@ __device__ __forceinline__ void build_slices(const sliced_batch &job) {
                                                                  : SATOM_MAP_MAX_SLICE_BITS - 1;
     slice.patience = SATOM_MAP_PROBES_IN_SLICE;
     slice.buckets = reinterpret_cast<satom_u64 *>(shared_memory());
-    slice.overflow = reinterpret_cast<satom_u32 *>(slice.buckets + SLICE_BYTES / sizeof(satom_u64));
+    slice.overflow =
+        reinterpret_cast<satom_u32 *>(reinterpret_cast<char *>(slice.buckets) + SLICE_BYTES);
 
     int64_t inserted = 0;
     for (uint32_t bin = blockIdx.x; bin < job.fine.bins; bin += gridDim.x) {
