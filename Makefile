@@ -5,10 +5,11 @@ PREFIX ?= /usr/local
 JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
 PYTHON ?= python3
 
-TOOLS := $(CURDIR)/.tools
+# Relative, as make would split a path that holds a space.
+TOOLS := .tools
 VENV := $(TOOLS)/venv/bin
 CMAKE := $(or $(shell command -v cmake),$(TOOLS)/cmake/bin/cmake)
-PYTEST = SATOM_BUILD=$(abspath $(BUILD)) $(VENV)/pytest -n $(JOBS) --dist worksteal $(PYTEST_ARGS)
+PYTEST = SATOM_BUILD="$(abspath $(BUILD))" $(VENV)/pytest -n $(JOBS) --dist worksteal $(PYTEST_ARGS)
 PARALLEL = -j $(JOBS)
 FLAVOURS := release-programs address-programs thread-programs
 
@@ -16,7 +17,7 @@ FLAVOURS := release-programs address-programs thread-programs
 build = $(CMAKE) -S . -B $(BUILD)/$(1) --log-level=NOTICE $(CMAKE_ARGS) $(3) && \
 	$(CMAKE) --build $(BUILD)/$(1) $(PARALLEL) --target $(2)
 
-WITH_PYTHON := -DSATOM_PYTHON=$(VENV)/python
+WITH_PYTHON := -DSATOM_PYTHON="$(abspath $(VENV))/python"
 
 # These reach their programs through the environment, so no shell or sub-make parses them.
 MAKEOVERRIDES =

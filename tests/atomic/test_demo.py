@@ -2,6 +2,8 @@
 
 import random
 import re
+import shlex
+import shutil
 from collections import Counter
 
 import pytest
@@ -54,6 +56,15 @@ def test_make_without_nvcc_keeps_the_file_name_as_text(tmp_path):
     assert drawn(result.stdout) == {ord("z"): 2}, result.stderr
     assert "without nvcc" in result.stdout
     assert "Left out" in result.stderr
+
+
+def test_make_takes_a_checkout_whose_path_holds_a_space(tmp_path):
+    checkout = tmp_path / "my projects"
+    shutil.copytree(toolchain.ROOT / "scripts", checkout / "scripts")
+    shutil.copy(toolchain.ROOT / "Makefile", checkout)
+    result = toolchain.attempt("make", "-C", checkout, "--dry-run", "lint")
+    assert result.returncode == 0 and "warning" not in result.stderr, result.stderr
+    assert not [word for word in shlex.split(result.stdout) if word.endswith("/my")]
 
 
 @pytest.mark.gpu
