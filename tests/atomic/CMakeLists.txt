@@ -9,6 +9,10 @@ add_custom_command(OUTPUT cpu_subjects.c
   COMMAND ${SATOM_TEST_PYTHON} -m atomic.sources cpu_subjects.c
   DEPENDS ${generators})
 satom_add_program(cpu-values GROUPS tests thread-tests SOURCES cpu_subjects.c LIBRARIES harness-cpu)
+if(SATOM_SANITIZE)
+  # Optimising these subjects takes far longer than running them.
+  target_compile_options(cpu-values PRIVATE -O0)
+endif()
 satom_add_program(cpu-contract GROUPS tests thread-tests SOURCES contract/cpu.c)
 
 if(SATOM_HAS_CUDA)
