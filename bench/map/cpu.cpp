@@ -17,11 +17,11 @@ using u64 = uint64_t;
 
 constexpr size_t many = 10'000'000;
 constexpr int team = 8, runs = 2;
-std::string filter;
+const char *filter = "";
 
 /* Starts the row's line if the row is wanted. */
 bool starts(const std::string &name) {
-    const bool wanted = name.find(filter) != std::string::npos;
+    const bool wanted = strcasestr(name.c_str(), filter) != nullptr;
     if (wanted)
         std::printf("%s", name.c_str());
     return wanted;

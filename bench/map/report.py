@@ -1,6 +1,6 @@
 """report.py PROGRAMS FILTER: runs the hash map's benchmarks and prints their tables.
 
-FILTER is "map", or text from the names of the rows to run, such as "group-by" or "u64".
+FILTER is text from the names of the rows to run, such as "group-by" or "u64".
 """
 
 import os
@@ -29,11 +29,11 @@ def tabulate(output: str, title: str) -> None:
         table(title.format(section), ["Case", *head], body)
 
 
-def report(program: Path, pattern: str, title: str, needs: str) -> None:
+def report(program: Path, wanted: str, title: str, needs: str) -> None:
     if not program.exists():
         print(f"\n{program.name} is left out: the build lacked {needs}.")
         return
-    command = [str(program), "" if pattern == "map" else pattern]
+    command = [str(program), wanted]
     result = subprocess.run(command, stdout=subprocess.PIPE, text=True, env=os.environ | HUGE_PAGES)
     if result.returncode == NO_GPU:
         print(f"\n{program.name} is left out: there is no GPU.")
@@ -43,10 +43,10 @@ def report(program: Path, pattern: str, title: str, needs: str) -> None:
         tabulate(result.stdout, title)
 
 
-def main(programs: Path, pattern: str) -> None:
+def main(programs: Path, wanted: str) -> None:
     cpu_peers = "Abseil or khash (Debian's libabsl-dev and libhts-dev)"
-    report(programs / "bench-map-cpu", pattern, "Map on the CPU, {}: M a second", cpu_peers)
-    report(programs / "bench-map-gpu", pattern, "Map on the GPU, {}: G a second", "nvcc")
+    report(programs / "bench-map-cpu", wanted, "Map on the CPU, {}: M a second", cpu_peers)
+    report(programs / "bench-map-gpu", wanted, "Map on the GPU, {}: G a second", "nvcc")
 
 
 if __name__ == "__main__":
