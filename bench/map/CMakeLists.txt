@@ -10,4 +10,5 @@ endif()
 
 if(SATOM_HAS_CUDA)
   satom_add_program(bench-map-gpu GROUPS benchmarks SOURCES gpu.cu LIBRARIES satom::satom)
+  target_compile_options(bench-map-gpu PRIVATE --extended-lambda)
 endif()
