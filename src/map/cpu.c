@@ -73,7 +73,9 @@ static satom_status write_rows(satom_stream *stream, const map_batch *batch) {
     const int team_size = satom_team_size(stream, batch->count);
     team_batch team = {.batch = *batch};
     /* An insert only reads the entry of a repeated key. */
-    if (team_size > 1 && batch->op != SATOM_MAP_KEEP)
+    const bool repeats_keys =
+        is_small(batch->table.view) && batch->count > MOST_HOT_KEYS * UINT64_C(4);
+    if ((team_size > 1 || repeats_keys) && batch->op != SATOM_MAP_KEEP)
         take_caches(stream, &team, team_size);
     satom_run_team(team_size, change_share, &team);
     satom_stream_free(stream, team.caches);

@@ -159,11 +159,11 @@ SATOM_INLINE hot_key *place_in_cache(const map_rows *rows, satom_map_probe probe
 
 /* Gives whether the cache took the row. An assign has no more to do, as one of its key's values
  * is in the table already. */
-SATOM_INLINE bool absorb(const map_rows *rows, hot_key *hot, uint64_t key, uint64_t value) {
+SATOM_INLINE bool absorb(int op, int type, hot_key *hot, uint64_t key, uint64_t value) {
     if (!hot->is_taken || hot->key != key)
         return false;
-    if (rows->op != SATOM_OP_STORE)
-        hot->value = satom_apply_scalar(rows->op, rows->view.value_type, hot->value, value);
+    if (op != SATOM_OP_STORE)
+        hot->value = satom_apply_scalar(op, type, hot->value, value);
     return true;
 }
 
@@ -175,7 +175,7 @@ SATOM_INLINE satom_map_outcome update(const map_rows *rows, satom_map_shape shap
     if (rows->cache) {
         key = read_field(shape, rows->key_type, rows->keys, row);
         hot = place_in_cache(rows, probe, key);
-        if (absorb(rows, hot, key, value))
+        if (absorb(rows->op, type, hot, key, value))
             return SATOM_MAP_EXISTS;
     }
     const satom_map_outcome outcome =
@@ -211,12 +211,45 @@ SATOM_INLINE bool change_row(const map_rows *rows, satom_map_shape shape, change
     return !rows->may_stop;
 }
 
+/* Gives the first row from `row` on that the cache does not take. */
+SATOM_INLINE uint64_t absorb_rows(const map_rows *rows, satom_map_shape shape, int op, int type,
+                                  uint64_t row) {
+    for (; row < rows->range.end; ++row) {
+        const uint64_t key = read_field(shape, rows->key_type, rows->keys, row);
+        hot_key *hot = place_in_cache(rows, satom_map_first_probe(rows->view, shape, key), key);
+        if (!absorb(op, type, hot, key, read_field(shape, type, rows->values, row)))
+            break;
+    }
+    return row;
+}
+
+/* A small table needs no prefetching, and the cache takes most rows. Sums get loops of their own.
+ */
+SATOM_INLINE uint64_t update_small_table(const map_rows *rows, satom_map_shape shape,
+                                         map_counts *counts) {
+    const int type = rows->value_type, as_integer = SATOM_UNSIGNED_TYPE(shape.field_bytes);
+    const int as_float = shape.field_bytes == 8 ? SATOM_F64 : SATOM_F32;
+    const bool sums =
+        rows->op == SATOM_OP_ADD && shape.field_bytes >= 4 && fills_field(shape, type);
+    for (uint64_t row = rows->range.begin;; ++row) {
+        row = !sums              ? absorb_rows(rows, shape, rows->op, type, row)
+              : type == as_float ? absorb_rows(rows, shape, SATOM_OP_ADD, as_float, row)
+                                 : absorb_rows(rows, shape, SATOM_OP_ADD, as_integer, row);
+        if (row == rows->range.end ||
+            !change_row(rows, shape, UPDATES,
+                        probe_at(rows->view, shape, rows->key_type, rows->keys, row), row, counts))
+            return row;
+    }
+}
+
 SATOM_INLINE uint64_t change_rows(map_rows rows, satom_map_shape shape, change kind,
                                   map_counts *counts) {
     const satom_map_view view = rows.view;
     const uint64_t begin = rows.range.begin, end = rows.range.end;
     satom_map_probe window[AHEAD];
     shape.is_private = rows.is_alone;
+    if (kind == UPDATES && shape.has_value && rows.cache && is_small(view))
+        return update_small_table(&rows, shape, counts);
     for (uint64_t far = begin; far < end + AHEAD; ++far) {
         satom_map_probe *probe = &window[far % AHEAD];
         if (far >= begin + AHEAD && !change_row(&rows, shape, kind, *probe, far - AHEAD, counts))

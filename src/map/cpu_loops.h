@@ -25,12 +25,17 @@ typedef struct map_rows {
     bool may_stop;
     bool is_alone;
 
-    /* Keeps threads from contending for the entries of repeated keys. It may be null. */
+    /* Spares repeated keys their probes, and threads from contending for them. It may be null. */
     hot_key *cache;
     uint32_t cache_size; /* a power of two, from 2 */
 } map_rows;
 
 enum { MAP_ERASE = -1 };
+
+/* Whether the table stays in a core's own caches. */
+static inline bool is_small(satom_map_view view) {
+    return view.slices <= 4;
+}
 
 /* Adds to `counts`, which is the thread's own. Gives the first row that it has not done. */
 uint64_t satom_map_change_rows(const map_rows *rows, map_counts *counts);
