@@ -20,9 +20,9 @@
 
 /* INSERTED, EXISTS (the entry keeps its value) or FULL. */
 #define satom_map_insert_item(view, key, value)                                                    \
-    satom_map_write_item(view, SATOM_MAP_KEEP, SATOM_MAP_ITEM(key), SATOM_MAP_ITEM(value), 0)
+    satom_map_insert_new(view, SATOM_MAP_ITEM(key), SATOM_MAP_ITEM(value))
 #define satom_set_insert_item(view, key)                                                           \
-    satom_map_write_item(view, SATOM_MAP_KEEP, SATOM_MAP_ITEM(key), satom_map_no_item(), 0)
+    satom_map_insert_new(view, SATOM_MAP_ITEM(key), satom_map_no_item())
 
 /* As insert, but with EXISTS it also replaces *value by the entry's. */
 #define satom_map_insert_or_find_item(view, key, value)                                            \

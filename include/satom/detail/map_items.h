@@ -43,17 +43,41 @@ SATOM_MAP_INLINE void satom_map_touch(satom_map_view view) {
         satom_store(view.touched, 1U, SATOM_RELAXED, SATOM_MAP_SCOPE);
 }
 
+/* An insert's outcome and, if the key exists, its slot. */
+typedef struct satom_map_placing {
+    satom_map_outcome outcome;
+    satom_u32 bucket;
+    satom_map_slot slot;
+} satom_map_placing;
+
+SATOM_MAP_INLINE satom_map_placing satom_map_place_item(satom_map_view view, satom_map_item key,
+                                                        satom_map_item value) {
+    satom_map_placing placing = {SATOM_MAP_MISMATCH, 0, {0, 0, 0, 0}};
+    if (!satom_map_suits(view, key.bytes, value.bytes))
+        return placing;
+    const satom_map_shape shape = satom_map_shape_of(key.bytes, value.bytes);
+    satom_map_probe probe = satom_map_first_probe(view, shape, key.bits);
+    placing.outcome = satom_map_place(view, shape, &probe, value.bits, &placing.slot);
+    placing.bucket = probe.bucket;
+    if (placing.outcome == SATOM_MAP_INSERTED)
+        satom_map_touch(view);
+    return placing;
+}
+
+SATOM_MAP_INLINE satom_map_outcome satom_map_insert_new(satom_map_view view, satom_map_item key,
+                                                        satom_map_item value) {
+    return satom_map_place_item(view, key, value).outcome;
+}
+
 SATOM_MAP_INLINE satom_map_outcome satom_map_write_item(satom_map_view view, int op,
                                                         satom_map_item key, satom_map_item value,
                                                         int type) {
-    if (!satom_map_suits(view, key.bytes, value.bytes))
-        return SATOM_MAP_MISMATCH;
+    const satom_map_placing placing = satom_map_place_item(view, key, value);
     const satom_map_shape shape = satom_map_shape_of(key.bytes, value.bytes);
-    const satom_map_outcome outcome = satom_map_put(
-        view, shape, satom_map_first_probe(view, shape, key.bits), op, type, value.bits);
-    if (outcome == SATOM_MAP_INSERTED)
-        satom_map_touch(view);
-    return outcome;
+    if (placing.outcome == SATOM_MAP_EXISTS)
+        satom_map_change(shape, satom_map_cell(view, shape, placing.bucket, placing.slot.cell),
+                         placing.slot, op, type, value.bits);
+    return placing.outcome;
 }
 
 SATOM_MAP_INLINE int satom_map_can_apply(int op) {
@@ -70,20 +94,14 @@ SATOM_MAP_INLINE satom_map_outcome satom_map_apply_typed(satom_map_view view, in
 
 SATOM_MAP_INLINE satom_map_outcome satom_map_insert_or_find(satom_map_view view, satom_map_item key,
                                                             void *value, int value_bytes) {
-    if (!satom_map_suits(view, key.bytes, value_bytes))
-        return SATOM_MAP_MISMATCH;
-    const satom_map_shape shape = satom_map_shape_of(key.bytes, value_bytes);
-    satom_map_probe probe = satom_map_first_probe(view, shape, key.bits);
-    satom_map_slot slot;
-    const satom_map_outcome outcome =
-        satom_map_place(view, shape, &probe, satom_map_item_at(value, value_bytes).bits, &slot);
-    if (outcome == SATOM_MAP_INSERTED)
-        satom_map_touch(view);
-    if (outcome == SATOM_MAP_EXISTS) {
-        const satom_u64 bits = satom_map_value_in(shape, slot);
+    const satom_map_placing placing =
+        satom_map_place_item(view, key, satom_map_item_at(value, value_bytes));
+    if (placing.outcome == SATOM_MAP_EXISTS) {
+        const satom_u64 bits =
+            satom_map_value_in(satom_map_shape_of(key.bytes, value_bytes), placing.slot);
         SATOM_MEMCPY(value, &bits, (satom_u32)value_bytes);
     }
-    return outcome;
+    return placing.outcome;
 }
 
 SATOM_MAP_INLINE satom_map_outcome satom_map_find_value(satom_map_view view, satom_map_item key,
