@@ -1,15 +1,14 @@
-/* bench-map-cpu [FILTER]: checks and times the rows whose names hold that text, and prints each as
- * its name and then column=rate, with tabs between. Rates are in M keys or rows a second, the best
+/* bench-map-cpu [FILTER]: checks and times the rows whose names hold that text.
+ * Rates are in M keys or rows a second, the best
  * of a few runs. */
 #include "cpu_tables.h"
+#include "rows.h"
 
 #include <algorithm>
 #include <chrono>
 #include <cmath>
-#include <cstring>
 #include <memory>
 #include <numeric>
-#include <string>
 
 namespace {
 
@@ -18,15 +17,6 @@ using u64 = uint64_t;
 
 constexpr size_t many = 10'000'000;
 constexpr int team = 8, runs = 2;
-const char *filter = "";
-
-/* Starts the row's line if the row is wanted. */
-bool starts(const std::string &name) {
-    const bool wanted = strcasestr(name.c_str(), filter) != nullptr;
-    if (wanted)
-        std::printf("%s", name.c_str());
-    return wanted;
-}
 
 template <class Prepare, class Work>
 void column(const char *name, size_t rows, Prepare prepare, Work work, int repeats = runs) {
@@ -39,11 +29,6 @@ void column(const char *name, size_t rows, Prepare prepare, Work work, int repea
         best = std::min<decltype(best)>(best, clock::now() - start);
     }
     std::printf("\t%s=%.0f", name, double(rows) / best.count());
-}
-
-void end_row() {
-    std::printf("\n");
-    std::fflush(stdout);
 }
 
 /* One to one, and with no pattern that a hash could gain from. */

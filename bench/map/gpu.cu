@@ -1,34 +1,19 @@
-/* bench-map-gpu [FILTER]: checks and times the rows whose names hold that text, and prints each as
- * its name and then column=rate, with tabs between. Rates are in G keys or rows a second. */
+/* bench-map-gpu [FILTER]: checks and times the rows whose names hold that text.
+ * Rates are in G keys or rows a second. */
 #include "gpu_tools.cuh"
+#include "rows.h"
 
 #include <cmath>
-#include <cstring>
 #include <memory>
 #include <numeric>
-#include <string>
 
 namespace {
 
 constexpr uint64_t many = 100'000'000;
 constexpr int no_gpu = 77;
-const char *filter = "";
-
-/* Starts the row's line if the row is wanted. */
-bool starts(const std::string &name) {
-    const bool wanted = strcasestr(name.c_str(), filter) != nullptr;
-    if (wanted)
-        std::printf("%s", name.c_str());
-    return wanted;
-}
 
 void column(const char *name, double figure) {
     std::printf("\t%s=%.1f", name, figure);
-}
-
-void end_row() {
-    std::printf("\n");
-    std::fflush(stdout);
 }
 
 /* Visits 0..count once each in any `count` steps, far from the order of insertion. */
