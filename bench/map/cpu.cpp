@@ -1,6 +1,5 @@
 /* bench-map-cpu [FILTER]: checks and times the rows whose names hold that text.
- * Rates are in M keys or rows a second, the best
- * of a few runs. */
+ * Rates are in M keys or rows a second, the best of a few runs. */
 #include "cpu_tables.h"
 #include "rows.h"
 
