@@ -93,7 +93,9 @@ def openmp_flags():
 
 
 def flags_for(file):
-    own = [f"-I{toolchain.INCLUDE}", *preprocessor_flags().get(file, [])]
+    # A build without nvcc leaves out the C programs that drive the self-test's kernels.
+    unbuilt = [f"-I{toolchain.ROOT}/src/selftest"]
+    own = [f"-I{toolchain.INCLUDE}", *preprocessor_flags().get(file, unbuilt)]
     if file.suffix == ".cu":
         if not any(known.suffix == ".cu" for known in preprocessor_flags()):
             pytest.skip("the build has no flags for CUDA files: install the CUDA toolkit")
