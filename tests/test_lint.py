@@ -94,7 +94,7 @@ def openmp_flags():
 
 def flags_for(file):
     # A build without nvcc leaves out the C programs that drive the self-test's kernels.
-    unbuilt = [f"-I{toolchain.ROOT}/src/selftest"]
+    unbuilt = [f"-I{toolchain.ROOT}/src/selftest", f"-isystem{compilers.cuda_home(12)}/include"]
     own = [f"-I{toolchain.INCLUDE}", *preprocessor_flags().get(file, unbuilt)]
     if file.suffix == ".cu":
         if not any(known.suffix == ".cu" for known in preprocessor_flags()):

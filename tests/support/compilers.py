@@ -39,7 +39,7 @@ def nvcc(version, sm):
 def clang_cuda(sm):
     compiler = toolchain.system_tool("clang-22", "clang-22")
     cuda = [f"--cuda-path={cuda_home(12)}", f"--cuda-gpu-arch=sm_{sm}", "-Wno-unknown-cuda-version"]
-    cuda.append(f"-I{toolchain.ROOT}/tests/support/no_curand")
+    cuda += [f"-I{toolchain.ROOT}/tests/support/no_curand", f"-B{toolchain.fetched('cuda-12/bin')}"]
     return [compiler, "-xcuda", "-std=c++17", "-O2", *cuda, *WARNINGS, f"-I{toolchain.INCLUDE}"]
 
 
