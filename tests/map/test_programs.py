@@ -27,10 +27,10 @@ def test_items_in_a_kernel(program):
     [
         ("memcheck", "map-items-gpu 300"),
         *((tool, "map-exercise cuda 20001") for tool in ("memcheck", "racecheck", "synccheck")),
-        # Partitioned in one pass, and in two.
+        # Partitioned in one pass, and in two. racecheck cannot serve here: it takes an assign's
+        # relaxed atomic store in a slice for a plain one.
         *((tool, "map-exercise cuda 524288 4") for tool in ("memcheck", "synccheck")),
         ("memcheck", "map-exercise cuda 1100001 8"),
-        pytest.param("racecheck", "map-exercise cuda 1100001 4", marks=pytest.mark.full),
     ],
 )
 def test_compute_sanitizer(tool, command):
