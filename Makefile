@@ -27,7 +27,8 @@ export SATOM_FILTER := $(value FILTER)
 export SATOM_PREFIX := $(value PREFIX)
 
 MAKEFLAGS += --no-print-directory
-.PHONY: all demo test test-full test-programs gpu-tests bench lint format install tools clean
+.PHONY: all demo test test-slow test-full test-programs gpu-tests bench lint format install clean
+.PHONY: tools slow-tools
 
 all: $(CMAKE)
 	@$(call build,release,all)
@@ -37,10 +38,13 @@ demo: $(CMAKE)
 	@$(BUILD)/release/bin/count-bytes "$$SATOM_FILE"
 
 test: test-programs
-	$(PYTEST)
+	$(PYTEST) --tier quick
 
-test-full: test-programs gpu-tests
-	$(PYTEST) --full
+test-slow: slow-tools test-programs
+	$(PYTEST) --tier slow
+
+test-full: slow-tools test-programs gpu-tests
+	$(PYTEST) --tier quick --tier slow --tier full
 
 # The three builds run side by side, and share one pool of jobs.
 test-programs: tools $(CMAKE)
@@ -82,7 +86,9 @@ install: all
 clean:
 	rm -rf $(BUILD)
 
-tools: $(TOOLS)/python.stamp $(TOOLS)/cuda.stamp
+tools: $(TOOLS)/python.stamp $(TOOLS)/cuda-12.stamp $(TOOLS)/cuda-13.stamp
+
+slow-tools: tools $(patsubst scripts/conda/%.txt,$(TOOLS)/%.stamp,$(wildcard scripts/conda/*.txt))
 
 $(TOOLS)/python.stamp: scripts/requirements.txt
 	$(PYTHON) -m venv $(TOOLS)/venv
@@ -90,8 +96,8 @@ $(TOOLS)/python.stamp: scripts/requirements.txt
 	$(VENV)/pip install --quiet --upgrade --target $(TOOLS)/cccl nvidia-cuda-cccl==13.3.5.0.6
 	@touch $@
 
-$(TOOLS)/cuda.stamp: scripts/fetch_cuda.py | $(TOOLS)/python.stamp
-	$(VENV)/python $< $(TOOLS)
+$(TOOLS)/%.stamp: scripts/conda/%.txt | $(TOOLS)/python.stamp
+	$(VENV)/python scripts/fetch_conda.py $< $(TOOLS)/$*
 	@touch $@
 
 $(TOOLS)/cmake/bin/cmake:

@@ -7,14 +7,22 @@ from support import toolchain
 
 
 def pytest_addoption(parser):
-    parser.addoption("--full", action="store_true", help="also run the exhaustive sweeps")
+    parser.addoption(
+        "--tier",
+        action="append",
+        choices=["quick", "slow", "full"],
+        help="a tier to run; quick and slow if none is given",
+    )
+
+
+def tier_of(item):
+    return next((tier for tier in ("full", "slow") if item.get_closest_marker(tier)), "quick")
 
 
 def pytest_collection_modifyitems(config, items):
-    if not config.getoption("--full"):
-        sweeps = [item for item in items if item.get_closest_marker("full")]
-        config.hook.pytest_deselected(items=sweeps)
-        items[:] = [item for item in items if not item.get_closest_marker("full")]
+    tiers = config.getoption("--tier") or ["quick", "slow"]
+    config.hook.pytest_deselected(items=[item for item in items if tier_of(item) not in tiers])
+    items[:] = [item for item in items if tier_of(item) in tiers]
 
 
 def pytest_runtest_setup(item):
