@@ -41,7 +41,9 @@ typedef enum satom_status {
     /* A kernel's source was refused. satom_kernel_diagnostics() says why. */
     SATOM_COMPILE_ERROR,
     /* A map of fixed size had no slot for some keys. The other rows were applied. */
-    SATOM_FULL
+    SATOM_FULL,
+    /* The stream's interrupt check stopped the call. Its target is valid, and partly updated. */
+    SATOM_INTERRUPTED
 } satom_status;
 
 /* Why this thread's last failed call failed. Read it before the thread's next bulk call. */
@@ -108,9 +110,19 @@ SATOM_API satom_device *satom_stream_device(const satom_stream *stream);
 /* The cudaStream_t, for the caller's own launches. Null for the CPU. */
 SATOM_API void *satom_stream_native(const satom_stream *stream);
 
-/* The most CPU threads that one call uses, up to 1024. 0 restores OpenMP's default.
- * No other call may be using the stream. */
+/* The most CPU threads that one call uses, up to 1024. 0 restores the default, which is
+ * OMP_NUM_THREADS or the cores that the process may run on. No other call may be using the stream.
+ */
 SATOM_API satom_status satom_stream_set_threads(satom_stream *stream, int threads);
+
+/* Gives nonzero to stop the call. It must return, and not jump out. */
+typedef int satom_interrupt_check(void *context);
+
+/* A bulk call that works on the CPU or waits for its turn calls `check` on the calling thread,
+ * about ten times a second. Null, as at first, is no check. No other call may be using the stream.
+ */
+SATOM_API satom_status satom_stream_set_interrupt(satom_stream *stream,
+                                                  satom_interrupt_check *check, void *context);
 
 /* The most scratch memory that one call may take; UINT64_MAX at first. A call that can do without
  * does so, and any other fails. No other call may be using the stream. */

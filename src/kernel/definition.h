@@ -70,7 +70,7 @@ typedef struct definition {
     launch_limits limits;
     uint64_t shared_bytes;
 
-    /* Calls that are reading it. It rises only under the set's lock. */
+    /* Calls that are reading it. It rises only in the critical section. */
     int users;
     struct definition *next;
 } definition;

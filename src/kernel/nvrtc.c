@@ -1,8 +1,8 @@
 #define _GNU_SOURCE /* dladdr */
 #include "nvrtc.h"
+#include "runtime/lock.h"
 #include "runtime/symbols.h"
 
-#include <pthread.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -15,7 +15,7 @@ static const symbol symbols[] = {NVRTC_FUNCTIONS(NVRTC_SYMBOL)};
 
 /* One is loaded when its version is set, and after that only `is_warm` changes. */
 static nvrtc named_by_user, by_major[NEWER - OLDER + 1];
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static blocking_lock lock;
 
 static void *open_library(const char *path) {
     /* NOLINTNEXTLINE(clang-analyzer-optin.taint.GenericTaint): the user may choose the library */
@@ -143,9 +143,9 @@ static satom_status find(int sm, int driver, const nvrtc **found) {
 }
 
 satom_status satom_nvrtc_find(int sm, int driver, const nvrtc **found) {
-    pthread_mutex_lock(&lock);
+    satom_lock(&lock);
     const satom_status status = find(sm, driver, found);
-    pthread_mutex_unlock(&lock);
+    satom_unlock(&lock);
     return status;
 }
 
@@ -153,7 +153,7 @@ void satom_nvrtc_warm_up(const nvrtc *compiler) {
     static const struct sigaction ignore = {.sa_handler = SIG_IGN};
     struct sigaction programs;
     void *program;
-    pthread_mutex_lock(&lock);
+    satom_lock(&lock);
     if (!compiler->is_warm &&
         compiler->nvrtcCreateProgram(&program, "#error", "warm-up", 0, NULL, NULL) == 0) {
         const char *options[] = {"-minimal", "-no-cache"};
@@ -165,5 +165,5 @@ void satom_nvrtc_warm_up(const nvrtc *compiler) {
         compiler->nvrtcDestroyProgram(&program);
         ((nvrtc *)compiler)->is_warm = true;
     }
-    pthread_mutex_unlock(&lock);
+    satom_unlock(&lock);
 }

@@ -6,7 +6,7 @@
 #include <stdlib.h>
 
 /* A kernel object holds its arguments until it is queued. */
-static pthread_mutex_t arguments_lock = PTHREAD_MUTEX_INITIALIZER;
+static blocking_lock arguments_lock;
 
 static satom_status choose(recipe *wanted) {
     TRY(satom_opencl_load());
@@ -98,9 +98,9 @@ static satom_status run(const definition *kernel, const satom_launch_shape *shap
     int error;
     void *queue = cl->clCreateCommandQueue(cl->context, cl->device, 0, &error);
     TRY(satom_opencl_check(error, "clCreateCommandQueue"));
-    pthread_mutex_lock(&arguments_lock);
+    satom_lock(&arguments_lock);
     satom_status status = enqueue(kernel, queue, shape, arguments);
-    pthread_mutex_unlock(&arguments_lock);
+    satom_unlock(&arguments_lock);
     if (status == SATOM_OK)
         status = OPENCL(clFinish, queue);
     cl->clReleaseCommandQueue(queue);

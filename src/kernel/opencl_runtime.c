@@ -142,24 +142,28 @@ static void note_fork(void) {
     started_by_parent = true;
 }
 
-satom_status satom_opencl_check_process(void) {
-    if (!started_by_parent)
-        return SATOM_OK;
+static satom_status lost_in_fork(void) {
     return FAIL(SATOM_UNAVAILABLE,
                 "the OpenCL runtime was started before this process forked, and its threads are "
                 "gone: define CPU kernels only after forking, or start a new process");
 }
 
+satom_status satom_opencl_check_process(void) {
+    return started_by_parent ? lost_in_fork() : SATOM_OK;
+}
+
 satom_status satom_opencl_load(void) {
-    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+    static blocking_lock lock;
     static bool started;
     TRY(satom_opencl_check_process());
-    pthread_mutex_lock(&lock);
-    const satom_status status = started ? SATOM_OK : satom_keeping_signals(start_in_a_folder);
+    satom_lock(&lock);
+    const satom_status status = lock.is_abandoned ? lost_in_fork()
+                                : started         ? SATOM_OK
+                                                  : satom_keeping_signals(start_in_a_folder);
     if (!started && status == SATOM_OK) {
         started = true;
         pthread_atfork(NULL, NULL, note_fork);
     }
-    pthread_mutex_unlock(&lock);
+    satom_unlock(&lock);
     return status;
 }

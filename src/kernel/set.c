@@ -1,5 +1,5 @@
-/* Kernels by name. A call holds the set's lock only to find a definition, which then cannot be
- * unloaded until the call lets go of it. */
+/* Kernels by name. A call is in the critical section only to find a definition, which then cannot
+ * be unloaded until the call lets go of it. */
 #include "runtime/arguments.h"
 #include "source.h"
 
@@ -15,7 +15,7 @@ struct satom_kernel_set {
     satom_device *device; /* null in a set for an sm */
     int sm;               /* 0 for the CPU */
     const backend *backend;
-    pthread_mutex_t lock; /* guards what follows */
+    /* The critical section guards the rest. */
     definition *named[BUCKETS];
     definition *retired;
     int retired_count;
@@ -28,7 +28,6 @@ static satom_status make_set(satom_device *device, int sm, satom_kernel_set **ma
     set->device = device;
     set->sm = sm;
     set->backend = sm ? &satom_cuda_backend : &satom_opencl_backend;
-    pthread_mutex_init(&set->lock, NULL);
     return SATOM_OK;
 }
 
@@ -82,11 +81,11 @@ void satom_kernel_set_destroy(satom_kernel_set *set) {
         while (set->named[i])
             move(&set->named[i], &set->retired);
     unload(set, set->retired);
-    pthread_mutex_destroy(&set->lock);
     free(set);
 }
 
-/* The link to the kernel of that name, or the null one that ends its bucket. Needs the lock. */
+/* The link to the kernel of that name, or the null one that ends its bucket. In the critical
+ * section. */
 static definition **link_to(satom_kernel_set *set, const char *name) {
     definition **link = &set->named[satom_xxh64((const satom_u8 *)name, strlen(name), 0) % BUCKETS];
     while (*link && strcmp((*link)->name, name) != 0)
@@ -99,11 +98,11 @@ static satom_status not_defined(const char *name) {
 }
 
 static satom_status hold(satom_kernel_set *set, const char *name, definition **kernel) {
-    pthread_mutex_lock(&set->lock);
+    satom_enter_critical();
     *kernel = *link_to(set, name);
     if (*kernel)
         satom_store_add(&(*kernel)->users, 1, SATOM_RELAXED, SATOM_DEVICE);
-    pthread_mutex_unlock(&set->lock);
+    satom_leave_critical();
     return *kernel ? SATOM_OK : not_defined(name);
 }
 
@@ -112,7 +111,7 @@ static void let_go(definition *kernel) {
     satom_store_sub(&kernel->users, 1, SATOM_RELEASE, SATOM_DEVICE);
 }
 
-/* Takes the retired definitions that no call holds off their list. Needs the lock. */
+/* Takes the retired definitions that no call holds off their list. In the critical section. */
 static definition *take_unused(satom_kernel_set *set) {
     definition *unused = NULL;
     for (definition **link = &set->retired; *link;) {
@@ -129,7 +128,7 @@ static definition *take_unused(satom_kernel_set *set) {
 
 /* Gives the name to `kernel`, or to none if that is null. False if no kernel had it before. */
 static bool replace(satom_kernel_set *set, const char *name, definition *kernel) {
-    pthread_mutex_lock(&set->lock);
+    satom_enter_critical();
     definition **link = link_to(set, name);
     const bool existed = *link != NULL;
     if (existed) {
@@ -140,7 +139,7 @@ static bool replace(satom_kernel_set *set, const char *name, definition *kernel)
         move(&kernel, link);
     definition *unused =
         set->retired_count > set->backend->kept_when_replaced ? take_unused(set) : NULL;
-    pthread_mutex_unlock(&set->lock);
+    satom_leave_critical();
     unload(set, unused);
     return existed;
 }

@@ -1,5 +1,6 @@
 #define _GNU_SOURCE /* NSIG and sigaltstack */
 #include "signals.h"
+#include "runtime/lock.h"
 
 #include <pthread.h>
 #include <signal.h>
@@ -12,7 +13,6 @@
 static const int borrowed[] = {SIGINT, SIGTERM, SIGXFSZ};
 enum { BORROWED = sizeof borrowed / sizeof *borrowed };
 
-static pthread_mutex_t loan_lock = PTHREAD_MUTEX_INITIALIZER;
 static int borrowers;
 static struct sigaction lent_actions[BORROWED];
 
@@ -22,20 +22,20 @@ sigset_t satom_lend_signals(void) {
     for (int i = 0; i < BORROWED; ++i)
         sigaddset(&held, borrowed[i]);
     pthread_sigmask(SIG_BLOCK, &held, &mask);
-    pthread_mutex_lock(&loan_lock);
+    satom_enter_critical();
     if (borrowers++ == 0)
         for (int i = 0; i < BORROWED; ++i)
             sigaction(borrowed[i], NULL, &lent_actions[i]);
-    pthread_mutex_unlock(&loan_lock);
+    satom_leave_critical();
     return mask;
 }
 
 void satom_reclaim_signals(const sigset_t *mask) {
-    pthread_mutex_lock(&loan_lock);
+    satom_enter_critical();
     if (--borrowers == 0)
         for (int i = 0; i < BORROWED; ++i)
             sigaction(borrowed[i], &lent_actions[i], NULL);
-    pthread_mutex_unlock(&loan_lock);
+    satom_leave_critical();
     pthread_sigmask(SIG_SETMASK, mask, NULL);
 }
 

@@ -1,29 +1,16 @@
 # libsatom: the runtime, and the bulk calls in the folders beside it.
 
 add_library(satom SHARED
-  arguments.c device.c driver.c launch.c memory.c status.c stream.c threads.c)
+  arguments.c device.c driver.c launch.c lock.c memory.c status.c stream.c)
 target_include_directories(satom PRIVATE ${PROJECT_SOURCE_DIR}/src)
 target_compile_definitions(satom PRIVATE _POSIX_C_SOURCE=200809L)
 # Bin edges must round as NumPy's do, on processors with a fused multiply-add too.
 target_compile_options(satom PRIVATE -ffp-contract=off)
 set(system_libraries -lpthread -ldl -lm)
 target_link_libraries(satom PRIVATE ${system_libraries})
-
-find_package(OpenMP QUIET COMPONENTS C)
-if(OpenMP_C_FOUND)
-  target_link_libraries(satom PRIVATE OpenMP::OpenMP_C)
-  # Unloading the library must not take libgomp from under its threads.
-  target_link_options(satom PRIVATE LINKER:-z,nodelete)
-  # Static links name this compiler's OpenMP runtime, as their own compiler may have another.
-  list(GET OpenMP_C_LIB_NAMES 0 openmp)
-  list(PREPEND system_libraries -l${openmp})
-  if(NOT CMAKE_C_COMPILER_ID STREQUAL "GNU")
-    cmake_path(GET OpenMP_${openmp}_LIBRARY PARENT_PATH folder)
-    list(PREPEND system_libraries -L${folder})
-  endif()
-else()
-  message(NOTICE "satom: this compiler has no OpenMP, so each CPU call uses one thread.")
-endif()
+include(Threads.cmake)
+# Unloading the library must not take its code from under its threads.
+target_link_options(satom PRIVATE LINKER:-z,nodelete)
 
 satom_package_library(satom AS satom NEEDS ${system_libraries}
   DESCRIPTION "Histograms, scatters, sketches, hash maps and kernels for GPU and CPU")

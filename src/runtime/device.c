@@ -15,7 +15,7 @@ enum {
 
 static satom_device cpu = {.info = {.name = "cpu", .model = "host processor", .cuda_ordinal = -1}};
 static satom_device gpus[MAX_GPUS];
-static pthread_mutex_t gpus_lock = PTHREAD_MUTEX_INITIALIZER;
+static blocking_lock gpus_lock;
 
 satom_status satom_cuda_device_count(int *count) {
     REQUIRE(count);
@@ -45,7 +45,6 @@ static satom_status read_properties(satom_device *gpu, int ordinal) {
     TRY(attribute(gpu, SATOM_CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS,
                   &gpu->reads_pageable_memory));
     snprintf(gpu->name, sizeof gpu->name, "cuda:%d", ordinal);
-    pthread_mutex_init(&gpu->lock, NULL);
     gpu->info = (satom_device_info){.name = gpu->name,
                                     .model = gpu->model,
                                     .cuda_ordinal = ordinal,
@@ -84,9 +83,9 @@ satom_status satom_device_open(const char *name, satom_device **device) {
                     count - 1);
 
     satom_device *gpu = &gpus[ordinal];
-    pthread_mutex_lock(&gpus_lock);
+    satom_lock(&gpus_lock);
     const satom_status status = gpu->info.name ? SATOM_OK : read_properties(gpu, (int)ordinal);
-    pthread_mutex_unlock(&gpus_lock);
+    satom_unlock(&gpus_lock);
     *device = status == SATOM_OK ? gpu : NULL;
     return status;
 }
@@ -118,14 +117,14 @@ static satom_status start(satom_device *gpu) {
 }
 
 satom_status satom_device_enter(satom_device *device) {
-    pthread_mutex_lock(&device->lock);
+    satom_lock(&device->lock);
     satom_status status = SATOM_OK;
     if (!device->context) {
         const fenv_t callers = mask_traps();
         status = start(device);
         restore_traps(&callers);
     }
-    pthread_mutex_unlock(&device->lock);
+    satom_unlock(&device->lock);
     TRY(status);
     return CUDA(cuCtxPushCurrent, device->context);
 }

@@ -3,6 +3,7 @@
 #define SATOM_RUNTIME_DEVICE_H
 
 #include "driver.h"
+#include "lock.h"
 
 #include <pthread.h>
 #include <stdbool.h>
@@ -22,8 +23,8 @@ struct satom_device {
     /* The rest is for a GPU. */
     int handle;
     int reads_pageable_memory;
-    pthread_mutex_t lock; /* guards what follows */
-    void *context;        /* made on first use, with the pool */
+    blocking_lock lock; /* guards what follows */
+    void *context;      /* made on first use, with the pool */
     void *pool;
     loaded_code *code;
 };
@@ -33,9 +34,11 @@ struct satom_stream {
     void *native;
     bool owns_native;
     int threads;
+    satom_interrupt_check *interrupt_check;
+    void *interrupt_context;
     uint64_t scratch_limit;
     struct fault_record *fault; /* in a GPU's memory */
-    pthread_mutex_t wait_lock;  /* held from reading `fault` to queueing its clearing */
+    blocking_lock wait_lock;    /* held from reading `fault` to queueing its clearing */
 };
 
 static inline bool is_gpu(const satom_device *device) {

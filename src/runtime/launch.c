@@ -58,10 +58,10 @@ static satom_status load_kernel(satom_device *gpu, launch what, void **kernel) {
 static satom_status run(satom_stream *stream, launch what, uint64_t useful_blocks,
                         void **parameters) {
     satom_device *gpu = stream->device;
-    pthread_mutex_lock(&gpu->lock);
+    satom_lock(&gpu->lock);
     void *kernel = recall(gpu, what.kernel);
     const satom_status status = kernel ? SATOM_OK : load_kernel(gpu, what, &kernel);
-    pthread_mutex_unlock(&gpu->lock);
+    satom_unlock(&gpu->lock);
     TRY(status);
 
     const uint64_t processors = (uint64_t)gpu->info.processors;

@@ -29,7 +29,6 @@ static satom_status make_stream(satom_device *device, void *native, bool create,
     if (!stream)
         return FAIL(SATOM_OUT_OF_MEMORY, "there is no memory for a stream");
     *stream = (satom_stream){.device = device, .native = native, .scratch_limit = UINT64_MAX};
-    pthread_mutex_init(&stream->wait_lock, NULL);
     const satom_status status =
         is_gpu(device) ? IN_CONTEXT(device, attach(stream, create)) : SATOM_OK;
     if (status == SATOM_OK)
@@ -57,7 +56,6 @@ void satom_stream_destroy(satom_stream *stream) {
     satom_stream_free(stream, stream->fault);
     if (stream->owns_native)
         satom_driver.cuStreamDestroy(stream->native);
-    pthread_mutex_destroy(&stream->wait_lock);
     free(stream);
 }
 
@@ -89,9 +87,9 @@ satom_status satom_stream_wait(satom_stream *stream) {
     if (!on_gpu(stream))
         return SATOM_OK;
     /* Otherwise two threads could report one fault, and the later clearing erase the next one. */
-    pthread_mutex_lock(&stream->wait_lock);
+    satom_lock(&stream->wait_lock);
     const satom_status status = IN_CONTEXT(stream->device, wait_for_gpu(stream));
-    pthread_mutex_unlock(&stream->wait_lock);
+    satom_unlock(&stream->wait_lock);
     return status;
 }
 
@@ -108,6 +106,14 @@ satom_status satom_stream_set_threads(satom_stream *stream, int threads) {
     if (threads < 0 || threads > MAX_THREADS)
         return INVALID("`threads` is %d, and must be from 0 to %d", threads, MAX_THREADS);
     stream->threads = threads;
+    return SATOM_OK;
+}
+
+satom_status satom_stream_set_interrupt(satom_stream *stream, satom_interrupt_check *check,
+                                        void *context) {
+    REQUIRE(stream);
+    stream->interrupt_check = check;
+    stream->interrupt_context = context;
     return SATOM_OK;
 }
 

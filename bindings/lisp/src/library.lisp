@@ -41,7 +41,7 @@ interrupt waits, as unwinding through C would leave its locks held."
 
 (defun status-keyword (status)
   (or (nth status '(:ok :invalid-argument :out-of-memory :unavailable :device-error :bad-index
-                    :corrupt-data :compile-error :full))
+                    :corrupt-data :compile-error :full :interrupted))
       status))
 
 (defun foreign-text (pointer)
