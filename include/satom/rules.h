@@ -4,6 +4,9 @@
  * Sources: "ISA" is NVIDIA's PTX ISA. "ABI" is the chapter "Atomics ABI" of the PTX Writer's Guide
  * to Interoperability. Minimum targets are the lowest at which ptxas 12.9 and 13.2 assemble a form.
  *
+ * A target is what the PTX is written for. ptxas or the driver may assemble that PTX for any later
+ * GPU, so a rule that works round a GPU's fault must hold for every target up to that GPU.
+ *
  * The functions are plain C, and constant expressions in C++. They expect a request that
  * <satom/names.h> allows. */
 #ifndef SATOM_RULES_H
@@ -253,16 +256,17 @@ typedef struct satom_repair {
     int fence_after;
 } satom_repair;
 
-/* In shared memory, float and 64-bit arithmetic is a loop in SASS. From sm_90 on, ptxas 12.9 and
- * 13.0 leave the order out of that loop. Behind a generic address they keep the release, but
- * acquire before the loop. Within a block, an acquire needs no instruction. */
+/* In shared memory, float and 64-bit arithmetic is a loop in SASS. For a GPU from sm_90 on, ptxas
+ * 12.9 and 13.0 leave the qualifier out of that loop, whatever the PTX's target. Behind a generic
+ * address they keep the release, but acquire before the loop. Within a block, an acquire needs no
+ * instruction. Before sm_70 there is no qualifier to lose. */
 SATOM_RULE satom_repair satom_repair_for(satom_target target, int op, int type, int qualifier,
                                          int scope, int space) {
     const int loops = SATOM_IS_ARITHMETIC(op) && space != SATOM_GLOBAL &&
                       (SATOM_BYTES(type) == 8 || (SATOM_BYTES(type) == 4 && SATOM_IS_FLOAT(type)));
     const int both = qualifier == SATOM_ACQ_REL;
     satom_repair repair = {0, 0};
-    if (!loops || !satom_has(target, SATOM_FEATURE_CLUSTERS))
+    if (!loops)
         return repair;
     if ((both || qualifier == SATOM_RELEASE) &&
         satom_instruction_space(target, op, type, space) == SATOM_SHARED)

@@ -131,11 +131,10 @@ static void emit_bare_instruction(emitter *ptx, const access_spec *access, const
 /* A two-way fence is slow, and only a pointer into shared memory needs it. */
 static void emit_repair_if_shared(emitter *ptx, const access_spec *access, const operands *names) {
     open_block(ptx);
-    emit(ptx, ".reg .pred ^needs_fence;");
-    emit(ptx, "isspacep~s ^needs_fence, ~s;", space_qualifier(SATOM_SHARED_CLUSTER),
-         names->address);
+    emit(ptx, ".reg .pred ^is_global;");
+    emit(ptx, "isspacep.global ^is_global, ~s;", names->address);
     emit_bare_instruction(ptx, access, names);
-    emit(ptx, "@^needs_fence fence~s~s;", order_qualifier(access->repair_after.order),
+    emit(ptx, "@!^is_global fence~s~s;", order_qualifier(access->repair_after.order),
          scope_qualifier(access->repair_after.scope));
     close_block(ptx);
 }

@@ -77,8 +77,9 @@ def check_ptx(case, sm, opcodes):
             assert opcodes == []
             return
         acquires, releases, seq_cst = ordering(case)
-        # One-way fences only strengthen. check_sass shows where they are needed.
-        opcodes = [op for op in opcodes if not op.startswith(("fence.acquire", "fence.release"))]
+        if case.space in ("shared", "generic") and (acquires or releases):
+            # Further fences only strengthen. check_sass shows where they are needed.
+            opcodes = [op for op in opcodes if not op.startswith(("fence.acq", "fence.release"))]
         full_fence = fence("seq_cst", case.scope, sm)
         accesses = [opcode for opcode in opcodes if not opcode.startswith(("fence", "membar"))]
         assert accesses

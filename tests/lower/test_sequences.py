@@ -219,7 +219,7 @@ def test_emulations_use_the_fast_forms(case, sm, opcodes):
         (Case("cas", "u32", "fetch", "release", "acquire"), 90, "strengthened", "stronger_order"),
         (Case("fence", "", "fetch", "release"), 80, "strengthened", "stronger_order"),
         (Case("or", "u64", "fetch", "acquire", space="shared"), 90, "strengthened", "extra_fences"),
-        (Case("or", "u64", "fetch", "acquire", space="shared"), 89, "native", ""),
+        (Case("or", "u64", "fetch", "acquire", space="shared"), 70, "strengthened", "extra_fences"),
         (Case("store", "u32", "store", space="shared"), 60, "strengthened", ""),
         (Case("store", "u8", "store", space="generic"), 60, "emulated", "touches_word may_retry"),
         (Case("xor", "u8", "fetch"), 90, "emulated", "touches_word"),
