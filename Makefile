@@ -8,6 +8,7 @@ PYTHON ?= python3
 # Relative, as make would split a path that holds a space.
 TOOLS := .tools
 VENV := $(TOOLS)/venv/bin
+FRAMEWORKS := $(TOOLS)/frameworks/bin
 CMAKE := $(or $(shell command -v cmake),$(TOOLS)/cmake/bin/cmake)
 PYTEST = SATOM_BUILD="$(abspath $(BUILD))" $(VENV)/pytest -n $(JOBS) --dist worksteal $(PYTEST_ARGS)
 PARALLEL = -j $(JOBS)
@@ -28,7 +29,7 @@ export SATOM_PREFIX := $(value PREFIX)
 
 MAKEFLAGS += --no-print-directory
 .PHONY: all demo test test-slow test-full test-programs gpu-tests bench lint format install clean
-.PHONY: tools slow-tools
+.PHONY: test-frameworks tools slow-tools
 
 all: $(CMAKE)
 	@$(call build,release,all)
@@ -40,11 +41,17 @@ demo: $(CMAKE)
 test: test-programs
 	$(PYTEST) --tier quick
 
-test-slow: slow-tools test-programs
+test-slow: slow-tools test-programs test-frameworks
 	$(PYTEST) --tier slow
 
-test-full: slow-tools test-programs gpu-tests
+test-full: slow-tools test-programs gpu-tests test-frameworks
 	$(PYTEST) --tier quick --tier slow --tier full
+
+# PyTorch comes with a Python of its own, which needs its own build of the package.
+test-frameworks: $(TOOLS)/frameworks-pip.stamp $(CMAKE)
+	@$(call build,frameworks/release,python-package,-DSATOM_CUDA=OFF -DSATOM_PYTHON="$(abspath $(FRAMEWORKS))/python")
+	SATOM_BUILD="$(abspath $(BUILD))/frameworks" $(FRAMEWORKS)/python -m pytest -n $(JOBS) \
+		--tier frameworks -m "not gpu" tests/python $(PYTEST_ARGS)
 
 # The three builds run side by side, and share one pool of jobs.
 test-programs: tools $(CMAKE)
@@ -98,6 +105,10 @@ $(TOOLS)/python.stamp: scripts/requirements.txt
 
 $(TOOLS)/%.stamp: scripts/conda/%.txt | $(TOOLS)/python.stamp
 	$(VENV)/python scripts/fetch_conda.py $< $(TOOLS)/$*
+	@touch $@
+
+$(TOOLS)/frameworks-pip.stamp: scripts/requirements-frameworks.txt $(TOOLS)/frameworks.stamp
+	$(FRAMEWORKS)/python -m pip install --quiet --root-user-action=ignore --requirement $<
 	@touch $@
 
 $(TOOLS)/cmake/bin/cmake:

@@ -10,17 +10,18 @@ def pytest_addoption(parser):
     parser.addoption(
         "--tier",
         action="append",
-        choices=["quick", "slow", "full"],
-        help="a tier to run; quick and slow if none is given",
+        choices=["quick", "slow", "frameworks", "full"],
+        help="a tier to run; all but full if none is given",
     )
 
 
 def tier_of(item):
-    return next((tier for tier in ("full", "slow") if item.get_closest_marker(tier)), "quick")
+    tiers = ("full", "frameworks", "slow")
+    return next((tier for tier in tiers if item.get_closest_marker(tier)), "quick")
 
 
 def pytest_collection_modifyitems(config, items):
-    tiers = config.getoption("--tier") or ["quick", "slow"]
+    tiers = config.getoption("--tier") or ["quick", "slow", "frameworks"]
     config.hook.pytest_deselected(items=[item for item in items if tier_of(item) not in tiers])
     items[:] = [item for item in items if tier_of(item) in tiers]
 

@@ -10,6 +10,7 @@ from support import toolchain
 
 # JAX would otherwise take most of the GPU in each of pytest's workers.
 os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
+os.environ.setdefault("JAX_NUM_CPU_DEVICES", "4")
 
 
 @pytest.fixture(scope="session")

@@ -78,7 +78,6 @@ class Jax(NumPy):
         return np.asarray(array)
 
 
-# The pinned tools have NumPy alone, so even the others' CPU arrays are tested on a GPU machine.
 KINDS = {
     "numpy": NumPy,
     "torch-cpu": lambda: PyTorch("cpu"),
@@ -92,7 +91,8 @@ KINDS = {
 
 
 def parameters(*names):
-    return [pytest.param(name, marks=() if name == "numpy" else pytest.mark.gpu) for name in names]
+    marks = {"numpy": (), "torch-cpu": pytest.mark.frameworks, "jax-cpu": pytest.mark.frameworks}
+    return [pytest.param(name, marks=marks.get(name, pytest.mark.gpu)) for name in names]
 
 
 def only(*prefixes):
