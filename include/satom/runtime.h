@@ -7,7 +7,10 @@
  * On a GPU, a call that takes a stream queues its work there and returns, unless its declaration
  * says that it waits. Its arrays must stay alive until that work has run. The first call of each
  * kind on a GPU loads its kernels, which may wait. On the CPU, a call's work is done when it
- * returns. No call changes the thread's current CUDA context. */
+ * returns. No call changes the thread's current CUDA context.
+ *
+ * On a stream that is being captured in a CUDA graph, a call is captured or gives
+ * SATOM_NOT_CAPTURABLE. The graph keeps alive what it uses of the library's, but not the arrays. */
 #ifndef SATOM_RUNTIME_H
 #define SATOM_RUNTIME_H
 
@@ -43,7 +46,11 @@ typedef enum satom_status {
     /* A map of fixed size had no slot for some keys. The other rows were applied. */
     SATOM_FULL,
     /* The stream's interrupt check stopped the call. Its target is valid, and partly updated. */
-    SATOM_INTERRUPTED
+    SATOM_INTERRUPTED,
+    /* The call cannot be part of a CUDA graph. It changed nothing, and the capture goes on. */
+    SATOM_NOT_CAPTURABLE,
+    /* The stream or an object was made before its GPU was reset. The call changed nothing. */
+    SATOM_DEVICE_RESET
 } satom_status;
 
 /* Why this thread's last failed call failed. Read it before the thread's next bulk call. */
@@ -81,7 +88,7 @@ SATOM_API satom_status satom_device_trim(satom_device *device);
 /* Gives uninitialised memory on the device, or null for 0 bytes. It may wait for the device. */
 SATOM_API satom_status satom_buffer_alloc(satom_device *device, uint64_t bytes, void **buffer);
 
-/* Waits for the device. `buffer` may be null. */
+/* Waits for the device. `buffer` may be null, or older than a reset of the device. */
 SATOM_API satom_status satom_buffer_free(satom_device *device, void *buffer);
 
 /* Streams */
@@ -110,6 +117,9 @@ SATOM_API satom_device *satom_stream_device(const satom_stream *stream);
 /* The cudaStream_t, for the caller's own launches. Null for the CPU. */
 SATOM_API void *satom_stream_native(const satom_stream *stream);
 
+/* Gives 1 if the stream's work is being captured in a CUDA graph, and otherwise 0. */
+SATOM_API satom_status satom_stream_is_capturing(const satom_stream *stream, int *capturing);
+
 /* The most CPU threads that one call uses, up to 1024. 0 restores the default, which is
  * OMP_NUM_THREADS or the cores that the process may run on. No other call may be using the stream.
  */
@@ -128,8 +138,9 @@ SATOM_API satom_status satom_stream_set_interrupt(satom_stream *stream,
  * does so, and any other fails. No other call may be using the stream. */
 SATOM_API satom_status satom_stream_set_scratch_limit(satom_stream *stream, uint64_t bytes);
 
-/* Each side is host memory or the device's, and they do not overlap. With host memory that is not
- * pinned, the call may wait, and that memory can be reused or read as soon as it returns. */
+/* Each side is host memory or any GPU's, or for the CPU host memory alone, and they do not overlap.
+ * With host memory that is not pinned, the call may wait, and that memory can be reused or read as
+ * soon as it returns. */
 SATOM_API satom_status satom_copy(satom_stream *stream, void *to, const void *from, uint64_t bytes);
 
 /* Sets each byte of the device's memory to `byte`. */

@@ -7,6 +7,7 @@ satom_status satom_histogram(satom_stream *stream, const satom_bins *bins, const
     if (flags & ~SATOM_HISTOGRAM_ACCUMULATE)
         return INVALID("`flags` is 0x%x, which this version of satom_histogram lacks", flags);
     TRY(satom_check_home(stream, "bins", bins->device));
+    TRY(satom_use_memory(stream, "bins", bins->table));
     TRY(satom_check_array(stream, "samples", samples, sample_count, SATOM_BYTES(bins->type)));
     TRY(satom_check_array(stream, "counts", counts, bins->binning.bins, sizeof *counts));
 

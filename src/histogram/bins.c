@@ -227,7 +227,7 @@ static satom_status install_table(satom_stream *stream, satom_bins *bins, const 
     const uint64_t directory_bytes = entries * sizeof *b->directory;
     TRY(satom_stream_alloc(stream, edge_bytes + directory_bytes, &bins->table));
     b->edges = bins->table;
-    TRY(satom_copy(stream, bins->table, edges, edge_bytes));
+    TRY(satom_initialize(stream, bins->table, edges, edge_bytes));
     if (entries == 0)
         return SATOM_OK;
 
@@ -237,7 +237,7 @@ static satom_status install_table(satom_stream *stream, satom_bins *bins, const 
     satom_fill_directory(b, bins->type, edges, directory, entries);
     void *installed = (char *)bins->table + edge_bytes;
     b->directory = installed;
-    const satom_status status = satom_copy(stream, installed, directory, directory_bytes);
+    const satom_status status = satom_initialize(stream, installed, directory, directory_bytes);
     free(directory);
     return status;
 }

@@ -1,4 +1,5 @@
 /* Chooses a kernel and divides its shared memory. */
+#include "../runtime/capture.h"
 #include "../runtime/launch.h"
 #include "histogram.h"
 
@@ -59,6 +60,7 @@ static satom_status find_extremes(satom_stream *stream, const range_job *job, co
 satom_status satom_extremes_gpu(satom_stream *stream, int type, const void *samples, uint64_t count,
                                 extremes *found) {
     void *memory;
+    TRY(satom_refuse_capture(stream, "finding the samples' range"));
     TRY(satom_stream_alloc(stream, sizeof *found, &memory));
     const satom_status status =
         find_extremes(stream, &(range_job){type, memory}, samples, count, found);

@@ -1,3 +1,4 @@
+#include "../runtime/capture.h"
 #include "hll.h"
 
 #include <inttypes.h>
@@ -27,15 +28,18 @@ static satom_status check_profile(int profile) {
                    profile);
 }
 
-static satom_status check_sketch(const satom_stream *stream, const satom_hll *sketch) {
+static satom_status check_sketch(const satom_stream *stream, const char *name,
+                                 const satom_hll *sketch) {
     if (!stream || !sketch)
-        return INVALID("`%s` is null", stream ? "sketch" : "stream");
-    return satom_check_home(stream, "sketch", sketch->device);
+        return INVALID("`%s` is null", stream ? name : "stream");
+    TRY(satom_check_home(stream, name, sketch->device));
+    return satom_use_memory(stream, name, sketch->view.registers);
 }
 
 /* Takes the registers from host memory, or clears them if that is null. */
 static satom_status make(satom_stream *stream, int profile, int precision,
                          const uint32_t *registers, satom_hll **made) {
+    TRY(satom_refuse_capture(stream, "making a sketch"));
     satom_hll *sketch = malloc(sizeof *sketch);
     if (!sketch)
         return FAIL(SATOM_OUT_OF_MEMORY, "there is no host memory for a sketch");
@@ -70,7 +74,8 @@ satom_status satom_hll_create(satom_stream *stream, int profile, int precision,
 satom_status satom_hll_destroy(satom_stream *stream, satom_hll *sketch) {
     if (!sketch)
         return SATOM_OK;
-    TRY(check_sketch(stream, sketch));
+    REQUIRE(stream);
+    TRY(satom_check_home(stream, "sketch", sketch->device));
     satom_stream_free(stream, sketch->view.registers);
     free(sketch);
     return SATOM_OK;
@@ -91,7 +96,7 @@ static satom_status add(satom_stream *stream, hll_job job) {
 
 satom_status satom_hll_add(satom_stream *stream, satom_hll *sketch, satom_type type,
                            const void *items, uint64_t count) {
-    TRY(check_sketch(stream, sketch));
+    TRY(check_sketch(stream, "sketch", sketch));
     TRY(satom_check_number_type("type", type));
     TRY(satom_check_array(stream, "items", items, count, SATOM_BYTES(type)));
     const int hashed_as = type == SATOM_I64 ? SATOM_U64 : type;
@@ -103,7 +108,7 @@ satom_status satom_hll_add(satom_stream *stream, satom_hll *sketch, satom_type t
 satom_status satom_hll_add_strings(satom_stream *stream, satom_hll *sketch, satom_type offset_type,
                                    const void *offsets, uint64_t count, const void *bytes,
                                    uint64_t byte_count) {
-    TRY(check_sketch(stream, sketch));
+    TRY(check_sketch(stream, "sketch", sketch));
     TRY(satom_check_index_type("offset_type", offset_type));
     TRY(satom_check_array(stream, "offsets", offsets, count, SATOM_BYTES(offset_type)));
     TRY(satom_check_array(stream, "bytes", bytes, byte_count, 1));
@@ -117,9 +122,8 @@ satom_status satom_hll_add_strings(satom_stream *stream, satom_hll *sketch, sato
 }
 
 satom_status satom_hll_merge(satom_stream *stream, satom_hll *sketch, const satom_hll *other) {
-    TRY(check_sketch(stream, sketch));
-    REQUIRE(other);
-    TRY(satom_check_home(stream, "other", other->device));
+    TRY(check_sketch(stream, "sketch", sketch));
+    TRY(check_sketch(stream, "other", other));
     const merge_job job = {sketch->view, other->view};
     if (job.from.profile != job.into.profile)
         return INVALID("a %s sketch cannot merge into a %s one: the profiles hash differently",
@@ -135,7 +139,7 @@ satom_status satom_hll_merge(satom_stream *stream, satom_hll *sketch, const sato
 }
 
 satom_status satom_hll_clear(satom_stream *stream, satom_hll *sketch) {
-    TRY(check_sketch(stream, sketch));
+    TRY(check_sketch(stream, "sketch", sketch));
     return satom_fill(stream, sketch->view.registers, 0, register_bytes(sketch->view.precision));
 }
 
@@ -157,6 +161,7 @@ static satom_status new_host_copy(int precision, host_copy *copy) {
 static satom_status fetch_ranks(satom_stream *stream, satom_hll_view view, host_copy copy) {
     satom_status status = SATOM_OK;
     if (on_gpu(stream)) {
+        TRY(satom_refuse_capture(stream, "reading a sketch"));
         TRY(satom_copy(stream, copy.registers, view.registers, register_bytes(view.precision)));
         status = satom_stream_wait(stream);
         if (!WORK_RAN(status))
@@ -174,7 +179,7 @@ static satom_status fetch_ranks(satom_stream *stream, satom_hll_view view, host_
 }
 
 satom_status satom_hll_estimate(satom_stream *stream, const satom_hll *sketch, double *estimate) {
-    TRY(check_sketch(stream, sketch));
+    TRY(check_sketch(stream, "sketch", sketch));
     REQUIRE(estimate);
     host_copy copy;
     TRY(new_host_copy(sketch->view.precision, &copy));
@@ -191,7 +196,7 @@ uint64_t satom_hll_saved_size(const satom_hll *sketch) {
 
 satom_status satom_hll_save(satom_stream *stream, const satom_hll *sketch, void *bytes,
                             uint64_t capacity) {
-    TRY(check_sketch(stream, sketch));
+    TRY(check_sketch(stream, "sketch", sketch));
     REQUIRE(bytes);
     if (capacity < satom_hll_saved_size(sketch))
         return INVALID("`capacity` is %" PRIu64 ", and the sketch takes %" PRIu64 " bytes",

@@ -21,10 +21,10 @@ satom_status satom_hll_add_gpu(satom_stream *stream, hll_job job) {
                    .shared_bytes = registers_at(job.sketch.precision) / LEVELS_PER_BYTE};
     for (; what.shared_bytes > stream->device->info.shared_bytes; what.shared_bytes /= 2)
         ++job.group_shift;
-    job.faults = stream->fault;
     if (what.kernel)
         return satom_launch_over(stream, what, job.items, job.count, SATOM_BYTES(job.type), &job);
     what.kernel = "add_any";
+    TRY(satom_fault_record_for(stream, &job.faults));
     return satom_launch(stream, what, DIVIDE_UP(job.count, BLOCK_THREADS), &job);
 }
 

@@ -1,8 +1,17 @@
 /* Loads and launches kernels on a GPU. */
 #include "definition.h"
 #include "nvrtc.h"
+#include "runtime/capture.h"
+#include "runtime/gpu_pointers.h"
 
 #include <stdlib.h>
+
+/* A definition's `module`. A graph that captured a launch keeps it after the definition has gone.
+ */
+typedef struct shared_module {
+    gpu_resource resource;
+    void *handle;
+} shared_module;
 
 static int driver_version(const recipe *wanted) {
     int version = 0;
@@ -47,9 +56,9 @@ static satom_status explain_refusal(const recipe *wanted, int result) {
                : satom_driver_check(result, "loading the kernel");
 }
 
-static satom_status find_function(const satom_device *gpu, definition *kernel) {
+static satom_status find_function(const satom_device *gpu, void *module, definition *kernel) {
     int threads, shared_bytes;
-    TRY(CUDA(cuModuleGetFunction, &kernel->function, kernel->module, kernel->compiled.symbol));
+    TRY(CUDA(cuModuleGetFunction, &kernel->function, module, kernel->compiled.symbol));
     TRY(CUDA(cuFuncGetAttribute, &threads, SATOM_CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK,
              kernel->function));
     TRY(CUDA(cuFuncGetAttribute, &shared_bytes, SATOM_CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES,
@@ -66,13 +75,28 @@ static satom_status find_function(const satom_device *gpu, definition *kernel) {
                 (int)kernel->limits.shared_bytes);
 }
 
+static void unload_module(gpu_resource *resource) {
+    shared_module *module = (shared_module *)resource;
+    if (!predates_reset(resource))
+        satom_driver.cuModuleUnload(module->handle);
+    free(module);
+}
+
 static satom_status load_module(const recipe *wanted, definition *kernel) {
-    const int result = satom_driver.cuModuleLoadData(&kernel->module, kernel->compiled.code);
-    if (result != 0)
+    shared_module *module = malloc(sizeof *module);
+    if (!module)
+        return NO_MEMORY();
+    module->resource = new_resource(wanted->device, unload_module);
+    const int result = satom_driver.cuModuleLoadData(&module->handle, kernel->compiled.code);
+    if (result != 0) {
+        free(module);
         return explain_refusal(wanted, result);
-    const satom_status status = find_function(wanted->device, kernel);
-    if (status != SATOM_OK)
-        satom_driver.cuModuleUnload(kernel->module);
+    }
+    const satom_status status = find_function(wanted->device, module->handle, kernel);
+    if (status == SATOM_OK)
+        kernel->module = module;
+    else
+        satom_release(&module->resource);
     return status;
 }
 
@@ -86,26 +110,27 @@ static satom_status load(const recipe *wanted, definition *kernel) {
 static void unload(satom_device *gpu, definition *kernels) {
     if (satom_device_enter(gpu) != SATOM_OK)
         return;
-    /* An error here is an earlier launch's, and its stream still reports it. */
-    satom_driver.cuCtxSynchronize();
+    satom_wait_for_device();
     for (; kernels; kernels = kernels->next)
-        satom_driver.cuModuleUnload(kernels->module);
+        satom_release(kernels->module);
     satom_device_leave(SATOM_OK);
 }
 
 static satom_status run(const definition *kernel, const satom_stream *stream,
                         const satom_launch_shape *shape, const satom_argument *arguments) {
+    gpu_resource *module = kernel->module;
+    capture into;
+    TRY(satom_check_stream(stream, &into));
+    TRY(satom_check_context(stream->device, kernel->name, module->context_id));
     void *addresses[MAX_PARAMETERS];
     for (size_t i = 0; i < kernel->compiled.parameter_count; ++i) {
         const bool is_pointer = arguments[i].kind == SATOM_BY_POINTER;
-        /* A kernel that touched plain host memory would end the context for the whole process. */
-        if (is_pointer && arguments[i].data && !stream->device->reads_pageable_memory &&
-            !satom_driver_maps(arguments[i].data))
-            return INVALID("%.128s: argument %zu is not in memory that %s can reach: copy it there "
-                           "first",
-                           kernel->name, i + 1, stream->device->info.name);
+        if (is_pointer && arguments[i].data)
+            TRY(satom_check_reach(stream->device, arguments[i].data, PEER_MEMORY_TOO,
+                                  "%.128s: argument %zu", kernel->name, i + 1));
         addresses[i] = is_pointer ? (void *)&arguments[i].data : (void *)arguments[i].data;
     }
+    TRY(satom_share_with_graph(into, module));
     const uint64_t *grid = shape->grid, *block = shape->block;
     return CUDA(cuLaunchKernel, kernel->function, (unsigned)grid[0], (unsigned)grid[1],
                 (unsigned)grid[2], (unsigned)block[0], (unsigned)block[1], (unsigned)block[2],

@@ -1,3 +1,4 @@
+#include "../runtime/capture.h"
 #include "map.h"
 
 #include <inttypes.h>
@@ -35,6 +36,7 @@ satom_status satom_map_create(satom_stream *stream, const satom_map_options *opt
     REQUIRE(stream);
     REQUIRE(options);
     TRY(check_options(options));
+    TRY(satom_refuse_capture(stream, "making a map"));
     satom_map *made = malloc(sizeof *made);
     if (!made)
         return FAIL(SATOM_OUT_OF_MEMORY, "there is no host memory for a map");
@@ -58,13 +60,17 @@ satom_status satom_map_create(satom_stream *stream, const satom_map_options *opt
 static satom_status check_map(const satom_stream *stream, const satom_map *map) {
     if (!stream || !map)
         return INVALID("`%s` is null", stream ? "map" : "stream");
-    return satom_check_home(stream, "map", map->device);
+    TRY(satom_check_home(stream, "map", map->device));
+    /* The host decides when a table grows and where it lies, and a replay would pass it by. */
+    TRY(satom_refuse_capture(stream, "a call on a map"));
+    return satom_use_memory(stream, "map", map->table.view.buckets);
 }
 
 satom_status satom_map_destroy(satom_stream *stream, satom_map *map) {
     if (!map)
         return SATOM_OK;
-    TRY(check_map(stream, map));
+    REQUIRE(stream);
+    TRY(satom_check_home(stream, "map", map->device));
     satom_stream_free(stream, map->table.view.buckets);
     free(map);
     return SATOM_OK;

@@ -1,4 +1,5 @@
 #include "arguments.h"
+#include "gpu_pointers.h"
 
 #include <inttypes.h>
 
@@ -30,12 +31,9 @@ satom_status satom_check_index_type(const char *name, satom_type type) {
     return check_type(name, type, SATOM_IS_INTEGER(type) && wide_enough, "i32, u32, i64 or u64");
 }
 
-/* A kernel that touched plain host memory would end the context for the whole process. */
-static satom_status check_reach(const satom_device *gpu, const char *name, const void *array) {
-    if (satom_driver_maps(array))
-        return SATOM_OK;
-    return INVALID("`%s` is not in memory that %s can reach: copy it there first", name,
-                   gpu->info.name);
+static satom_status check_on_gpu(const satom_stream *stream, const char *name, const void *array) {
+    TRY(satom_check_context(stream->device, "stream", stream->context_id));
+    return satom_check_reach(stream->device, array, OWN_MEMORY, "`%s`", name);
 }
 
 satom_status satom_check_array(const satom_stream *stream, const char *name, const void *array,
@@ -48,9 +46,8 @@ satom_status satom_check_array(const satom_stream *stream, const char *name, con
         return INVALID("`%s` is null", name);
     if ((uintptr_t)array % (uintptr_t)element_bytes != 0)
         return INVALID("`%s` is not aligned to its %d-byte elements", name, element_bytes);
-    if (!on_gpu(stream) || stream->device->reads_pageable_memory)
-        return SATOM_OK;
-    return IN_CONTEXT(stream->device, check_reach(stream->device, name, array));
+    return on_gpu(stream) ? IN_CONTEXT(stream->device, check_on_gpu(stream, name, array))
+                          : SATOM_OK;
 }
 
 satom_status satom_check_struct(const char *type, const void *given, size_t known_size) {

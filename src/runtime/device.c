@@ -1,21 +1,20 @@
 #include "device.h"
 #include "threads.h"
-#include "traps.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
-enum {
-    MAX_GPUS = 64,
-    /* Mapping memory costs more than most kernels, so the pool keeps up to this part of the GPU. */
-    KEPT_SCRATCH_DIVISOR = 16
-};
+enum { MAX_GPUS = 64 };
 
 static satom_device cpu = {.info = {.name = "cpu", .model = "host processor", .cuda_ordinal = -1}};
 static satom_device gpus[MAX_GPUS];
 static blocking_lock gpus_lock;
+
+satom_device *satom_gpu_at(int ordinal) {
+    return &gpus[ordinal];
+}
 
 satom_status satom_cuda_device_count(int *count) {
     REQUIRE(count);
@@ -44,6 +43,7 @@ static satom_status read_properties(satom_device *gpu, int ordinal) {
     TRY(attribute(gpu, SATOM_CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN, &shared_bytes));
     TRY(attribute(gpu, SATOM_CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS,
                   &gpu->reads_pageable_memory));
+    TRY(attribute(gpu, SATOM_CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED, &gpu->has_pools));
     snprintf(gpu->name, sizeof gpu->name, "cuda:%d", ordinal);
     gpu->info = (satom_device_info){.name = gpu->name,
                                     .model = gpu->model,
@@ -103,39 +103,11 @@ satom_status satom_device_describe(const satom_device *device, satom_device_info
     return SATOM_OK;
 }
 
-static satom_status start(satom_device *gpu) {
-    const cuda_pool_properties properties = {.allocation_type = SATOM_CU_MEM_ALLOCATION_TYPE_PINNED,
-                                             .location_type = SATOM_CU_MEM_LOCATION_TYPE_DEVICE,
-                                             .location_id = gpu->info.cuda_ordinal};
-    uint64_t kept = gpu->info.memory_bytes / KEPT_SCRATCH_DIVISOR;
-    void *context;
-    TRY(CUDA(cuDevicePrimaryCtxRetain, &context, gpu->handle));
-    TRY(CUDA(cuMemPoolCreate, &gpu->pool, &properties));
-    TRY(CUDA(cuMemPoolSetAttribute, gpu->pool, SATOM_CU_MEMPOOL_ATTR_RELEASE_THRESHOLD, &kept));
-    gpu->context = context;
-    return SATOM_OK;
-}
-
-satom_status satom_device_enter(satom_device *device) {
-    satom_lock(&device->lock);
-    satom_status status = SATOM_OK;
-    if (!device->context) {
-        const fenv_t callers = mask_traps();
-        status = start(device);
-        restore_traps(&callers);
-    }
-    satom_unlock(&device->lock);
-    TRY(status);
-    return CUDA(cuCtxPushCurrent, device->context);
-}
-
-satom_status satom_device_leave(satom_status status) {
-    void *context;
-    satom_driver.cuCtxPopCurrent(&context);
-    return status;
+static satom_status trim(const satom_device *gpu) {
+    return gpu->has_pools ? CUDA(cuMemPoolTrimTo, gpu->pool, 0) : SATOM_OK;
 }
 
 satom_status satom_device_trim(satom_device *device) {
     REQUIRE(device);
-    return is_gpu(device) ? IN_CONTEXT(device, CUDA(cuMemPoolTrimTo, device->pool, 0)) : SATOM_OK;
+    return is_gpu(device) ? IN_CONTEXT(device, trim(device)) : SATOM_OK;
 }

@@ -23,14 +23,30 @@ struct satom_device {
     /* The rest is for a GPU. */
     int handle;
     int reads_pageable_memory;
-    blocking_lock lock; /* guards what follows */
-    void *context;      /* made on first use, with the pool */
+    int has_pools;
+
+    blocking_lock lock;            /* guards the rest of this group */
+    void *context;                 /* made on first use, and again after a reset */
+    unsigned long long context_id; /* changes with each reset */
     void *pool;
+    void *side_stream; /* for work that must run now, while the caller's stream is captured */
     loaded_code *code;
+
+    struct gpu_resource *orphans; /* an atomic stack: see capture.c */
+
+    blocking_lock memory_lock; /* guards the rest of this group: see gpu_memory.c */
+    void *allocations;         /* a tree for tsearch */
+    struct allocation *graph_scratch;
+
+    blocking_lock writes_lock; /* guards the rest of this group: see gpu_turns.c */
+    struct queued_write *writes, *captured_writes;
+    uint64_t writes_until_sweep;
 };
 
 struct satom_stream {
     satom_device *device;
+    uint64_t id; /* never that of another stream, as an address may be */
+    unsigned long long context_id;
     void *native;
     bool owns_native;
     int threads;
@@ -49,7 +65,10 @@ static inline bool on_gpu(const satom_stream *stream) {
     return is_gpu(stream->device);
 }
 
-/* Makes a GPU's primary context current. */
+/* A GPU that has been opened. */
+satom_device *satom_gpu_at(int ordinal);
+
+/* Makes a GPU's primary context current, and starts it first if it is new or was reset. */
 satom_status satom_device_enter(satom_device *device);
 
 /* Restores the caller's context, and passes the status on. */
@@ -59,11 +78,29 @@ satom_status satom_device_leave(satom_status status);
 #define IN_CONTEXT(device, call)                                                                   \
     (satom_device_enter(device) == SATOM_OK ? satom_device_leave(call) : SATOM_DEVICE_ERROR)
 
+/* Accepts what was made in the GPU's present context, which must be current. */
+satom_status satom_check_context(const satom_device *gpu, const char *name,
+                                 unsigned long long context_id);
+
+/* Waits for all work in the current context. Its errors stay for its streams to report. */
+void satom_wait_for_device(void);
+
+/* Where a kernel that is about to be queued on the stream notes bad input. */
+satom_status satom_fault_record_for(satom_stream *stream, struct fault_record **record);
+
 /* Memory that may be used on the stream from now until it is released there. */
 satom_status satom_stream_alloc(satom_stream *stream, uint64_t bytes, void **memory);
 void satom_stream_free(satom_stream *stream, void *memory);
 
-/* The same, within the stream's scratch limit. */
+/* The same for one call, within the stream's scratch limit. */
 satom_status satom_scratch_alloc(satom_stream *stream, uint64_t bytes, void **memory);
+
+/* Gives new memory its first contents, from the host or as zeros if `from` is null. Unlike
+ * satom_copy, it is never captured. */
+satom_status satom_initialize(satom_stream *stream, void *to, const void *from, uint64_t bytes);
+
+/* Comes before any work on an object that owns `memory`, which is null or from satom_stream_alloc.
+ * It refuses one that is older than a reset, and lets a graph under capture keep the memory. */
+satom_status satom_use_memory(const satom_stream *stream, const char *name, const void *memory);
 
 #endif

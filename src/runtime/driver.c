@@ -48,9 +48,3 @@ satom_status satom_driver_check(int result, const char *call) {
                 "%s failed: %s (%s, %d)", call, text ? text : "unknown error",
                 name ? name : "CUresult", result);
 }
-
-bool satom_driver_maps(const void *address) {
-    uint64_t seen_as;
-    return satom_driver.cuPointerGetAttribute(&seen_as, SATOM_CU_POINTER_ATTRIBUTE_DEVICE_POINTER,
-                                              address) == 0;
-}

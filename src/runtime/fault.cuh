@@ -22,6 +22,9 @@ __device__ void settle_fault(fault_record *record, Describe describe) {
     if (satom_fetch_inc(&record->blocks_done, last, SATOM_ACQ_REL, IN_GRID) != last)
         return;
     const uint64_t position = ~satom_exchange(&record->lowest_inverted, 0, SATOM_RELAXED, IN_GRID);
-    if (position != NO_POSITION && record->first.kind == FAULT_NONE)
-        record->first = describe(position);
+    if (position == NO_POSITION)
+        return;
+    fault &first = (record->report_in ? record->report_in : record)->first;
+    if (first.kind == FAULT_NONE)
+        first = describe(position);
 }

@@ -21,9 +21,10 @@ typedef struct fault {
     uint64_t limit;
 } fault;
 
-/* One for each GPU stream. All zeros is the clean state. */
+/* One for each GPU stream, and for each kernel in a graph. All zeros is the clean state. */
 typedef struct fault_record {
     fault first;
+    struct fault_record *report_in; /* if not null, its `first` stands for this one's */
     /* The running kernel's state: the complement of its lowest bad position so far, and how many of
      * its blocks have ended. */
     uint64_t lowest_inverted;

@@ -1,4 +1,5 @@
 #include "launch.h"
+#include "capture.h"
 #include "elements.h"
 
 #include <stdlib.h>
@@ -58,6 +59,8 @@ static satom_status load_kernel(satom_device *gpu, launch what, void **kernel) {
 static satom_status run(satom_stream *stream, launch what, uint64_t useful_blocks,
                         void **parameters) {
     satom_device *gpu = stream->device;
+    capture into;
+    TRY(satom_check_stream(stream, &into));
     satom_lock(&gpu->lock);
     void *kernel = recall(gpu, what.kernel);
     const satom_status status = kernel ? SATOM_OK : load_kernel(gpu, what, &kernel);

@@ -1,5 +1,7 @@
 /* Buffers, scratch memory and copies. */
 #include "arguments.h"
+#include "gpu_memory.h"
+#include "gpu_pointers.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -13,19 +15,9 @@ static satom_status no_memory(const satom_device *device, uint64_t bytes) {
                 device->info.name, bytes);
 }
 
-/* With a stream, the memory comes from the pool. A GPU updates a narrow cell through its whole
- * word, so the last word is completed with zeros. */
-static satom_status allocate_on_gpu(const satom_device *gpu, const satom_stream *stream,
-                                    uint64_t bytes, void **memory) {
-    const uint64_t padding = -bytes % sizeof(uint32_t);
-    void *native = stream ? stream->native : NULL;
-    TRY(stream ? CUDA(cuMemAllocFromPoolAsync, memory, bytes + padding, gpu->pool, native)
-               : CUDA(cuMemAlloc, memory, bytes + padding));
-    return padding ? CUDA(cuMemsetD8Async, (char *)*memory + bytes, 0, padding, native) : SATOM_OK;
-}
-
-static satom_status allocate(satom_device *device, const satom_stream *stream, uint64_t bytes,
-                             void **memory) {
+/* Without a stream, it is a buffer. */
+static satom_status allocate(satom_device *device, const satom_stream *stream, lifetime needed,
+                             uint64_t bytes, void **memory) {
     *memory = NULL;
     if (bytes == 0)
         return SATOM_OK;
@@ -33,39 +25,35 @@ static satom_status allocate(satom_device *device, const satom_stream *stream, u
         return no_memory(device, bytes);
     if (!is_gpu(device))
         return posix_memalign(memory, CACHE_LINE, bytes) == 0 ? SATOM_OK : no_memory(device, bytes);
-    const satom_status status = IN_CONTEXT(device, allocate_on_gpu(device, stream, bytes, memory));
+    const satom_status status =
+        IN_CONTEXT(device, stream ? satom_gpu_alloc(stream, needed, bytes, memory)
+                                  : satom_gpu_buffer_alloc(device, bytes, memory));
     return status == SATOM_OUT_OF_MEMORY ? no_memory(device, bytes) : status;
 }
 
 satom_status satom_buffer_alloc(satom_device *device, uint64_t bytes, void **buffer) {
     REQUIRE(device);
     REQUIRE(buffer);
-    return allocate(device, NULL, bytes, buffer);
-}
-
-static satom_status free_when_idle(void *buffer) {
-    TRY(satom_driver_check(satom_driver.cuCtxSynchronize(), "cuCtxSynchronize"));
-    return CUDA(cuMemFree, buffer);
+    return allocate(device, NULL, UNTIL_FREED, bytes, buffer);
 }
 
 satom_status satom_buffer_free(satom_device *device, void *buffer) {
     REQUIRE(device);
     if (is_gpu(device))
-        return buffer ? IN_CONTEXT(device, free_when_idle(buffer)) : SATOM_OK;
+        return buffer ? IN_CONTEXT(device, satom_gpu_buffer_free(device, buffer)) : SATOM_OK;
     free(buffer);
     return SATOM_OK;
 }
 
 satom_status satom_stream_alloc(satom_stream *stream, uint64_t bytes, void **memory) {
-    return allocate(stream->device, stream, bytes, memory);
+    return allocate(stream->device, stream, UNTIL_FREED, bytes, memory);
 }
 
 void satom_stream_free(satom_stream *stream, void *memory) {
     if (!on_gpu(stream)) {
         free(memory);
     } else if (memory && satom_device_enter(stream->device) == SATOM_OK) {
-        /* Unchecked, to keep the message of the failure that the caller may be cleaning up. */
-        satom_driver.cuMemFreeAsync(memory, stream->native);
+        satom_gpu_free(stream, memory);
         satom_device_leave(SATOM_OK);
     }
 }
@@ -77,18 +65,27 @@ satom_status satom_scratch_alloc(satom_stream *stream, uint64_t bytes, void **me
                     "the call needs %" PRIu64 " bytes of scratch memory, and the stream's limit is "
                     "%" PRIu64,
                     bytes, stream->scratch_limit);
-    return satom_stream_alloc(stream, bytes, memory);
+    return allocate(stream->device, stream, FOR_ONE_CALL, bytes, memory);
+}
+
+satom_status satom_use_memory(const satom_stream *stream, const char *name, const void *memory) {
+    if (!on_gpu(stream) || !memory)
+        return SATOM_OK;
+    return IN_CONTEXT(stream->device, satom_gpu_use(stream, name, memory));
 }
 
 /* Most GPUs copy pageable memory through a staging buffer, and are done with it when the call
  * returns. One that can read it in place need not be. */
 static satom_status copy_on_gpu(const satom_stream *stream, void *to, const void *from,
                                 uint64_t bytes) {
+    capture into;
+    TRY(satom_check_stream(stream, &into));
+    const bool uses_it_later = into.graph || stream->device->reads_pageable_memory;
+    const bool must_wait = uses_it_later && (satom_is_pageable(to) || satom_is_pageable(from));
+    if (must_wait)
+        TRY(satom_refuse_capture(stream, "a copy with host memory that is not pinned"));
     TRY(CUDA(cuMemcpyAsync, to, from, bytes, stream->native));
-    if (stream->device->reads_pageable_memory &&
-        !(satom_driver_maps(to) && satom_driver_maps(from)))
-        return CUDA(cuStreamSynchronize, stream->native);
-    return SATOM_OK;
+    return must_wait ? CUDA(cuStreamSynchronize, stream->native) : SATOM_OK;
 }
 
 satom_status satom_copy(satom_stream *stream, void *to, const void *from, uint64_t bytes) {
@@ -103,13 +100,35 @@ satom_status satom_copy(satom_stream *stream, void *to, const void *from, uint64
     return SATOM_OK;
 }
 
+static satom_status fill_on_gpu(const satom_stream *stream, void *to, uint8_t byte,
+                                uint64_t bytes) {
+    capture into;
+    TRY(satom_check_stream(stream, &into));
+    return CUDA(cuMemsetD8Async, to, byte, bytes, stream->native);
+}
+
 satom_status satom_fill(satom_stream *stream, void *to, uint8_t byte, uint64_t bytes) {
     REQUIRE(stream);
     TRY(satom_check_array(stream, "to", to, bytes, 1));
     if (bytes == 0)
         return SATOM_OK;
     if (on_gpu(stream))
-        return IN_CONTEXT(stream->device, CUDA(cuMemsetD8Async, to, byte, bytes, stream->native));
+        return IN_CONTEXT(stream->device, fill_on_gpu(stream, to, byte, bytes));
     memset(to, byte, bytes);
     return SATOM_OK;
+}
+
+static satom_status initialize_aside(void *side, void *to, const void *from, uint64_t bytes) {
+    TRY(from ? CUDA(cuMemcpyAsync, to, from, bytes, side)
+             : CUDA(cuMemsetD8Async, to, 0, bytes, side));
+    return CUDA(cuStreamSynchronize, side);
+}
+
+satom_status satom_initialize(satom_stream *stream, void *to, const void *from, uint64_t bytes) {
+    int capturing;
+    TRY(satom_stream_is_capturing(stream, &capturing));
+    if (capturing)
+        return IN_CONTEXT(stream->device,
+                          initialize_aside(stream->device->side_stream, to, from, bytes));
+    return from ? satom_copy(stream, to, from, bytes) : satom_fill(stream, to, 0, bytes);
 }

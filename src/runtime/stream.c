@@ -1,11 +1,16 @@
-#include "device.h"
 #include "fault.h"
+#include "gpu_memory.h"
 #include "threads.h"
+
+#include <satom/atomic.h>
 
 #include <inttypes.h>
 #include <stdlib.h>
 
 static satom_status attach(satom_stream *stream, bool create) {
+    static uint64_t streams_made;
+    stream->id = satom_fetch_add(&streams_made, 1, SATOM_RELAXED, SATOM_DEVICE);
+    stream->context_id = stream->device->context_id;
     if (create) {
         TRY(CUDA(cuStreamCreate, &stream->native, SATOM_CU_STREAM_NON_BLOCKING));
         stream->owns_native = true;
@@ -17,7 +22,7 @@ static satom_status attach(satom_stream *stream, bool create) {
                        stream->device->info.name);
     TRY(satom_stream_alloc(stream, sizeof(fault_record), &record));
     stream->fault = record;
-    return satom_fill(stream, record, 0, sizeof(fault_record));
+    return satom_initialize(stream, record, NULL, sizeof(fault_record));
 }
 
 static satom_status make_stream(satom_device *device, void *native, bool create,
@@ -54,9 +59,31 @@ void satom_stream_destroy(satom_stream *stream) {
     if (!stream)
         return;
     satom_stream_free(stream, stream->fault);
-    if (stream->owns_native)
-        satom_driver.cuStreamDestroy(stream->native);
+    if (stream->owns_native && satom_device_enter(stream->device) == SATOM_OK) {
+        if (stream->context_id == stream->device->context_id)
+            satom_driver.cuStreamDestroy(stream->native);
+        satom_device_leave(SATOM_OK);
+    }
     free(stream);
+}
+
+/* A graph may run on any stream, beside this one's kernels, so each of its own needs a record. */
+static satom_status record_on_gpu(satom_stream *stream, fault_record **record) {
+    capture into;
+    TRY(satom_check_stream(stream, &into));
+    *record = stream->fault;
+    if (!into.graph)
+        return SATOM_OK;
+    const fault_record clean = {.report_in = stream->fault};
+    void *memory;
+    TRY(satom_gpu_use(stream, "stream", stream->fault));
+    TRY(satom_gpu_alloc(stream, FOR_ONE_KERNEL, sizeof clean, &memory));
+    *record = memory;
+    return satom_initialize(stream, memory, &clean, sizeof clean);
+}
+
+satom_status satom_fault_record_for(satom_stream *stream, fault_record **record) {
+    return IN_CONTEXT(stream->device, record_on_gpu(stream, record));
 }
 
 satom_status satom_report_fault(fault found) {
@@ -74,6 +101,7 @@ satom_status satom_report_fault(fault found) {
 
 static satom_status wait_for_gpu(satom_stream *stream) {
     fault found;
+    TRY(satom_refuse_capture(stream, "a wait for the stream"));
     TRY(CUDA(cuMemcpyAsync, &found, &stream->fault->first, sizeof found, stream->native));
     TRY(CUDA(cuStreamSynchronize, stream->native));
     if (found.kind == FAULT_NONE)

@@ -92,12 +92,12 @@ static satom_status launch_runs(satom_stream *stream, gpu_pass p, uint64_t rows_
 satom_status satom_pass_gpu(satom_stream *stream, const scatter_job *job) {
     const satom_scatter_request *r = &job->request;
     gpu_pass p = {.job = *job,
-                  .faults = stream->fault,
                   .index_bytes = SATOM_BYTES(r->index_type),
                   .value_bytes = SATOM_BYTES(job->pass.value_type),
                   .target_bytes = SATOM_BYTES(job->pass.target_type),
                   .lowest_bad_index = r->cells,
                   .merit = merit_rule_for(job->pass)};
+    TRY(satom_fault_record_for(stream, &p.faults));
     if (r->index_type == SATOM_I32)
         p.lowest_bad_index = LESSER(r->cells, satom_sign_bit(SATOM_I32));
 

@@ -43,6 +43,9 @@ class Status(enum.IntEnum):
     CORRUPT_DATA = 6
     COMPILE_ERROR = 7
     FULL = 8
+    INTERRUPTED = 9
+    NOT_CAPTURABLE = 10
+    DEVICE_RESET = 11
 
 
 class SatomError(Exception):

@@ -10,6 +10,7 @@ import threading
 
 import numpy as np
 import pytest
+from bulk.cuda import with_fake_driver
 from bulk.libsatom import SatomError
 from numpy.testing import assert_array_equal
 from support import toolchain
@@ -20,11 +21,6 @@ import numpy as np
 from bulk import arrays, libsatom
 library = libsatom.Library(sys.argv[1])
 """
-
-
-def with_fake_driver(**settings):
-    folder = toolchain.built("lib/fake-driver/libcuda.so.1").parent
-    return {"LD_LIBRARY_PATH": str(folder)} | {f"FAKE_{k}": str(v) for k, v in settings.items()}
 
 
 def run_script(script, variables=None):
@@ -117,7 +113,7 @@ def test_satom_devices_takes_no_arguments():
 def test_launches_fit_the_device(kernels):
     script = """
         gpu = arrays.Device(library, "cuda:0")
-        array = gpu.reserve(2**24, 8)
+        array, out = gpu.reserve(2**24, 8), gpu.reserve(2**24, 8)
         for size in [round(1.5**n) for n in range(38)]:
             for word in ("u8", "i32"):
                 bins = gpu.even_bins(word, size, 0, size)
@@ -125,7 +121,7 @@ def test_launches_fit_the_device(kernels):
             for word in ("i8", "f32", "f64"):
                 for op in ("add", "mul", "max"):
                     shape = {"cells": size, "count": 2**24}
-                    gpu.scatter(op, word, "i32", out=2**46, index=array, values=array, **shape)
+                    gpu.scatter(op, word, "i32", out=out, index=array, values=array, **shape)
         for precision in range(4, 22):
             gpu.call("hll_add", gpu.sketch("spark", precision), 0x2108, array, 2**24)
     """
@@ -135,7 +131,8 @@ def test_launches_fit_the_device(kernels):
     assert 60_000 < max(int(row[2]) for row in launches) <= 65536
 
 
-def test_each_failed_gpu_allocation_is_reported_and_leaks_nothing(kernels):
+@pytest.mark.parametrize("pools", [1, pytest.param(0, marks=pytest.mark.slow)])
+def test_each_failed_gpu_allocation_is_reported_and_leaks_nothing(kernels, pools):
     script = """
         def refused(work):
             try:
@@ -156,7 +153,7 @@ def test_each_failed_gpu_allocation_is_reported_and_leaks_nothing(kernels):
     """
     allocations = 9
     for failing in range(allocations):
-        output = run_script(script, with_fake_driver(ALLOCATIONS=failing))
+        output = run_script(script, with_fake_driver(ALLOCATIONS=failing, POOLS=pools))
         assert output.count("OUT_OF_MEMORY: cuda:0 cannot spare") == 1
         assert "left 0 allocations and 0 contexts" in output
 
