@@ -27,7 +27,7 @@ set_target_properties(satom-native PROPERTIES
 target_compile_options(satom-native PRIVATE -Wall -Wextra -Wno-missing-field-initializers)
 target_link_libraries(satom-native PRIVATE satom::satom-static satom::lower-static)
 # This copy of libsatom must not mix with another that the process loads. Nor may it be unloaded
-# from under OpenMP's threads.
+# from under its threads.
 target_link_options(satom-native PRIVATE LINKER:--exclude-libs,ALL LINKER:-z,nodelete)
 
 set(into_package COMPONENT python EXCLUDE_FROM_ALL)

@@ -1,4 +1,8 @@
-find_package(OpenMP REQUIRED COMPONENTS C)
+find_package(OpenMP COMPONENTS C)
+if(NOT OpenMP_C_FOUND)
+  message(NOTICE "satom: OpenMP was not found, so the demo is left out.")
+  return()
+endif()
 
 satom_add_program(count-bytes GROUPS tests
   SOURCES main.c cpu.c $<IF:$<BOOL:${SATOM_HAS_CUDA}>,gpu.cu,no_gpu.c>

@@ -50,9 +50,9 @@
 /* Whole arrays, from the host. Link with -lsatom.
  *
  * Arrays are contiguous, in the device's memory, and overlap no other. Calls that take a const map
- * may run at once. Any other call needs the map to itself: on the host until it returns, and on the
- * device until its work has run. A call takes scratch of at most 2.5 times its keys and values, and
- * 2 KiB, and can do without. */
+ * run at once, and the others take turns. On a GPU, those others also need the map to themselves
+ * until their work has run. A call takes scratch of at most 2.5 times its keys and values, and
+ * 2 KiB, or to be interrupted while it tidies, a byte a bucket. It can do without. */
 #ifndef __CUDACC_RTC__
 #include "runtime.h"
 
@@ -108,8 +108,9 @@ SATOM_API satom_status satom_map_get_view(satom_map *map, satom_map_view *view);
 /* The next three give each new key an entry, and grow the map if they must. They wait if the batch
  * could take the map past its capacity, and whenever a view of it is out.
  *
- * If a key finds no slot, the call gives SATOM_FULL from a fixed map, and SATOM_OUT_OF_MEMORY from
- * one that could not grow. Every earlier entry is then in place, and all the other rows applied. */
+ * If a key finds no slot, a fixed map applies all the other rows and gives SATOM_FULL. One that
+ * cannot grow stops at once with SATOM_OUT_OF_MEMORY, and each row that it has not applied has the
+ * outcome SATOM_MAP_FULL. Either way, every earlier entry is in place. */
 
 /* An entry that exists keeps its value, and a new key that is repeated gets one of its values.
  * `values` is null for a set. `outcomes` may be null, and otherwise gets each row's

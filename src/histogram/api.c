@@ -1,4 +1,15 @@
+#include "../runtime/turns.h"
 #include "histogram.h"
+
+static satom_status count(satom_stream *stream, const satom_bins *bins, const void *samples,
+                          uint64_t sample_count, uint64_t *counts, bool accumulates) {
+    if (!accumulates)
+        TRY(satom_fill(stream, counts, 0, bins->binning.bins * sizeof *counts));
+    if (sample_count == 0 || bins->unreachable)
+        return SATOM_OK;
+    return on_gpu(stream) ? satom_histogram_gpu(stream, bins, samples, sample_count, counts)
+                          : satom_histogram_cpu(stream, bins, samples, sample_count, counts);
+}
 
 satom_status satom_histogram(satom_stream *stream, const satom_bins *bins, const void *samples,
                              uint64_t sample_count, uint64_t *counts, unsigned flags) {
@@ -11,14 +22,11 @@ satom_status satom_histogram(satom_stream *stream, const satom_bins *bins, const
     TRY(satom_check_array(stream, "samples", samples, sample_count, SATOM_BYTES(bins->type)));
     TRY(satom_check_array(stream, "counts", counts, bins->binning.bins, sizeof *counts));
 
-    if (!(flags & SATOM_HISTOGRAM_ACCUMULATE))
-        TRY(satom_fill(stream, counts, 0, bins->binning.bins * sizeof *counts));
-    if (sample_count == 0 || bins->unreachable)
-        return SATOM_OK;
-    if (on_gpu(stream))
-        return satom_histogram_gpu(stream, bins, samples, sample_count, counts);
-    satom_histogram_cpu(stream, bins, samples, sample_count, counts);
-    return SATOM_OK;
+    const bool accumulates = flags & SATOM_HISTOGRAM_ACCUMULATE;
+    memory_turn turn = {.spans = {{counts, bins->binning.bins * sizeof *counts}},
+                        .is_shared = accumulates};
+    TRY(satom_begin_turn(stream, &turn));
+    return satom_end_turn(&turn, count(stream, bins, samples, sample_count, counts, accumulates));
 }
 
 satom_status satom_sample_range(satom_stream *stream, satom_type sample_type, const void *samples,
@@ -30,11 +38,9 @@ satom_status satom_sample_range(satom_stream *stream, satom_type sample_type, co
     TRY(satom_check_array(stream, "samples", samples, sample_count, SATOM_BYTES(sample_type)));
 
     extremes found = {0, 0};
-    satom_status status = SATOM_OK;
-    if (on_gpu(stream))
-        status = satom_extremes_gpu(stream, sample_type, samples, sample_count, &found);
-    else
-        satom_extremes_cpu(stream, sample_type, samples, sample_count, &found);
+    const satom_status status =
+        on_gpu(stream) ? satom_extremes_gpu(stream, sample_type, samples, sample_count, &found)
+                       : satom_extremes_cpu(stream, sample_type, samples, sample_count, &found);
     if (!WORK_RAN(status))
         return status;
 

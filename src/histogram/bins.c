@@ -117,8 +117,8 @@ static bool scale_exactly(binning *b, wide_uint start, wide_uint width) {
     return true;
 }
 
-static satom_status even_integer_edges(satom_bins *bins, satom_number from, satom_number to,
-                                       edge **edges) {
+static satom_status even_integer_edges(interrupt_timer *timer, satom_bins *bins, satom_number from,
+                                       satom_number to, edge **edges) {
     if (fabs(nearest_double(from)) > BOUND_LIMIT || fabs(nearest_double(to)) > BOUND_LIMIT)
         return INVALID("even bins for integer samples must lie within +-2^65: give edges instead");
     wide_int low = fixed_point(from), high = fixed_point(to);
@@ -139,6 +139,7 @@ static satom_status even_integer_edges(satom_bins *bins, satom_number from, sato
     const uint32_t step_remainder = (uint32_t)(width % b->bins);
     wide_int at = low;
     for (uint32_t bin = 0, remainder = 0; bin < b->bins; ++bin) {
+        TRY(poll_at_step(timer, bin));
         if (!set_integer_edge(b, *edges, bin, ceiling_of(at + (remainder != 0)) - first))
             break;
         remainder += step_remainder;
@@ -154,8 +155,8 @@ static double rounded(int type, double value) {
 
 /* Follows numpy.linspace step by step. It computes in the bounds' type where they share a float
  * type, as the samples' own least and greatest do, and otherwise in doubles. */
-static satom_status even_float_edges(satom_bins *bins, satom_number from, satom_number to,
-                                     edge **edges) {
+static satom_status even_float_edges(interrupt_timer *timer, satom_bins *bins, satom_number from,
+                                     satom_number to, edge **edges) {
     const int work = from.type == to.type && SATOM_IS_FLOAT(from.type) ? from.type : SATOM_F64;
     double low = rounded(work, nearest_double(from)), high = rounded(work, nearest_double(to));
     if (low > high)
@@ -174,6 +175,7 @@ static satom_status even_float_edges(satom_bins *bins, satom_number from, satom_
     const double step = rounded(work, width / rounded(work, b->bins));
     double previous = -INFINITY;
     for (uint32_t bin = 0; bin < b->bins; ++bin) {
+        TRY(poll_at_step(timer, bin));
         const double along = rounded(work, rounded(work, bin) * step);
         const double at = rounded(bins->type, rounded(work, along + low));
         if (!(previous < at && at < b->high))
@@ -185,8 +187,10 @@ static satom_status even_float_edges(satom_bins *bins, satom_number from, satom_
     return SATOM_OK;
 }
 
-static satom_status check_rising(uint32_t bins, satom_type type, const void *given) {
+static satom_status check_rising(interrupt_timer *timer, uint32_t bins, satom_type type,
+                                 const void *given) {
     for (uint32_t i = 0; i <= bins; ++i) {
+        TRY(poll_at_step(timer, i));
         const satom_number here = number_at(type, given, i);
         const satom_number before = number_at(type, given, i ? i - 1 : 0);
         if (SATOM_IS_FLOAT(type) && isnan(here.value.f))
@@ -198,31 +202,37 @@ static satom_status check_rising(uint32_t bins, satom_type type, const void *giv
     return SATOM_OK;
 }
 
-static satom_status given_edges(satom_bins *bins, satom_type type, const void *given,
-                                edge **edges) {
+static satom_status given_edges(interrupt_timer *timer, satom_bins *bins, satom_type type,
+                                const void *given, edge **edges) {
     binning *b = &bins->binning;
-    TRY(check_rising(b->bins, type, given));
+    TRY(check_rising(timer, b->bins, type, given));
     TRY(new_edges(bins, edges));
     const satom_number low = number_at(type, given, 0), high = number_at(type, given, b->bins);
     if (SATOM_IS_FLOAT(bins->type)) {
         set_float_range(b, double_towards(low, +1), double_towards(high, -1));
-        for (uint32_t bin = 0; bin < b->bins; ++bin)
+        for (uint32_t bin = 0; bin < b->bins; ++bin) {
+            TRY(poll_at_step(timer, bin));
             (*edges)[bin].real = double_towards(number_at(type, given, bin), +1);
+        }
         return SATOM_OK;
     }
     const wide_int first =
         set_integer_range(bins, integer_towards(low, +1), integer_towards(high, -1));
-    for (uint32_t bin = 0; bin < b->bins; ++bin)
+    for (uint32_t bin = 0; bin < b->bins; ++bin) {
+        TRY(poll_at_step(timer, bin));
         if (!set_integer_edge(b, *edges, bin,
                               integer_towards(number_at(type, given, bin), +1) - first))
             break;
+    }
     return SATOM_OK;
 }
 
 /* Puts the edges, and a directory if they need one, in the device's memory. */
 static satom_status install_table(satom_stream *stream, satom_bins *bins, const edge *edges) {
     binning *b = &bins->binning;
-    const uint32_t entries = satom_fit_guess(b, bins->type, edges);
+    interrupt_timer timer = {.stream = stream};
+    uint32_t entries;
+    TRY(satom_fit_guess(&timer, b, bins->type, edges, &entries));
     const uint64_t edge_bytes = (b->last_bin + UINT64_C(1)) * sizeof *edges;
     const uint64_t directory_bytes = entries * sizeof *b->directory;
     TRY(satom_stream_alloc(stream, edge_bytes + directory_bytes, &bins->table));
@@ -234,10 +244,11 @@ static satom_status install_table(satom_stream *stream, satom_bins *bins, const 
     uint32_t *directory = malloc(directory_bytes);
     if (!directory)
         return no_host_memory(bins);
-    satom_fill_directory(b, bins->type, edges, directory, entries);
+    satom_status status = satom_fill_directory(&timer, b, bins->type, edges, directory, entries);
     void *installed = (char *)bins->table + edge_bytes;
     b->directory = installed;
-    const satom_status status = satom_initialize(stream, installed, directory, directory_bytes);
+    if (status == SATOM_OK)
+        status = satom_initialize(stream, installed, directory, directory_bytes);
     free(directory);
     return status;
 }
@@ -281,9 +292,10 @@ satom_status satom_bins_even(satom_stream *stream, satom_type sample_type, uint6
                        nearest_double(high));
     TRY(begin(stream, sample_type, count, bins));
     edge *edges = NULL;
+    interrupt_timer timer = {.stream = stream};
     const satom_status status = SATOM_IS_FLOAT(sample_type)
-                                    ? even_float_edges(*bins, low, high, &edges)
-                                    : even_integer_edges(*bins, low, high, &edges);
+                                    ? even_float_edges(&timer, *bins, low, high, &edges)
+                                    : even_integer_edges(&timer, *bins, low, high, &edges);
     return finish(stream, status, edges, bins);
 }
 
@@ -296,7 +308,8 @@ satom_status satom_bins_from_edges(satom_stream *stream, satom_type sample_type,
     TRY(satom_check_number_type("edge_type", edge_type));
     TRY(begin(stream, sample_type, count, bins));
     edge *table = NULL;
-    const satom_status status = given_edges(*bins, edge_type, edges, &table);
+    interrupt_timer timer = {.stream = stream};
+    const satom_status status = given_edges(&timer, *bins, edge_type, edges, &table);
     return finish(stream, status, table, bins);
 }
 

@@ -28,18 +28,20 @@ static void add_count(const counting *job, uint32_t bin, uint64_t amount) {
 /* Counts the values, and bins each of the 256 once. */
 static void count_bytes(void *shared, worker me) {
     const counting *job = shared;
-    const interval mine = share_of(job->count, me);
     const uint8_t *bytes = job->samples;
 
     /* With several tables, a run of one value does not wait for its own stores. */
     enum { WAYS = 4 };
     uint64_t seen[WAYS][BYTE_VALUES + 8] = {{0}};
-    uint64_t i = mine.begin;
-    for (; i + WAYS <= mine.end; i += WAYS)
-        for (int way = 0; way < WAYS; ++way)
-            ++seen[way][bytes[i + way]];
-    for (; i < mine.end; ++i)
-        ++seen[0][bytes[i]];
+    FOR_EACH_SLICE (slice, me, share_of(job->count, me), 1) {
+        const uint64_t end = slice.end;
+        uint64_t i = slice.begin;
+        for (; i + WAYS <= end; i += WAYS)
+            for (int way = 0; way < WAYS; ++way)
+                ++seen[way][bytes[i + way]];
+        for (; i < end; ++i)
+            ++seen[0][bytes[i]];
+    }
 
     const binning *b = &job->bins->binning;
     for (int value = 0; value < BYTE_VALUES; ++value) {
@@ -79,34 +81,39 @@ static void count_samples(void *shared, worker me) {
     const counting *job = shared;
     counter *counters = job->counters ? job->counters + me.number * job->stride : NULL;
     if (counters)
-        memset(counters, 0, job->stride * sizeof *counters);
+        FOR_EACH_SLICE (slice, me, ((interval){0, job->stride}), 1)
+            memset(counters + slice.begin, 0, (slice.end - slice.begin) * sizeof *counters);
 #define COUNT_IF(name, type, has_table)                                                            \
     if (uses_binner(job->bins, SATOM_##type, has_table))                                           \
-        count_##name(job, share_of(job->count, me), counters);
-    BINNERS(COUNT_IF)
+        count_##name(job, slice, counters);
+    FOR_EACH_SLICE (slice, me, share_of(job->count, me), 1) {
+        BINNERS(COUNT_IF)
+    }
 }
 
-static void add_counters(void *shared, worker me) {
-    const counting *job = shared;
-    const interval mine = share_of(job->bins->binning.bins, me);
-    for (uint64_t bin = mine.begin; bin < mine.end; ++bin) {
+static void add_bins(const counting *job, interval bins, int copies) {
+    for (uint64_t bin = bins.begin; bin < bins.end; ++bin) {
         uint64_t total = 0;
-        for (int thread = 0; thread < me.team_size; ++thread)
-            total += job->counters[thread * job->stride + bin];
+        for (int copy = 0; copy < copies; ++copy)
+            total += job->counters[copy * job->stride + bin];
         if (total)
             add_count(job, (uint32_t)bin, total);
     }
 }
 
-void satom_histogram_cpu(satom_stream *stream, const satom_bins *bins, const void *samples,
-                         uint64_t count, uint64_t *counts) {
+static void add_counters(void *shared, worker me) {
+    const counting *job = shared;
+    FOR_EACH_SLICE (slice, me, share_of(job->bins->binning.bins, me), 1)
+        add_bins(job, slice, me.team_size);
+}
+
+satom_status satom_histogram_cpu(satom_stream *stream, const satom_bins *bins, const void *samples,
+                                 uint64_t count, uint64_t *counts) {
     const uint64_t bin_count = bins->binning.bins;
     counting job = {.bins = bins, .samples = samples, .count = count, .counts = counts};
     const int team_size = satom_team_size(stream, count);
-    if (SATOM_BYTES(bins->type) == 1) {
-        satom_run_team(team_size, count_bytes, &job);
-        return;
-    }
+    if (SATOM_BYTES(bins->type) == 1)
+        return satom_run_team(stream, team_size, count_bytes, &job);
 
     /* Without counters, each sample is an atomic add on the output. That is the faster way when
      * samples are fewer than bins, and the only one when there is no memory. */
@@ -117,14 +124,14 @@ void satom_histogram_cpu(satom_stream *stream, const satom_bins *bins, const voi
         LESSER((uint64_t)team_size, LESSER(allowed, stream->scratch_limit) / bytes_each);
     void *counters;
     if (count < bin_count || copies == 0 ||
-        satom_scratch_alloc(stream, copies * bytes_each, &counters) != SATOM_OK) {
-        satom_run_team(team_size, count_samples, &job);
-        return;
-    }
+        satom_scratch_alloc(stream, copies * bytes_each, &counters) != SATOM_OK)
+        return satom_run_team(stream, team_size, count_samples, &job);
     job.counters = counters;
-    satom_run_team((int)copies, count_samples, &job);
-    satom_run_team((int)copies, add_counters, &job);
+    satom_status status = satom_run_team(stream, (int)copies, count_samples, &job);
+    if (status == SATOM_OK)
+        status = satom_run_team(stream, (int)copies, add_counters, &job);
     satom_stream_free(stream, counters);
+    return status;
 }
 
 typedef struct ranging {
@@ -134,21 +141,26 @@ typedef struct ranging {
     extremes *found;
 } ranging;
 
-static void find_extremes(void *shared, worker me) {
-    const ranging *job = shared;
-    const interval mine = share_of(job->count, me);
-    extremes found = {0, 0};
+static extremes extend(extremes found, const ranging *job, interval mine) {
 #define INCLUDE_AS(name)                                                                           \
     if (job->type == SATOM_##name)                                                                 \
         for (uint64_t i = mine.begin; i < mine.end; ++i)                                           \
             include_sample(&found, SATOM_##name, read_element(SATOM_##name, job->samples, i));
     NUMBER_TYPES(INCLUDE_AS)
+    return found;
+}
+
+static void find_extremes(void *shared, worker me) {
+    const ranging *job = shared;
+    extremes found = {0, 0};
+    FOR_EACH_SLICE (slice, me, share_of(job->count, me), 1)
+        found = extend(found, job, slice);
     satom_store_max(&job->found->greatest, found.greatest, SATOM_RELAXED, SATOM_DEVICE);
     satom_store_max(&job->found->least_inverted, found.least_inverted, SATOM_RELAXED, SATOM_DEVICE);
 }
 
-void satom_extremes_cpu(satom_stream *stream, int type, const void *samples, uint64_t count,
-                        extremes *found) {
+satom_status satom_extremes_cpu(satom_stream *stream, int type, const void *samples, uint64_t count,
+                                extremes *found) {
     ranging job = {type, samples, count, found};
-    satom_run_team(satom_team_size(stream, count), find_extremes, &job);
+    return satom_run_team(stream, satom_team_size(stream, count), find_extremes, &job);
 }

@@ -36,7 +36,8 @@ static double value_of(int type, edge at) {
     return SATOM_IS_FLOAT(type) ? at.real : (double)at.offset;
 }
 
-uint32_t satom_fit_guess(binning *b, int type, const edge *edges) {
+satom_status satom_fit_guess(interrupt_timer *timer, binning *b, int type, const edge *edges,
+                             uint32_t *entries) {
     /* The line goes through the outermost inner edges, since the outer ones may be infinite or cut
      * off by the type's range. With one inner edge or none, any line serves. */
     const uint32_t last = b->last_bin, first = LESSER(1, last);
@@ -49,29 +50,34 @@ uint32_t satom_fit_guess(binning *b, int type, const edge *edges) {
 
     uint32_t furthest = 0;
     for (uint32_t bin = 1; bin <= last; ++bin) {
+        TRY(poll_at_step(timer, bin));
         const uint32_t place = guess_for_edge(b, type, edges[bin]), ideal = bin << shift;
         furthest = GREATER(furthest, place < ideal ? ideal - place : place - ideal);
     }
     /* One more, since a sample just under an edge may share its guess. */
     b->margin = furthest + 1;
+    *entries = 0;
     if (furthest >> shift == 0)
-        return 0;
+        return SATOM_OK;
 
     /* The more entries to a bin, the fewer hold several edges. Small directories can afford more.
      */
     const uint32_t finer = last < SMALL_DIRECTORY_BINS ? 3 : 1;
     b->guess.fraction_bits = shift - LESSER(shift, finer);
     const uint32_t top = (uint32_t)fmax(b->guess.top, b->guess.narrow_top);
-    return (top >> b->guess.fraction_bits) + 2;
+    *entries = (top >> b->guess.fraction_bits) + 2;
+    return SATOM_OK;
 }
 
-void satom_fill_directory(const binning *b, int type, const edge *edges, uint32_t *directory,
-                          uint32_t entries) {
+satom_status satom_fill_directory(interrupt_timer *timer, const binning *b, int type,
+                                  const edge *edges, uint32_t *directory, uint32_t entries) {
     uint32_t bin = 0;
     for (uint32_t entry = 0; entry < entries; ++entry) {
+        TRY(poll_at_step(timer, entry));
         while (bin < b->last_bin &&
                guess_for_edge(b, type, edges[bin + 1]) >> b->guess.fraction_bits < entry)
             ++bin;
         directory[entry] = bin;
     }
+    return SATOM_OK;
 }

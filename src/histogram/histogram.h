@@ -3,6 +3,7 @@
 #define SATOM_HISTOGRAM_INTERNAL_H
 
 #include "../runtime/arguments.h"
+#include "../runtime/interrupt.h"
 #include "binning.h"
 
 #include <satom/histogram.h>
@@ -29,20 +30,21 @@ static inline satom_number number_from(satom_type type, uint64_t bits) {
     return number;
 }
 
-/* Fits a guess to edges[0..last_bin] and the range. Gives how many directory entries it needs. */
-uint32_t satom_fit_guess(binning *b, int type, const edge *edges);
-void satom_fill_directory(const binning *b, int type, const edge *edges, uint32_t *directory,
-                          uint32_t entries);
+/* Fits a guess to edges[0..last_bin] and the range. Counts the directory entries that it needs. */
+satom_status satom_fit_guess(interrupt_timer *timer, binning *b, int type, const edge *edges,
+                             uint32_t *entries);
+satom_status satom_fill_directory(interrupt_timer *timer, const binning *b, int type,
+                                  const edge *edges, uint32_t *directory, uint32_t entries);
 
 /* These add to the counts. */
-void satom_histogram_cpu(satom_stream *stream, const satom_bins *bins, const void *samples,
-                         uint64_t count, uint64_t *counts);
+satom_status satom_histogram_cpu(satom_stream *stream, const satom_bins *bins, const void *samples,
+                                 uint64_t count, uint64_t *counts);
 satom_status satom_histogram_gpu(satom_stream *stream, const satom_bins *bins, const void *samples,
                                  uint64_t count, uint64_t *counts);
 
 /* `found` is in host memory and starts as zeros. */
-void satom_extremes_cpu(satom_stream *stream, int type, const void *samples, uint64_t count,
-                        extremes *found);
+satom_status satom_extremes_cpu(satom_stream *stream, int type, const void *samples, uint64_t count,
+                                extremes *found);
 satom_status satom_extremes_gpu(satom_stream *stream, int type, const void *samples, uint64_t count,
                                 extremes *found);
 

@@ -30,7 +30,9 @@ SATOM_INLINE void add_numbers_as(int profile, int type, const hll_job *job, inte
     }
 }
 
-static void add_numbers(const hll_job *job, interval mine, uint8_t *ranks) {
+/* Apart from its caller, so that the loops have the registers to themselves. */
+__attribute__((noinline)) static void add_numbers(const hll_job *job, interval mine,
+                                                  uint8_t *ranks) {
 #define ADD_AS(profile_name, type_name)                                                            \
     if (job->sketch.profile == SATOM_HLL_##profile_name && job->type == SATOM_##type_name) {       \
         add_numbers_as(SATOM_HLL_##profile_name, SATOM_##type_name, job, mine, ranks);             \
@@ -56,15 +58,19 @@ static uint64_t add_strings(hll_job job, interval mine, uint8_t *ranks) {
 
 static void add_share(void *shared, worker me) {
     team_add *team = shared;
-    const interval mine = share_of(team->job->count, me);
+    const hll_job *job = team->job;
     uint8_t *ranks = team->ranks ? team->ranks + me.number * team->stride : NULL;
     if (ranks)
         memset(ranks, 0, team->stride);
-    if (team->job->type == STRINGS)
-        satom_store_min(&team->first_bad, add_strings(*team->job, mine, ranks), SATOM_RELAXED,
+    if (job->type != STRINGS) {
+        FOR_EACH_SLICE (slice, me, share_of(job->count, me), 1)
+            add_numbers(job, slice, ranks);
+        return;
+    }
+    const uint64_t mean_words = job->byte_count / job->count / sizeof(uint64_t);
+    FOR_EACH_SLICE (slice, me, share_of(job->count, me), mean_words)
+        satom_store_min(&team->first_bad, add_strings(*job, slice, ranks), SATOM_RELAXED,
                         SATOM_DEVICE);
-    else
-        add_numbers(team->job, mine, ranks);
 }
 
 static void raise_share(void *shared, worker me) {
@@ -91,10 +97,11 @@ satom_status satom_hll_add_cpu(satom_stream *stream, const hll_job *job) {
         satom_scratch_alloc(stream, bytes, &ranks) == SATOM_OK)
         team.ranks = ranks;
 
-    satom_run_team(team_size, add_share, &team);
-    if (team.ranks)
-        satom_run_team(team_size, raise_share, &team);
+    satom_status status = satom_run_team(stream, team_size, add_share, &team);
+    if (status == SATOM_OK && team.ranks)
+        status = satom_run_team(stream, team_size, raise_share, &team);
     satom_stream_free(stream, team.ranks);
+    TRY(status);
     return team.first_bad == NO_POSITION ? SATOM_OK
                                          : satom_report_fault(bad_string(job, team.first_bad));
 }

@@ -1,4 +1,5 @@
 #include "../runtime/capture.h"
+#include "../runtime/turns.h"
 #include "map.h"
 
 #include <inttypes.h>
@@ -62,8 +63,40 @@ static satom_status check_map(const satom_stream *stream, const satom_map *map) 
         return INVALID("`%s` is null", stream ? "map" : "stream");
     TRY(satom_check_home(stream, "map", map->device));
     /* The host decides when a table grows and where it lies, and a replay would pass it by. */
-    TRY(satom_refuse_capture(stream, "a call on a map"));
-    return satom_use_memory(stream, "map", map->table.view.buckets);
+    return satom_refuse_capture(stream, "a call on a map");
+}
+
+/* Only in a child that was forked during another thread's call. */
+static bool is_half_changed(const satom_map *map) {
+    return map->changing_in != 0;
+}
+
+static satom_status check_table(const satom_stream *stream, const satom_map *map) {
+    if (is_half_changed(map))
+        return INVALID("this process was forked while another thread was changing the map, so its "
+                       "copy cannot be used");
+    return stream ? satom_use_memory(stream, "map", map->table.view.buckets) : SATOM_OK;
+}
+
+/* Look-ups share a map, and any other call has it to itself. */
+static satom_status begin_turn(const satom_stream *stream, const satom_map *map, bool is_shared,
+                               memory_turn *turn) {
+    *turn = (memory_turn){.spans = {{map, sizeof *map}}, .is_shared = is_shared};
+    TRY(satom_begin_turn(stream, turn));
+    const satom_status status = check_table(stream, map);
+    return status == SATOM_OK ? status : satom_end_turn(turn, status);
+}
+
+static satom_status begin_change(const satom_stream *stream, satom_map *map, memory_turn *turn) {
+    TRY(begin_turn(stream, map, false, turn));
+    map->changing_in = satom_process_generation();
+    return SATOM_OK;
+}
+
+static satom_status end_change(satom_map *map, memory_turn *turn, satom_status status) {
+    if (map->changing_in == satom_process_generation())
+        map->changing_in = 0;
+    return satom_end_turn(turn, status);
 }
 
 satom_status satom_map_destroy(satom_stream *stream, satom_map *map) {
@@ -71,7 +104,9 @@ satom_status satom_map_destroy(satom_stream *stream, satom_map *map) {
         return SATOM_OK;
     REQUIRE(stream);
     TRY(satom_check_home(stream, "map", map->device));
-    satom_stream_free(stream, map->table.view.buckets);
+    /* Otherwise the table may have been freed already. */
+    if (!is_half_changed(map))
+        satom_stream_free(stream, map->table.view.buckets);
     free(map);
     return SATOM_OK;
 }
@@ -82,17 +117,21 @@ satom_status satom_map_describe(const satom_map *map, satom_map_info *info) {
     const size_t size = info->size;
     if (size < sizeof *info)
         return INVALID("`info->size` is %zu: set it to sizeof(satom_map_info)", size);
+    memory_turn turn;
+    TRY(begin_turn(NULL, map, true, &turn));
     *info = map->info;
     info->size = size;
-    return SATOM_OK;
+    return satom_end_turn(&turn, SATOM_OK);
 }
 
 satom_status satom_map_get_view(satom_map *map, satom_map_view *view) {
     REQUIRE(map);
     REQUIRE(view);
+    memory_turn turn;
+    TRY(begin_turn(NULL, map, false, &turn));
     *view = map->table.view;
     map->is_viewed = true;
-    return SATOM_OK;
+    return satom_end_turn(&turn, SATOM_OK);
 }
 
 static satom_status check_keys(const satom_stream *stream, const satom_map *map, const void *keys,
@@ -114,7 +153,11 @@ static satom_status write(satom_stream *stream, satom_map *map, map_batch batch)
         TRY(check_values(stream, map, batch.values, batch.count));
     if (batch.outcomes)
         TRY(satom_check_array(stream, "outcomes", batch.outcomes, batch.count, 1));
-    return batch.count ? satom_map_write(stream, map, batch) : SATOM_OK;
+    if (batch.count == 0)
+        return SATOM_OK;
+    memory_turn turn;
+    TRY(begin_change(stream, map, &turn));
+    return end_change(map, &turn, satom_map_write(stream, map, batch));
 }
 
 satom_status satom_map_insert(satom_stream *stream, satom_map *map, const void *keys,
@@ -144,8 +187,12 @@ satom_status satom_map_apply(satom_stream *stream, satom_map *map, satom_op op, 
 
 static satom_status look_up(satom_stream *stream, const satom_map *map, const void *keys,
                             uint64_t count, void *values, uint8_t *found) {
+    if (count == 0)
+        return SATOM_OK;
+    memory_turn turn;
+    TRY(begin_turn(stream, map, true, &turn));
     const map_query query = {map->table, keys, count, values, found};
-    return count ? backend_of(stream)->find(stream, &query) : SATOM_OK;
+    return satom_end_turn(&turn, backend_of(stream)->find(stream, &query));
 }
 
 satom_status satom_map_find(satom_stream *stream, const satom_map *map, const void *keys,
@@ -164,20 +211,24 @@ satom_status satom_map_contains(satom_stream *stream, const satom_map *map, cons
     return look_up(stream, map, keys, count, NULL, found);
 }
 
+static satom_status erase(satom_stream *stream, satom_map *map, const void *keys, uint64_t count) {
+    const map_query query = {.table = map->table, .keys = keys, .count = count};
+    map->most_scars += count;
+    TRY(backend_of(stream)->erase(stream, &query));
+    return satom_map_tidy(stream, map);
+}
+
 satom_status satom_map_erase(satom_stream *stream, satom_map *map, const void *keys,
                              uint64_t count) {
     TRY(check_keys(stream, map, keys, count));
     if (count == 0)
         return SATOM_OK;
-    const map_query query = {.table = map->table, .keys = keys, .count = count};
-    TRY(backend_of(stream)->erase(stream, &query));
-    map->most_scars += count;
-    return satom_map_tidy(stream, map);
+    memory_turn turn;
+    TRY(begin_change(stream, map, &turn));
+    return end_change(map, &turn, erase(stream, map, keys, count));
 }
 
-satom_status satom_map_size(satom_stream *stream, satom_map *map, uint64_t *size) {
-    TRY(check_map(stream, map));
-    REQUIRE(size);
+static satom_status count_entries(satom_stream *stream, satom_map *map, uint64_t *size) {
     TRY(satom_map_take_stock(stream, map));
     *size = map->most_entries;
     /* Only keys chosen against a known seed can be refused within the capacity. */
@@ -187,10 +238,17 @@ satom_status satom_map_size(satom_stream *stream, satom_map *map, uint64_t *size
     return SATOM_OK;
 }
 
-satom_status satom_map_entries(satom_stream *stream, satom_map *map, void *keys, void *values,
-                               uint64_t room, uint64_t *count) {
-    REQUIRE(count);
-    TRY(satom_map_size(stream, map, count));
+satom_status satom_map_size(satom_stream *stream, satom_map *map, uint64_t *size) {
+    TRY(check_map(stream, map));
+    REQUIRE(size);
+    memory_turn turn;
+    TRY(begin_turn(stream, map, false, &turn));
+    return satom_end_turn(&turn, count_entries(stream, map, size));
+}
+
+static satom_status list_entries(satom_stream *stream, satom_map *map, void *keys, void *values,
+                                 uint64_t room, uint64_t *count) {
+    TRY(count_entries(stream, map, count));
     if (*count > room)
         return INVALID("`room` is %" PRIu64 ", and the map has %" PRIu64 " entries", room, *count);
     if (keys)
@@ -205,16 +263,34 @@ satom_status satom_map_entries(satom_stream *stream, satom_map *map, void *keys,
     return backend_of(stream)->walk(stream, &list);
 }
 
-satom_status satom_map_clear(satom_stream *stream, satom_map *map) {
+satom_status satom_map_entries(satom_stream *stream, satom_map *map, void *keys, void *values,
+                               uint64_t room, uint64_t *count) {
+    REQUIRE(count);
     TRY(check_map(stream, map));
-    return satom_map_wipe(stream, map);
+    memory_turn turn;
+    TRY(begin_turn(stream, map, false, &turn));
+    return satom_end_turn(&turn, list_entries(stream, map, keys, values, room, count));
 }
 
-satom_status satom_map_reserve(satom_stream *stream, satom_map *map, uint64_t capacity) {
+satom_status satom_map_clear(satom_stream *stream, satom_map *map) {
     TRY(check_map(stream, map));
+    memory_turn turn;
+    TRY(begin_change(stream, map, &turn));
+    satom_stream stand_in;
+    return end_change(map, &turn, satom_map_wipe(satom_uninterrupted(stream, &stand_in), map));
+}
+
+static satom_status reserve(satom_stream *stream, satom_map *map, uint64_t capacity) {
     TRY(satom_map_take_stock(stream, map));
     /* A fixed map may hold more than its capacity. */
     if (capacity > map->info.capacity)
         return satom_map_rebuild(stream, map, GREATER(capacity, map->most_entries));
     return satom_map_tidy(stream, map);
+}
+
+satom_status satom_map_reserve(satom_stream *stream, satom_map *map, uint64_t capacity) {
+    TRY(check_map(stream, map));
+    memory_turn turn;
+    TRY(begin_change(stream, map, &turn));
+    return end_change(map, &turn, reserve(stream, map, capacity));
 }

@@ -39,16 +39,26 @@ static void change_share(void *shared, worker me) {
         .keys = batch->keys,
         .values = batch->values,
         .outcomes = batch->outcomes,
-        .range = share_of(batch->count, me),
         .may_stop = batch->may_stop,
         .is_alone = me.team_size == 1,
         .cache = team->caches ? team->caches + (size_t)me.number * team->cache_size : NULL,
         .cache_size = team->cache_size,
     };
+    interval mine = share_of(batch->count, me);
     if (batch->resumes)
-        rows.range.begin = batch->cursors[me.number];
+        mine.begin = batch->cursors[me.number];
+    if (rows.cache)
+        memset(rows.cache, 0, rows.cache_size * sizeof *rows.cache);
     map_counts own = {0};
-    const uint64_t stop = satom_map_change_rows(&rows, &own);
+    uint64_t stop = mine.begin;
+    FOR_EACH_SLICE (slice, me, mine, 1) {
+        rows.range = slice;
+        stop = satom_map_change_rows(&rows, &own);
+        if (stop < slice.end)
+            break;
+    }
+    if (rows.cache && rows.op != SATOM_OP_STORE)
+        satom_map_flush_cache(&rows, &own);
     if (batch->may_stop)
         batch->cursors[me.number] = stop;
     add_counts(batch->table.counts, own);
@@ -77,27 +87,26 @@ static satom_status write_rows(satom_stream *stream, const map_batch *batch) {
         is_small(batch->table.view) && batch->count > MOST_HOT_KEYS * UINT64_C(4);
     if ((team_size > 1 || repeats_keys) && batch->op != SATOM_MAP_KEEP)
         take_caches(stream, &team, team_size);
-    satom_run_team(team_size, change_share, &team);
+    const satom_status status = satom_run_team(stream, team_size, change_share, &team);
     satom_stream_free(stream, team.caches);
-    return SATOM_OK;
+    return status;
 }
 
 static satom_status erase_rows(satom_stream *stream, const map_query *query) {
     team_batch team = {
         .batch = {
             .table = query->table, .op = MAP_ERASE, .keys = query->keys, .count = query->count}};
-    satom_run_team(satom_team_size(stream, query->count), change_share, &team);
-    return SATOM_OK;
+    return satom_run_team(stream, satom_team_size(stream, query->count), change_share, &team);
 }
 
 static void find_share(void *shared, worker me) {
     const map_query *query = shared;
-    satom_map_find_rows(query, share_of(query->count, me));
+    FOR_EACH_SLICE (slice, me, share_of(query->count, me), 1)
+        satom_map_find_rows(query, slice);
 }
 
 static satom_status find_rows(satom_stream *stream, const map_query *query) {
-    satom_run_team(satom_team_size(stream, query->count), find_share, (void *)query);
-    return SATOM_OK;
+    return satom_run_team(stream, satom_team_size(stream, query->count), find_share, (void *)query);
 }
 
 static void list(const map_walk *walk, const handful *found) {
@@ -122,10 +131,7 @@ static void move(const map_walk *walk, const handful *found, worker me, map_coun
     satom_map_change_rows(&rows, own);
 }
 
-static void walk_share(void *shared, worker me) {
-    const map_walk *walk = shared;
-    const interval mine = share_of(cells_in(walk->table.view), me);
-    map_counts own = {0};
+static void walk_slice(const map_walk *walk, interval mine, worker me, map_counts *own) {
     handful found;
     for (uint64_t cell = mine.begin; cell < mine.end; cell += HANDFUL_CELLS) {
         const interval cells = {cell, LESSER(cell + HANDFUL_CELLS, mine.end)};
@@ -133,24 +139,31 @@ static void walk_share(void *shared, worker me) {
         if (walk->purpose == WALK_LISTS) {
             list(walk, &found);
         } else if (walk->purpose == WALK_MOVES) {
-            move(walk, &found, me, &own);
+            move(walk, &found, me, own);
         } else {
-            own.entries += found.count;
-            own.scars += found.scars;
+            own->entries += found.count;
+            own->scars += found.scars;
         }
     }
+}
+
+static void walk_share(void *shared, worker me) {
+    const map_walk *walk = shared;
+    map_counts own = {0};
+    FOR_EACH_SLICE (slice, me, share_of(cells_in(walk->table.view), me), 1)
+        walk_slice(walk, slice, me, &own);
     add_counts(walk->purpose == WALK_MOVES ? walk->target.counts : walk->table.counts, own);
 }
 
 static void tidy_share(void *shared, worker me) {
     const map_walk *walk = shared;
-    satom_map_tidy_cells(walk, share_of(cells_in(walk->table.view), me), me.team_size == 1);
+    FOR_EACH_SLICE (slice, me, share_of(cells_in(walk->table.view), me), 1)
+        satom_map_tidy_cells(walk, slice, me.team_size == 1);
 }
 
 static satom_status walk_cells(satom_stream *stream, const map_walk *walk) {
-    satom_run_team(satom_team_size(stream, cells_in(walk->table.view)),
-                   tidies(walk) ? tidy_share : walk_share, (void *)walk);
-    return SATOM_OK;
+    return satom_run_team(stream, satom_team_size(stream, cells_in(walk->table.view)),
+                          tidies(walk) ? tidy_share : walk_share, (void *)walk);
 }
 
 const map_backend satom_map_cpu = {write_rows, find_rows, erase_rows, walk_cells};
@@ -163,15 +176,18 @@ typedef struct filling {
 
 static void fill_share(void *shared, worker me) {
     const filling *job = shared;
-    const interval mine = share_of(job->bytes, me);
-    memset(job->to + mine.begin, job->byte, mine.end - mine.begin);
+    FOR_EACH_SLICE (lines, me, share_of(DIVIDE_UP(job->bytes, CACHE_LINE), me), 1) {
+        const uint64_t begin = lines.begin * CACHE_LINE;
+        memset(job->to + begin, job->byte, LESSER(lines.end * CACHE_LINE, job->bytes) - begin);
+    }
 }
 
-void satom_map_cpu_fill(const satom_stream *stream, void *to, uint8_t byte, uint64_t bytes) {
+satom_status satom_map_cpu_fill(const satom_stream *stream, void *to, uint8_t byte,
+                                uint64_t bytes) {
     filling job = {to, byte, bytes};
     /* With small pages, nearly every probe would also miss the TLB. A refusal does no harm. */
     const uint64_t before_page = -(uintptr_t)to % HUGE_PAGE;
     if (bytes >= before_page + HUGE_PAGE)
         madvise(job.to + before_page, (bytes - before_page) / HUGE_PAGE * HUGE_PAGE, MADV_HUGEPAGE);
-    satom_run_team(satom_team_size(stream, bytes / CACHE_LINE), fill_share, &job);
+    return satom_run_team(stream, satom_team_size(stream, bytes / CACHE_LINE), fill_share, &job);
 }

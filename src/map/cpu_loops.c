@@ -3,8 +3,6 @@
 #include "cpu_loops.h"
 #include "tidy.h"
 
-#include <string.h>
-
 enum {
     /* The rows between asking for a bucket and reading it. */
     AHEAD = 32,
@@ -345,7 +343,7 @@ void satom_map_tidy_cells(const map_walk *walk, interval cells, bool is_alone) {
 }
 
 /* Every key in the cache has an entry within the view's patience, so none is refused. */
-static void flush(const map_rows *rows, map_counts *counts) {
+void satom_map_flush_cache(const map_rows *rows, map_counts *counts) {
     enum { ROOM = 256 };
     uint64_t keys[ROOM], values[ROOM];
     map_rows cached = {rows->view, rows->op, SATOM_U64, SATOM_U64, keys, values, .cache = NULL};
@@ -365,10 +363,5 @@ uint64_t satom_map_change_rows(const map_rows *rows, map_counts *counts) {
         return loop->erase(rows, counts);
     if (rows->op == SATOM_MAP_KEEP)
         return loop->insert(rows, counts);
-    if (rows->cache)
-        memset(rows->cache, 0, rows->cache_size * sizeof *rows->cache);
-    const uint64_t stop = loop->update(rows, counts);
-    if (rows->cache && rows->op != SATOM_OP_STORE)
-        flush(rows, counts);
-    return stop;
+    return loop->update(rows, counts);
 }

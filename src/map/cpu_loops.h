@@ -25,7 +25,8 @@ typedef struct map_rows {
     bool may_stop;
     bool is_alone;
 
-    /* Spares repeated keys their probes, and threads from contending for them. It may be null. */
+    /* Spares repeated keys their probes, and threads from contending for them. It may be null,
+     * and otherwise starts as zeros. */
     hot_key *cache;
     uint32_t cache_size; /* a power of two, from 2 */
 } map_rows;
@@ -39,6 +40,9 @@ static inline bool is_small(satom_map_view view) {
 
 /* Adds to `counts`, which is the thread's own. Gives the first row that it has not done. */
 uint64_t satom_map_change_rows(const map_rows *rows, map_counts *counts);
+
+/* Folds what the cache has gathered into the table. */
+void satom_map_flush_cache(const map_rows *rows, map_counts *counts);
 
 void satom_map_find_rows(const map_query *query, interval range);
 

@@ -59,6 +59,15 @@ static satom_status unless_short_of_memory(satom_status status) {
     return status == SATOM_OUT_OF_MEMORY ? SATOM_OK : status;
 }
 
+static satom_status no_slot(const satom_map *map) {
+    const bool is_fixed = (map->info.flags & SATOM_MAP_FIXED) != 0;
+    return FAIL(is_fixed ? SATOM_FULL : SATOM_OUT_OF_MEMORY,
+                "some keys found no slot: the map is full, with %" PRIu64 " entries in %" PRIu64
+                " slots, and %s",
+                map->most_entries, map->info.slots,
+                is_fixed ? "it is fixed" : "there is no memory for a larger one");
+}
+
 static satom_status run(satom_stream *stream, satom_map *map, map_batch batch, uint32_t patience) {
     batch.table = map->table;
     batch.table.view.patience = LESSER(patience, map->table.view.patience);
@@ -70,16 +79,23 @@ static satom_status run(satom_stream *stream, satom_map *map, map_batch batch, u
 
 static satom_status run_and_wait(satom_stream *stream, satom_map *map, map_batch batch,
                                  uint32_t patience) {
-    TRY(run(stream, map, batch, patience));
-    return satom_map_take_stock(stream, map);
+    const satom_status status = run(stream, map, batch, patience);
+    if (status != SATOM_INTERRUPTED) {
+        TRY(status);
+        return satom_map_take_stock(stream, map);
+    }
+    /* The interrupt answers for any row that found no slot. */
+    TRY(satom_map_take_stock(stream, map));
+    take_refusal(map);
+    return status;
 }
 
 static satom_status run_with_cursors(satom_stream *stream, satom_map *map, map_batch batch) {
     /* Less than all, to stop before the table is brim full. Within its load, this is rarely spent.
      */
     uint32_t patience = (uint32_t)(16 / (1 - map->info.max_load));
-    for (bool can_grow = true;; batch.resumes = true) {
-        batch.may_stop = can_grow && map->most_entries + batch.count > sure_room(map);
+    for (;; batch.resumes = true) {
+        batch.may_stop = map->most_entries + batch.count > sure_room(map);
         TRY(run_and_wait(stream, map, batch, batch.may_stop ? patience : SATOM_MAP_MAX_PROBES));
         if (!batch.may_stop || !take_refusal(map))
             return SATOM_OK;
@@ -87,8 +103,7 @@ static satom_status run_with_cursors(satom_stream *stream, satom_map *map, map_b
             patience = SATOM_MAP_MAX_PROBES;
         } else {
             const satom_status grown = grow_for(stream, map, &batch);
-            TRY(unless_short_of_memory(grown));
-            can_grow = grown == SATOM_OK;
+            TRY(grown == SATOM_OUT_OF_MEMORY ? no_slot(map) : grown);
         }
     }
 }
@@ -96,19 +111,22 @@ static satom_status run_with_cursors(satom_stream *stream, satom_map *map, map_b
 /* Without cursors, the batch runs in parts that are sure to fit. */
 static satom_status run_in_parts(satom_stream *stream, satom_map *map, map_batch batch) {
     TRY(satom_map_take_stock(stream, map));
-    for (uint64_t done = 0, rows; done < batch.count; done += rows) {
+    for (uint64_t done = 0, rows; done < batch.count && !map->has_refusal; done += rows) {
         const uint64_t left = batch.count - done;
         const uint64_t least = LESSER(left, DIVIDE_UP(batch.count, MOST_PARTS));
         if (map->most_entries > map->info.capacity || map->most_entries + least > sure_room(map))
             TRY(unless_short_of_memory(grow(stream, map, least)));
         const bool has_room = map->most_entries + least <= sure_room(map);
-        rows = has_room ? LESSER(left, sure_room(map) - map->most_entries) : left;
+        rows = has_room ? LESSER(left, sure_room(map) - map->most_entries) : least;
         TRY(run_and_wait(stream, map, part_of(batch, done, rows), SATOM_MAP_MAX_PROBES));
     }
     return SATOM_OK;
 }
 
 static satom_status run_growing(satom_stream *stream, satom_map *map, map_batch batch) {
+    /* For the rows that are never tried, if the map cannot grow. */
+    if (batch.outcomes)
+        TRY(satom_fill(stream, batch.outcomes, SATOM_MAP_FULL, batch.count));
     if (!on_gpu(stream)) {
         uint64_t cursors[MAX_THREADS];
         batch.cursors = cursors;
@@ -138,11 +156,7 @@ satom_status satom_map_write(satom_stream *stream, satom_map *map, map_batch bat
     TRY(is_fixed ? run_and_wait(stream, map, batch, SATOM_MAP_MAX_PROBES)
                  : run_growing(stream, map, batch));
     if (take_refusal(map))
-        return FAIL(is_fixed ? SATOM_FULL : SATOM_OUT_OF_MEMORY,
-                    "some keys found no slot: the map is full, with %" PRIu64 " entries in %" PRIu64
-                    " slots, and %s",
-                    map->most_entries, map->info.slots,
-                    is_fixed ? "it is fixed" : "there is no memory for a larger one");
+        return no_slot(map);
     if (!is_fixed && map->most_entries > map->info.capacity)
         return unless_short_of_memory(grow(stream, map, 0));
     return SATOM_OK;

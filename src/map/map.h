@@ -17,7 +17,7 @@ typedef struct map_backend {
 extern const map_backend satom_map_cpu, satom_map_gpu;
 
 /* As satom_fill, with all the stream's threads, and on huge pages where the system has them. */
-void satom_map_cpu_fill(const satom_stream *stream, void *to, uint8_t byte, uint64_t bytes);
+satom_status satom_map_cpu_fill(const satom_stream *stream, void *to, uint8_t byte, uint64_t bytes);
 
 uint64_t satom_map_gpu_cursor_bytes(const satom_stream *stream, const map_batch *batch);
 
@@ -53,6 +53,9 @@ struct satom_map {
     bool is_viewed;
     bool has_refusal; /* some row found no slot, and no call has yet answered for it */
     bool was_full;    /* such rows have set overflow bits all along their way */
+
+    /* The generation of the process in which a call is changing it, or 0. */
+    unsigned changing_in;
 };
 
 /* table.c: the table's memory. */

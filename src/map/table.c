@@ -1,4 +1,5 @@
 /* A table's memory: its buckets with the annex, then its counts, then its overflow bytes. */
+#include "../runtime/interrupt.h"
 #include "map.h"
 
 #include <inttypes.h>
@@ -21,8 +22,7 @@ static uint64_t bytes_before_counts(satom_map_view view) {
 static satom_status fill(satom_stream *stream, void *to, uint8_t byte, uint64_t bytes) {
     if (on_gpu(stream))
         return satom_fill(stream, to, byte, bytes);
-    satom_map_cpu_fill(stream, to, byte, bytes);
-    return SATOM_OK;
+    return satom_map_cpu_fill(stream, to, byte, bytes);
 }
 
 satom_status satom_map_wipe(satom_stream *stream, satom_map *map) {
@@ -120,16 +120,27 @@ static satom_status move_entries(satom_stream *stream, const satom_map *from, sa
                            : SATOM_OK;
 }
 
+/* It leaves the map's device and types alone, as other calls read those before their turn. */
+static void adopt_table(satom_map *map, const satom_map *fresh) {
+    map->table = fresh->table;
+    map->info.capacity = fresh->info.capacity;
+    map->info.slots = fresh->info.slots;
+    map->info.bytes = fresh->info.bytes;
+    map->most_entries = fresh->most_entries;
+    map->most_scars = fresh->most_scars;
+    map->is_blank = fresh->is_blank;
+    map->is_viewed = fresh->is_viewed;
+    map->was_full = fresh->was_full;
+}
+
 satom_status satom_map_rebuild(satom_stream *stream, satom_map *map, uint64_t capacity) {
     satom_map fresh = *map;
     TRY(measure(&fresh, capacity));
     TRY(install(stream, &fresh));
     const satom_status status = move_entries(stream, map, &fresh);
     satom_stream_free(stream, (status == SATOM_OK ? map : &fresh)->table.view.buckets);
-    if (status == SATOM_OK) {
-        fresh.has_refusal = map->has_refusal;
-        *map = fresh;
-    }
+    if (status == SATOM_OK)
+        adopt_table(map, &fresh);
     return status;
 }
 
@@ -139,6 +150,33 @@ static bool has_many_scars(const satom_map *map) {
     return map->most_scars > LESSER(map->info.slots / 8, free_slots / 2);
 }
 
+/* Until it ends, the overflow bits do not lead to every entry. */
+static satom_status settle(satom_stream *stream, const satom_map *map) {
+    const map_walk walk = {.table = map->table, .purpose = WALK_SETTLES};
+    TRY(fill(stream, map->table.view.overflow, 0, satom_map_annex(map->table.view)));
+    return backend_of(stream)->walk(stream, &walk);
+}
+
+/* After an interrupt, the old bits lead to the entries that stayed, and the new ones to the rest.
+ */
+static satom_status settle_safely(satom_stream *stream, const satom_map *map) {
+    const uint64_t bytes = satom_map_annex(map->table.view);
+    uint8_t *bits = (uint8_t *)map->table.view.overflow;
+    satom_stream stand_in, *steady = satom_uninterrupted(stream, &stand_in);
+    void *old_bits;
+    if (steady == stream || satom_scratch_alloc(stream, bytes, &old_bits) != SATOM_OK)
+        return settle(steady, map);
+    satom_status status = satom_copy(stream, old_bits, bits, bytes);
+    if (status == SATOM_OK) {
+        status = settle(stream, map);
+        if (status != SATOM_OK)
+            for (uint64_t i = 0; i < bytes; ++i)
+                bits[i] |= ((const uint8_t *)old_bits)[i];
+    }
+    satom_stream_free(stream, old_bits);
+    return status;
+}
+
 satom_status satom_map_tidy(satom_stream *stream, satom_map *map) {
     if (!has_many_scars(map) && !map->was_full)
         return SATOM_OK;
@@ -146,14 +184,10 @@ satom_status satom_map_tidy(satom_stream *stream, satom_map *map) {
     if (!has_many_scars(map) && !(map->was_full && map->most_entries <= sure_room(map)))
         return SATOM_OK;
 
-    const satom_map_view view = map->table.view;
-    const map_walk settle = {.table = map->table, .purpose = WALK_SETTLES};
     const map_walk sweep = {.table = map->table, .purpose = WALK_SWEEPS};
     /* An entry that moves up leaves a vacancy, which others take in the next round. */
-    for (int round = 0; round < SETTLING_ROUNDS; ++round) {
-        TRY(fill(stream, view.overflow, 0, satom_map_annex(view)));
-        TRY(backend_of(stream)->walk(stream, &settle));
-    }
+    for (int round = 0; round < SETTLING_ROUNDS; ++round)
+        TRY(settle_safely(stream, map));
     TRY(backend_of(stream)->walk(stream, &sweep));
     map->most_scars = 0;
     map->was_full = false;

@@ -2,10 +2,10 @@
 #include "arguments.h"
 #include "gpu_memory.h"
 #include "gpu_pointers.h"
+#include "interrupt.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
-#include <string.h>
 
 /* Larger requests are refused here, since some allocators abort on them. */
 #define MAX_ALLOCATION (UINT64_C(1) << 48)
@@ -96,8 +96,7 @@ satom_status satom_copy(satom_stream *stream, void *to, const void *from, uint64
     REQUIRE(from);
     if (on_gpu(stream))
         return IN_CONTEXT(stream->device, copy_on_gpu(stream, to, from, bytes));
-    memcpy(to, from, bytes);
-    return SATOM_OK;
+    return satom_copy_host(stream, to, from, bytes);
 }
 
 static satom_status fill_on_gpu(const satom_stream *stream, void *to, uint8_t byte,
@@ -114,8 +113,7 @@ satom_status satom_fill(satom_stream *stream, void *to, uint8_t byte, uint64_t b
         return SATOM_OK;
     if (on_gpu(stream))
         return IN_CONTEXT(stream->device, fill_on_gpu(stream, to, byte, bytes));
-    memset(to, byte, bytes);
-    return SATOM_OK;
+    return satom_fill_host(stream, to, byte, bytes);
 }
 
 static satom_status initialize_aside(void *side, void *to, const void *from, uint64_t bytes) {

@@ -1,4 +1,5 @@
 /* Checks a request, and runs its operation's program of passes and steps. */
+#include "../runtime/turns.h"
 #include "scatter.h"
 
 #include <inttypes.h>
@@ -20,8 +21,7 @@ static satom_status step(program *p, step_kind kind) {
     p->job.step = kind;
     if (on_gpu(p->stream))
         return satom_step_gpu(p->stream, &p->job);
-    satom_step_cpu(p->stream, &p->job);
-    return SATOM_OK;
+    return satom_step_cpu(p->stream, &p->job);
 }
 
 static satom_status fold(program *p, term_kind term, int op, int target_type, void *target) {
@@ -32,8 +32,7 @@ static satom_status fold(program *p, term_kind term, int op, int target_type, vo
     p->job.target = target;
     if (on_gpu(p->stream))
         return satom_pass_gpu(p->stream, &p->job);
-    p->first_bad = satom_pass_cpu(p->stream, &p->job, p->spare_scratch);
-    return SATOM_OK;
+    return satom_pass_cpu(p->stream, &p->job, p->spare_scratch, &p->first_bad);
 }
 
 static satom_status take_scratch(program *p, uint64_t bytes) {
@@ -134,6 +133,20 @@ static satom_status run(program *p) {
     return INVALID("`op` is %d, which is no satom_scatter_op", (int)r->op);
 }
 
+static bool gives_positions(const satom_scatter_request *r) {
+    return r->op == SATOM_SCATTER_ARGMIN || r->op == SATOM_SCATTER_ARGMAX;
+}
+
+/* Neither the steps nor the CPU's passes are atomic. */
+static satom_status run_in_turn(program *p) {
+    const satom_scatter_request *r = &p->job.request;
+    memory_turn turn = {
+        .spans = {{r->out, r->out ? slots_of(r) * bytes_of(r->type) : 0},
+                  {r->positions, gives_positions(r) ? slots_of(r) * sizeof *r->positions : 0}}};
+    TRY(satom_begin_turn(p->stream, &turn));
+    return satom_end_turn(&turn, run(p));
+}
+
 typedef struct array {
     const char *name;
     const void *data;
@@ -156,10 +169,9 @@ static satom_status check_arrays(const satom_stream *stream, const satom_scatter
                        r->cells > r->count ? "cells" : "count");
 
     enum { WRITTEN = 2, ARRAYS = 4 };
-    const bool gives_positions = r->op == SATOM_SCATTER_ARGMIN || r->op == SATOM_SCATTER_ARGMAX;
     const array arrays[ARRAYS] = {
-        {"out", r->out, gives_positions && !r->out ? 0 : slots_of(r), SATOM_BYTES(r->type)},
-        {"positions", r->positions, gives_positions ? slots_of(r) : 0, sizeof *r->positions},
+        {"out", r->out, gives_positions(r) && !r->out ? 0 : slots_of(r), SATOM_BYTES(r->type)},
+        {"positions", r->positions, gives_positions(r) ? slots_of(r) : 0, sizeof *r->positions},
         {"index", r->index, r->count, SATOM_BYTES(r->index_type)},
         {"values", r->values, r->count * r->width, SATOM_BYTES(r->type)}};
     for (int i = 0; i < ARRAYS; ++i) {
@@ -195,7 +207,7 @@ satom_status satom_scatter(satom_stream *stream, const satom_scatter_request *re
                          .by_items = request->count * RANDOM_ACCESS_COST < request->cells},
                  .spare_scratch = stream->scratch_limit,
                  .first_bad = NO_POSITION};
-    const satom_status status = run(&p);
+    const satom_status status = run_in_turn(&p);
     satom_stream_free(stream, p.scratch);
     TRY(status);
     return p.first_bad == NO_POSITION ? SATOM_OK

@@ -39,48 +39,55 @@ typedef struct team_pass {
     interval dealt;
 } team_pass;
 
-static void fold(team_pass *team, const scatter_job *job, interval items, interval owned,
+static void fold(team_pass *team, worker me, const scatter_job *job, interval items, interval owned,
                  void *target) {
-    if (owned.begin < owned.end)
-        satom_store_add(&team->taken, satom_fold_items(job, items, owned, target), SATOM_RELAXED,
-                        SATOM_DEVICE);
+    if (owned.begin == owned.end)
+        return;
+    uint64_t taken = 0;
+    FOR_EACH_SLICE (slice, me, items, job->request.width)
+        taken += satom_fold_items(job, slice, owned, target);
+    satom_store_add(&team->taken, taken, SATOM_RELAXED, SATOM_DEVICE);
 }
 
 static void pick(void *shared, worker me) {
     team_pass *team = shared;
     const satom_scatter_request *r = &team->job->request;
-    fold(team, team->job, (interval){0, r->count}, share_of(r->cells, me), team->job->target);
+    fold(team, me, team->job, (interval){0, r->count}, share_of(r->cells, me), team->job->target);
+}
+
+static void clear_slots(pass how, void *copy, interval slots) {
+    const uint64_t identity = identity_of(how.fold, how.target_type);
+    for (uint64_t slot = slots.begin; slot < slots.end; ++slot)
+        write_element(how.target_type, copy, slot, identity);
 }
 
 static void fold_into_copy(void *shared, worker me) {
     team_pass *team = shared;
     const satom_scatter_request *r = &team->job->request;
-    const pass how = team->job->pass;
     void *target = team->job->target;
     if (me.number > 0) {
         target = team->copies + (me.number - 1) * team->stride;
-        const uint64_t identity = identity_of(how.fold, how.target_type),
-                       slots = r->cells * r->width;
-        for (uint64_t slot = 0; slot < slots; ++slot)
-            write_element(how.target_type, target, slot, identity);
+        FOR_EACH_SLICE (slice, me, ((interval){0, r->cells * r->width}), 1)
+            clear_slots(team->job->pass, target, slice);
     }
-    fold(team, team->job, share_of(r->count, me), (interval){0, r->cells}, target);
+    fold(team, me, team->job, share_of(r->count, me), (interval){0, r->cells}, target);
+}
+
+static void merge_slots(pass how, void *target, const void *copy, interval slots) {
+    const uint64_t identity = identity_of(how.fold, how.target_type);
+    for (uint64_t slot = slots.begin; slot < slots.end; ++slot) {
+        const uint64_t term = read_element(how.target_type, copy, slot);
+        if (term != identity)
+            fold_into(how.fold, how.target_type, target, slot, term);
+    }
 }
 
 static void merge_copies(void *shared, worker me) {
     const team_pass *team = shared;
-    const pass how = team->job->pass;
-    const uint64_t identity = identity_of(how.fold, how.target_type);
-    const interval mine = share_of(team->job->request.cells * team->job->request.width, me);
-    void *target = team->job->target;
-    for (int thread = 1; thread < me.team_size; ++thread) {
-        const void *copy = team->copies + (thread - 1) * team->stride;
-        for (uint64_t slot = mine.begin; slot < mine.end; ++slot) {
-            const uint64_t term = read_element(how.target_type, copy, slot);
-            if (term != identity)
-                fold_into(how.fold, how.target_type, target, slot, term);
-        }
-    }
+    const scatter_job *job = team->job;
+    FOR_EACH_SLICE (slice, me, share_of(job->request.cells * job->request.width, me), 1)
+        for (int copy = 0; copy < me.team_size - 1; ++copy)
+            merge_slots(job->pass, job->target, team->copies + copy * team->stride, slice);
 }
 
 /* Hashed, so that sorted items still go to every owner. */
@@ -125,11 +132,11 @@ static void fold_hands(void *shared, worker me) {
         job.request.values = from->values;
         const interval hand = {me.number ? from->hand_ends[me.number - 1] : 0,
                                from->hand_ends[me.number]};
-        fold(team, &job, hand, (interval){0, job.request.cells}, job.target);
+        fold(team, me, &job, hand, (interval){0, job.request.cells}, job.target);
     }
 }
 
-static bool by_copies(satom_stream *stream, team_pass *team, uint64_t allowed) {
+static bool take_copies(satom_stream *stream, team_pass *team, uint64_t allowed) {
     const satom_scatter_request *r = &team->job->request;
     const uint64_t bytes = r->cells * r->width * bytes_of(team->job->pass.target_type);
     team->stride = DIVIDE_UP(bytes, CACHE_LINE) * CACHE_LINE;
@@ -138,44 +145,67 @@ static bool by_copies(satom_stream *stream, team_pass *team, uint64_t allowed) {
     if (needed == 0 || needed > allowed || satom_stream_alloc(stream, needed, &memory) != SATOM_OK)
         return false;
     team->copies = memory;
-    satom_run_team(team->size, fold_into_copy, team);
-    satom_run_team(team->size, merge_copies, team);
-    satom_stream_free(stream, memory);
     return true;
 }
 
-static bool by_dealing(satom_stream *stream, team_pass *team, uint64_t allowed) {
+static satom_status by_copies(satom_stream *stream, team_pass *team) {
+    TRY(satom_run_team(stream, team->size, fold_into_copy, team));
+    return satom_run_team(stream, team->size, merge_copies, team);
+}
+
+static bool take_decks(satom_stream *stream, team_pass *team, uint64_t allowed) {
     const scatter_job *job = team->job;
     const bool needs_positions = job->pass.term == TERM_POSITION || job->pass.term == TERM_MATCH;
-    const uint64_t needed = team->size * sizeof(deck), count = job->request.count;
+    const uint64_t needed = team->size * sizeof(deck);
     void *memory;
     if (team->size < FEWEST_DEALERS || job->request.width > 1 || needs_positions ||
         needed > allowed || satom_stream_alloc(stream, needed, &memory) != SATOM_OK)
         return false;
     team->decks = memory;
-    for (uint64_t done = 0; done < count; done = team->dealt.end) {
-        team->dealt = (interval){done, LESSER(done + (uint64_t)team->size * DECK_ITEMS, count)};
-        satom_run_team(team->size, deal, team);
-        satom_run_team(team->size, fold_hands, team);
-    }
-    satom_stream_free(stream, memory);
     return true;
 }
 
-static uint64_t first_bad_position(const satom_scatter_request *r) {
-    for (uint64_t item = 0; item < r->count; ++item)
-        if (cell_of(r->index_type, r->index, item) >= r->cells)
-            return item;
-    return NO_POSITION;
+static satom_status by_dealing(satom_stream *stream, team_pass *team) {
+    const uint64_t count = team->job->request.count;
+    interrupt_timer timer = {.stream = stream};
+    for (uint64_t done = 0; done < count; done = team->dealt.end) {
+        team->dealt = (interval){done, LESSER(done + (uint64_t)team->size * DECK_ITEMS, count)};
+        TRY(satom_poll_interrupt(&timer));
+        TRY(satom_run_team(stream, team->size, deal, team));
+        TRY(satom_run_team(stream, team->size, fold_hands, team));
+    }
+    return SATOM_OK;
 }
 
-uint64_t satom_pass_cpu(satom_stream *stream, const scatter_job *job, uint64_t spare_scratch) {
+static satom_status find_bad_index(const satom_stream *stream, const satom_scatter_request *r,
+                                   uint64_t *first_bad) {
+    interrupt_timer timer = {.stream = stream};
+    for (uint64_t item = 0; item < r->count && *first_bad == NO_POSITION; ++item) {
+        TRY(poll_at_step(&timer, item));
+        if (cell_of(r->index_type, r->index, item) >= r->cells)
+            *first_bad = item;
+    }
+    return SATOM_OK;
+}
+
+satom_status satom_pass_cpu(satom_stream *stream, const scatter_job *job, uint64_t spare_scratch,
+                            uint64_t *first_bad) {
     const satom_scatter_request *r = &job->request;
     const uint64_t allowed = LESSER(r->count * r->width * SCRATCH_BYTES_PER_VALUE, spare_scratch);
     team_pass team = {.job = job, .size = satom_team_size(stream, r->count * r->width)};
-    if (!by_copies(stream, &team, allowed) && !by_dealing(stream, &team, allowed))
-        satom_run_team(team.size, pick, &team);
-    return team.taken == r->count ? NO_POSITION : first_bad_position(r);
+    satom_status status;
+    if (take_copies(stream, &team, allowed)) {
+        status = by_copies(stream, &team);
+        satom_stream_free(stream, team.copies);
+    } else if (take_decks(stream, &team, allowed)) {
+        status = by_dealing(stream, &team);
+        satom_stream_free(stream, team.decks);
+    } else {
+        status = satom_run_team(stream, team.size, pick, &team);
+    }
+    TRY(status);
+    *first_bad = NO_POSITION;
+    return team.taken == r->count ? SATOM_OK : find_bad_index(stream, r, first_bad);
 }
 
 static void step_row(const scatter_job *job, uint64_t cell) {
@@ -183,22 +213,32 @@ static void step_row(const scatter_job *job, uint64_t cell) {
         run_step(job, cell, column);
 }
 
-static void step_share(void *shared, worker me) {
-    const scatter_job *job = shared;
-    const interval owned = share_of(job->request.cells, me);
-    if (!job->by_items) {
-        for (uint64_t cell = owned.begin; cell < owned.end; ++cell)
-            step_row(job, cell);
-        return;
-    }
-    interval items = {0, job->request.count};
+static void step_cells(const scatter_job *job, interval cells) {
+    for (uint64_t cell = cells.begin; cell < cells.end; ++cell)
+        step_row(job, cell);
+}
+
+static void step_items(const scatter_job *job, interval items, interval owned) {
     for (batch b; satom_next_batch(&job->request, &items, owned, &b);)
         for (uint32_t i = 0; i < b.count; ++i)
             step_row(job, b.cells[i]);
 }
 
-void satom_step_cpu(satom_stream *stream, const scatter_job *job) {
+static void step_share(void *shared, worker me) {
+    const scatter_job *job = shared;
+    const satom_scatter_request *r = &job->request;
+    const interval owned = share_of(r->cells, me);
+    if (job->by_items)
+        FOR_EACH_SLICE (slice, me, ((interval){0, r->count}), r->width)
+            step_items(job, slice, owned);
+    else
+        FOR_EACH_SLICE (slice, me, owned, r->width)
+            step_cells(job, slice);
+}
+
+satom_status satom_step_cpu(satom_stream *stream, const scatter_job *job) {
     const satom_scatter_request *r = &job->request;
     const uint64_t rows = job->by_items ? r->count : r->cells;
-    satom_run_team(satom_team_size(stream, rows * r->width), step_share, (void *)job);
+    return satom_run_team(stream, satom_team_size(stream, rows * r->width), step_share,
+                          (void *)job);
 }

@@ -5,9 +5,10 @@
 #include "../runtime/arguments.h"
 #include "job.h"
 
-/* Gives the first position with a bad index, or NO_POSITION. */
-uint64_t satom_pass_cpu(satom_stream *stream, const scatter_job *job, uint64_t spare_scratch);
-void satom_step_cpu(satom_stream *stream, const scatter_job *job);
+/* Sets `first_bad` to the first position with a bad index, or NO_POSITION. */
+satom_status satom_pass_cpu(satom_stream *stream, const scatter_job *job, uint64_t spare_scratch,
+                            uint64_t *first_bad);
+satom_status satom_step_cpu(satom_stream *stream, const scatter_job *job);
 
 satom_status satom_pass_gpu(satom_stream *stream, const scatter_job *job);
 satom_status satom_step_gpu(satom_stream *stream, const scatter_job *job);

@@ -1,4 +1,4 @@
-/* exercise DEVICE [--one-thread-a-call]: several host threads make every kind of bulk call at once,
+/* exercise DEVICE: several host threads make every kind of bulk call at once,
  * on arrays of exactly the right size, and check each against a serial loop. It is the program that
  * the sanitizers watch, so it aims at every loop and kernel rather than at every rule. */
 #include <satom/histogram.h>
@@ -21,14 +21,13 @@
 #define OK(call) CHECK((call) == SATOM_OK)
 #define LENGTH(array) (sizeof(array) / sizeof *(array))
 
-enum { HOST_THREADS = 4, COUNT = 70001, SHARED_BINS = 100 };
+enum { HOST_THREADS = 4, THREADS_A_CALL = 3, COUNT = 70001, SHARED_BINS = 100 };
 
 static const satom_type types[] = {SATOM_I8,  SATOM_U8,   SATOM_I16, SATOM_U16,
                                    SATOM_I32, SATOM_U32,  SATOM_I64, SATOM_U64,
                                    SATOM_F16, SATOM_BF16, SATOM_F32, SATOM_F64};
 
 static satom_device *device;
-static int threads_a_call = 3;
 
 /* What all the host threads add to. */
 static satom_stream *shared_stream;
@@ -242,7 +241,7 @@ static void add_to_shared_objects(satom_stream *stream, const void *keys) {
 static satom_stream *new_stream(void) {
     satom_stream *stream;
     OK(satom_stream_create(device, &stream));
-    OK(satom_stream_set_threads(stream, threads_a_call));
+    OK(satom_stream_set_threads(stream, THREADS_A_CALL));
     return stream;
 }
 
@@ -274,8 +273,6 @@ static void *host_thread(void *first_type) {
 
 int main(int argc, char **argv) {
     CHECK(argc > 1);
-    if (argc > 2)
-        threads_a_call = 1;
     OK(satom_device_open(argv[1], &device));
     shared_stream = new_stream();
     shared_counts = on_device(SHARED_BINS * sizeof *shared_counts);

@@ -6,14 +6,10 @@ from support import toolchain
 DEVICES = ["cpu", pytest.param("cuda:0", marks=pytest.mark.gpu)]
 
 
-@pytest.mark.parametrize(
-    ("flavour", "options"),
-    # ThreadSanitizer cannot see libgomp's barriers, so there each call keeps to its own thread.
-    [("address", []), ("thread", ["--one-thread-a-call"])],
-)
-def test_several_host_threads(flavour, options):
+@pytest.mark.parametrize("flavour", ["address", "thread"])
+def test_several_host_threads(flavour):
     program = toolchain.built("bin/bulk-exercise", flavour)
-    assert toolchain.run(program, "cpu", *options) == "all results match\n"
+    assert toolchain.run(program, "cpu") == "all results match\n"
 
 
 @pytest.mark.gpu

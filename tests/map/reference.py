@@ -94,6 +94,15 @@ class CheckedMap(Map):
             assert not refused.any()
 
         is_kept = values == after[groups]
+        if fails == "OUT_OF_MEMORY":
+            # It stops at once. The keys are distinct, so each row shows whether it was applied.
+            assert len(distinct) == len(keys)
+            applied = outcomes != FULL if reports else (exists & (after != before))[groups]
+            untouched = groups[~applied]
+            same(exists[untouched], existed[untouched])
+            same(after[untouched], before[untouched])
+            refused = ~applied
+            exists[untouched] = False
         if reports:
             wins = outcomes == INSERTED
             same(np.bincount(groups[wins], minlength=len(distinct)), exists & ~existed)

@@ -1,4 +1,4 @@
-/* Plain POSIX threads, since ThreadSanitizer cannot see libgomp's barriers. */
+/* Runs the per-item calls on POSIX threads. */
 #define _POSIX_C_SOURCE 200809L
 #define THREAD_CODE static __attribute__((noinline))
 #define CHURNS 5000

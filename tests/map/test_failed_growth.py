@@ -66,6 +66,8 @@ def outgrow(device, capacity, shortage):
     table.run("add", keys, fails="OUT_OF_MEMORY")
     table.insert(keys, fails="OUT_OF_MEMORY")
     table.check()
+    # Had it tried every row, it would have filled the table, and each miss would search on and on.
+    assert table.size() < slots and table.buckets_for_a_miss() < 50
     table.erase(keys[::4])
     table.check()
     assert table.info.slots == slots

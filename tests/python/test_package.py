@@ -24,6 +24,7 @@ USED = "[1 2] 2 True\n"
 
 def test_the_public_names_are_documented_and_typed(satom):
     names = {"HyperLogLog", "Kernel", "Map", "Set", "get_include", "histogram", "lower", "scatter"}
+    names |= {"get_num_threads", "set_num_threads"}
     assert {name for name in dir(satom) if not name.startswith("_")} == set(satom.__all__) == names
     for thing in (getattr(satom, name) for name in names):
         members = inspect.getmembers(thing) if inspect.isclass(thing) else []

@@ -48,6 +48,10 @@ inline void check(satom_status status, const char *culprit = nullptr) {
         fail(PyExc_MemoryError, satom_error_message());
     case SATOM_BAD_INDEX:
         fail(PyExc_IndexError, satom_error_message());
+    case SATOM_INTERRUPTED:
+        if (PyErr_Occurred())
+            throw nb::python_error();
+        [[fallthrough]];
     default:
         fail(PyExc_RuntimeError, satom_error_message());
     }

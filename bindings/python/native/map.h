@@ -28,6 +28,7 @@ class Table : Resident {
         const void *key_data = call.data(keys);
         const void *value_data = values ? call.spread(*values, keys.size) : nullptr;
         const Turn turn = take_turn(call.stream);
+        const Change change;
         if (op == INSERT)
             run(stream, satom_map_insert, map, key_data, value_data, keys.size, nullptr);
         else if (op == ASSIGN)
@@ -67,6 +68,7 @@ class Table : Resident {
         Call call(device, home, {&keys});
         const void *key_data = call.data(keys);
         const Turn turn = take_turn(call.stream);
+        const Change change;
         run(stream, satom_map_erase, map, key_data, keys.size);
         call.finish();
     }

@@ -16,6 +16,7 @@ NB_MODULE(_native, module) {
     module.attr("CPU") = CPU;
     module.def("device_named", device_named);
     module.def("lower", lower);
+    bind_threads(module);
     bind_operands(module);
     bind_host_data(module);
     bind_histogram(module);

@@ -2,7 +2,7 @@
 #ifndef SATOM_PYTHON_STREAMS_H
 #define SATOM_PYTHON_STREAMS_H
 
-#include "glue.h"
+#include "threads.h"
 
 #include <satom/histogram.h>
 
@@ -94,12 +94,16 @@ class Lease {
 template <typename Work>
 satom_status attempt(const Stream &stream, Work work) {
     Lease lease(stream);
+    const int threads = process.threads;
+    satom_interrupt_check *const interrupt = interrupt_check();
     return without_gil([&] {
         if (!lease.lane.stream) {
             satom_device *device;
             TRY(open_device(stream.device, &device));
             TRY(satom_stream_wrap(device, at(stream.handle), &lease.lane.stream));
         }
+        TRY(satom_stream_set_threads(lease.lane.stream, threads));
+        TRY(satom_stream_set_interrupt(lease.lane.stream, interrupt, nullptr));
         return work(lease.lane);
     });
 }
@@ -113,17 +117,11 @@ void run(const Stream &stream, Function function, Arguments... arguments) {
 /* An object of libsatom's, which serves one thread and one stream at a time. */
 class Resident {
   protected:
-    using Turn = std::unique_lock<std::mutex>;
+    using Turn = std::unique_lock<ObjectLock>;
 
     explicit Resident(int on) : device(on), stream{on} {}
 
-    /* Whoever has the turn may need the GIL to finish. */
-    Turn take_turn() {
-        Turn turn(mutex, std::try_to_lock);
-        if (!turn)
-            without_gil([&] { return turn.lock(), SATOM_OK; });
-        return turn;
-    }
+    Turn take_turn() { return Turn(lock); }
 
     Turn take_turn(const Stream &on) {
         Turn turn = take_turn();
@@ -148,7 +146,7 @@ class Resident {
     Stream stream; /* has the latest work, and changes only during a turn */
 
   private:
-    std::mutex mutex;
+    ObjectLock lock;
 };
 
 #endif

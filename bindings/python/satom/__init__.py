@@ -13,8 +13,20 @@ from ._kernel import Kernel
 from ._lower import lower
 from ._map import Map, Set
 from ._scatter import scatter
+from ._threads import get_num_threads, set_num_threads
 
-__all__ = ["HyperLogLog", "Kernel", "Map", "Set", "get_include", "histogram", "lower", "scatter"]
+__all__ = [
+    "HyperLogLog",
+    "Kernel",
+    "Map",
+    "Set",
+    "get_include",
+    "get_num_threads",
+    "histogram",
+    "lower",
+    "scatter",
+    "set_num_threads",
+]
 __version__ = _native.VERSION
 
 

@@ -1,0 +1,34 @@
+/* Makes calls that use the same memory take turns, in the order in which they came. */
+#ifndef SATOM_RUNTIME_TURNS_H
+#define SATOM_RUNTIME_TURNS_H
+
+#include "interrupt.h"
+
+/* It may be empty. */
+typedef struct memory_span {
+    const void *start;
+    uint64_t bytes;
+} memory_span;
+
+enum { SPANS_PER_TURN = 2 };
+
+/* The caller sets the first two members. */
+typedef struct memory_turn {
+    memory_span spans[SPANS_PER_TURN];
+    bool is_shared; /* it only reads, or only adds atomically, so it may run beside its like */
+
+    const satom_stream *stream;
+    bool is_held;
+    pthread_t thread;
+    sem_t *wake; /* while it waits */
+    struct memory_turn *next;
+} memory_turn;
+
+/* Waits until no other call is using the spans, or on a GPU is queueing work on them. The stream
+ * may be null. After success, the turn must stay in place until it is ended. */
+satom_status satom_begin_turn(const satom_stream *stream, memory_turn *turn);
+
+/* Passes the status on. */
+satom_status satom_end_turn(memory_turn *turn, satom_status status);
+
+#endif
