@@ -14,6 +14,7 @@ int lock(void) {
 }
 
 void unlock(const int *locked) {
+    (void)locked;
     pthread_mutex_unlock(&mutex);
 }
 
@@ -33,13 +34,6 @@ void trace(const char *event) {
         puts(event);
 }
 
-void expect(bool holds, const char *otherwise) {
-    if (!holds) {
-        fprintf(stderr, "undefined behaviour: %s\n", otherwise);
-        abort();
-    }
-}
-
 /* A primary context's handle points to its id, which is 0 while it is not active. */
 static unsigned long long contexts[MAX_GPUS], contexts_made;
 static _Thread_local unsigned long long *stack[MAX_DEPTH];
@@ -52,8 +46,9 @@ int current_gpu(void) {
 
 void *new_handle(size_t bytes) {
     handle *made = calloc(1, bytes);
-    expect(made && current_gpu() >= 0, "an object is made without a context");
-    *made = (handle){current_gpu(), contexts[current_gpu()], false, handles};
+    const int gpu = current_gpu();
+    expect(made && gpu >= 0, "an object is made without a context");
+    *made = (handle){gpu, contexts[gpu], false, handles};
     return handles = made;
 }
 
@@ -132,7 +127,10 @@ DRIVER cuStreamGetCtx(const handle *stream, void **context) {
     const bool is_made = (uintptr_t)stream > SATOM_CU_STREAM_PER_THREAD;
     if (is_made)
         check_handle(stream);
-    *context = &contexts[is_made ? stream->gpu : current_gpu()];
+    const int gpu = is_made ? stream->gpu : current_gpu();
+    if (gpu < 0)
+        return INVALID_CONTEXT;
+    *context = &contexts[gpu];
     return 0;
 }
 

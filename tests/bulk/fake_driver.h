@@ -41,7 +41,13 @@ void sleep_unlocked(long nanoseconds);
 
 int setting(const char *name, int usual);
 void trace(const char *event);
-void expect(bool holds, const char *otherwise);
+
+static inline void expect(bool holds, const char *otherwise) {
+    if (!holds) {
+        fprintf(stderr, "undefined behaviour: %s\n", otherwise);
+        abort();
+    }
+}
 
 /* The start of each object. They are never freed, so that any later use shows. */
 typedef struct handle {

@@ -124,7 +124,8 @@ static int destroy(handle *object) {
 }
 
 static void release(user_object *object, unsigned references) {
-    if ((object->references -= references) == 0)
+    object->references -= references;
+    if (object->references == 0)
         object->destroy(object->data);
 }
 
