@@ -1,7 +1,7 @@
 # libsatom: the runtime, and the bulk calls in the folders beside it.
 
 add_library(satom SHARED
-  arguments.c capture.c context.c device.c driver.c gpu_memory.c gpu_pointers.c
+  arguments.c capture.c context.c device.c driver.c gpu_memory.c gpu_pointers.c gpu_turns.c
   launch.c lock.c memory.c status.c stream.c)
 target_include_directories(satom PRIVATE ${PROJECT_SOURCE_DIR}/src)
 target_compile_definitions(satom PRIVATE _POSIX_C_SOURCE=200809L)

@@ -65,8 +65,16 @@ static satom_status wait_to_hold(memory_turn *turn) {
     }
 }
 
+static satom_status follow_queued_writes(memory_turn *turn) {
+    for (int i = 0; i < SPANS_PER_TURN && turn->stream; ++i)
+        TRY(satom_begin_gpu_write(turn->stream, turn->spans[i].start, turn->spans[i].bytes,
+                                  &turn->writes[i]));
+    return SATOM_OK;
+}
+
 satom_status satom_begin_turn(const satom_stream *stream, memory_turn *turn) {
     turn->stream = stream;
+    turn->is_shared &= !stream || !on_gpu(stream);
     turn->thread = pthread_self();
     lock_queue();
     memory_turn **end = &queue;
@@ -75,15 +83,19 @@ satom_status satom_begin_turn(const satom_stream *stream, memory_turn *turn) {
     *end = turn;
     const verdict first = try_to_hold(turn);
     satom_leave_critical();
-    if (first == GO)
-        return SATOM_OK;
-    const satom_status status =
-        first == WAIT ? wait_to_hold(turn)
-                      : INVALID("the target is in use by the call that this one has interrupted");
+    satom_status status = SATOM_OK;
+    if (first == WAIT)
+        status = wait_to_hold(turn);
+    else if (first == WOULD_DEADLOCK)
+        status = INVALID("the target is in use by the call that this one has interrupted");
+    if (status == SATOM_OK)
+        status = follow_queued_writes(turn);
     return status == SATOM_OK ? status : satom_end_turn(turn, status);
 }
 
 satom_status satom_end_turn(memory_turn *turn, satom_status status) {
+    for (int i = 0; i < SPANS_PER_TURN; ++i)
+        status = satom_end_gpu_write(turn->stream, turn->writes[i], status);
     lock_queue();
     for (memory_turn **link = &queue; *link;) {
         memory_turn *other = *link;

@@ -2,6 +2,7 @@
 #ifndef SATOM_RUNTIME_TURNS_H
 #define SATOM_RUNTIME_TURNS_H
 
+#include "gpu_turns.h"
 #include "interrupt.h"
 
 /* It may be empty. */
@@ -15,17 +16,20 @@ enum { SPANS_PER_TURN = 2 };
 /* The caller sets the first two members. */
 typedef struct memory_turn {
     memory_span spans[SPANS_PER_TURN];
-    bool is_shared; /* it only reads, or only adds atomically, so it may run beside its like */
+    bool is_shared; /* it only reads, or only adds atomically, so on the CPU it may run beside its
+                       like */
 
     const satom_stream *stream;
     bool is_held;
     pthread_t thread;
     sem_t *wake; /* while it waits */
+    queued_write *writes[SPANS_PER_TURN];
     struct memory_turn *next;
 } memory_turn;
 
-/* Waits until no other call is using the spans, or on a GPU is queueing work on them. The stream
- * may be null. After success, the turn must stay in place until it is ended. */
+/* Waits until no other call is using the spans. On a GPU it is the stream that waits for work that
+ * is already queued there. The stream may be null. After success, the turn must stay in place until
+ * it is ended. */
 satom_status satom_begin_turn(const satom_stream *stream, memory_turn *turn);
 
 /* Passes the status on. */
