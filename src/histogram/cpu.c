@@ -57,6 +57,8 @@ SATOM_INLINE void count_as(int type, int has_table, const counting *job, interva
     /* The compiler can see that no counter aliases a local copy. */
     const binning b = job->bins->binning;
     const char *samples = job->samples;
+    /* Rolled up, its speed varies by a fifth with where the linker puts it. */
+#pragma GCC unroll 4
     for (uint64_t i = mine.begin; i < mine.end; ++i) {
         prefetch_ahead(samples + i * bytes_of(type));
         const uint32_t bin = bin_of(&b, type, has_table, read_element(type, samples, i));

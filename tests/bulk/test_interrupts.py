@@ -3,6 +3,8 @@
 import contextlib
 import ctypes as c
 import mmap
+import os
+import signal
 import threading
 
 import numpy as np
@@ -160,3 +162,28 @@ def test_calls_that_meet_a_long_one(cpu, library, zeros):
         "INVALID_ARGUMENT: the target is in use by the call that this one has interrupted",
         "INTERRUPTED: the call was interrupted",
     ]
+
+
+@pytest.mark.filterwarnings("ignore:.*fork")
+def test_a_child_refuses_only_the_map_that_was_changing(cpu, library, zeros):
+    busy, idle, endings = Map(cpu, "u32"), Map(cpu, "u32"), []
+
+    def fork():
+        if child := os.fork():
+            endings.append(os.waitpid(child, 0)[1])
+            return 1
+        signal.alarm(20)
+        try:
+            busy.device = idle.device = arrays.Device(library, "cpu")
+            idle.call("insert", zeros, 0, 10**6, 0)
+            with pytest.raises(SatomError, match="forked while another thread was changing"):
+                busy.size()
+            os._exit(idle.size() != 1)
+        finally:
+            os._exit(2)
+
+    with checking(cpu, fork), pytest.raises(SatomError, match="INTERRUPTED"):
+        busy.call("insert", zeros, 0, LONG, 0)
+    assert endings == [0] and busy.size() == 1
+    busy.destroy()
+    idle.destroy()

@@ -8,7 +8,7 @@ from bulk import libsatom
 from map.calls import FOLDS, Map
 from numpy.testing import assert_array_equal
 
-THREADS, ROUNDS, COUNT = 4, 10, 200_000
+THREADS, ROUNDS, COUNT = 4, 10, 1_000_000
 
 
 def in_threads(work):

@@ -41,6 +41,18 @@
   (with-blocks ((index 'uint64 '(1 1)) (values 'int8 '(1 2 3 4)) (out 'int8 '(0 0 0 0)))
     (is (read-memory-block (scatter-into out index values :width 2)) '(0 0 4 6))))
 
+(deftest threads-scatter-into-one-block
+  (with-memory-blocks ((index 'int 1000000) (ones 'int 1000000) (out 'int 1))
+    (write-memory-block ones (make-array 1000000 :initial-element 1))
+    (let ((device *device*))
+      (mapc #'sb-thread:join-thread
+            (loop repeat 4
+                  collect (sb-thread:make-thread
+                           (lambda ()
+                             (with-device (device)
+                               (dotimes (i 20) (scatter-into out index ones))))))))
+    (is (read-memory-block out) '(80000000))))
+
 (deftest sketches
   (with-blocks ((low 'int64 (alexandria:iota 6000))
                 (high 'int64 (alexandria:iota 6000 :start 4000)))
