@@ -83,24 +83,45 @@ SATOM_INLINE satom_u64 satom_float_arithmetic(int multiply, int type, satom_u64 
                                 : satom_f32_bits(result);
 }
 
+/* The switches on an operation have no default, so that the compiler names one that is missing. */
 SATOM_INLINE satom_u64 satom_apply_scalar(int op, int type, satom_u64 cell, satom_u64 operand) {
-    if (op == SATOM_OP_MIN || op == SATOM_OP_MAX || op == SATOM_OP_MINIMUM ||
-        op == SATOM_OP_MAXIMUM)
+    const int is_float = SATOM_IS_FLOAT(type);
+    const satom_u64 all = satom_all_bits(type);
+    switch ((satom_op)op) {
+    case SATOM_OP_ADD:
+    case SATOM_OP_ADD_EXACT:
+        return is_float ? satom_float_arithmetic(0, type, cell, operand) : (cell + operand) & all;
+    case SATOM_OP_SUB:
+        return is_float ? satom_float_arithmetic(0, type, cell, operand ^ satom_sign_bit(type))
+                        : (cell - operand) & all;
+    case SATOM_OP_MUL:
+        return is_float ? satom_float_arithmetic(1, type, cell, operand) : cell * operand & all;
+    case SATOM_OP_MIN:
+    case SATOM_OP_MAX:
+    case SATOM_OP_MINIMUM:
+    case SATOM_OP_MAXIMUM:
         return satom_extreme(op, type, cell, operand);
-    if (SATOM_IS_FLOAT(type)) {
-        const satom_u64 flip = op == SATOM_OP_SUB ? satom_sign_bit(type) : 0;
-        return satom_float_arithmetic(op == SATOM_OP_MUL, type, cell, operand ^ flip);
+    case SATOM_OP_AND:
+        return cell & operand & all;
+    case SATOM_OP_OR:
+        return (cell | operand) & all;
+    case SATOM_OP_XOR:
+        return (cell ^ operand) & all;
+    case SATOM_OP_NAND:
+        return ~(cell & operand) & all;
+    case SATOM_OP_INC:
+        return (cell >= operand ? 0 : cell + 1) & all;
+    case SATOM_OP_DEC:
+        return (cell - 1 >= operand ? operand : cell - 1) & all;
+    case SATOM_OP_STORE:
+    case SATOM_OP_EXCHANGE:
+    case SATOM_OP_CAS:
+        return operand;
+    case SATOM_OP_LOAD:
+    case SATOM_OP_FENCE:
+        break;
     }
-    const satom_u64 result = op == SATOM_OP_ADD    ? cell + operand
-                             : op == SATOM_OP_SUB  ? cell - operand
-                             : op == SATOM_OP_MUL  ? cell * operand
-                             : op == SATOM_OP_AND  ? cell & operand
-                             : op == SATOM_OP_OR   ? cell | operand
-                             : op == SATOM_OP_XOR  ? cell ^ operand
-                             : op == SATOM_OP_NAND ? ~(cell & operand)
-                             : op == SATOM_OP_INC  ? (cell >= operand ? 0 : cell + 1)
-                                                   : (cell - 1 >= operand ? operand : cell - 1);
-    return result & satom_all_bits(type);
+    return cell;
 }
 
 /* Both components of a pair that fits in 8 bytes. */
@@ -134,8 +155,9 @@ SATOM_INLINE satom_bits satom_apply_u128(int op, satom_bits cell, satom_bits ope
     const satom_u64 lo = cell.lo, hi = cell.hi;
     const int below = hi != operand.hi ? hi < operand.hi : lo < operand.lo;
     const int above = !below && !satom_same_bits(SATOM_U128, cell, operand);
-    switch (op) {
+    switch ((satom_op)op) {
     case SATOM_OP_ADD:
+    case SATOM_OP_ADD_EXACT:
         return satom_make_bits(lo + operand.lo, hi + operand.hi + (lo + operand.lo < lo));
     case SATOM_OP_SUB:
         return satom_make_bits(lo - operand.lo, hi - operand.hi - (lo < operand.lo));
@@ -143,17 +165,28 @@ SATOM_INLINE satom_bits satom_apply_u128(int op, satom_bits cell, satom_bits ope
         return satom_make_bits(lo * operand.lo, satom_multiply_high(lo, operand.lo) +
                                                     lo * operand.hi + hi * operand.lo);
     case SATOM_OP_MIN:
+    case SATOM_OP_MINIMUM:
         return below ? cell : operand;
     case SATOM_OP_MAX:
+    case SATOM_OP_MAXIMUM:
         return below ? operand : cell;
     case SATOM_OP_INC:
         return below ? satom_make_bits(lo + 1, hi + (lo + 1 == 0)) : satom_make_bits(0, 0);
     case SATOM_OP_DEC:
         return above || (lo | hi) == 0 ? operand : satom_make_bits(lo - 1, hi - (lo == 0));
-    default:
-        return satom_make_bits(satom_apply_scalar(op, SATOM_U64, lo, operand.lo),
-                               satom_apply_scalar(op, SATOM_U64, hi, operand.hi));
+    case SATOM_OP_AND:
+    case SATOM_OP_OR:
+    case SATOM_OP_XOR:
+    case SATOM_OP_NAND:
+    case SATOM_OP_STORE:
+    case SATOM_OP_EXCHANGE:
+    case SATOM_OP_CAS:
+    case SATOM_OP_LOAD:
+    case SATOM_OP_FENCE:
+        break; /* these carry nothing from one half to the other */
     }
+    return satom_make_bits(satom_apply_scalar(op, SATOM_U64, lo, operand.lo),
+                           satom_apply_scalar(op, SATOM_U64, hi, operand.hi));
 }
 
 /* The cell's next value, for a store, an exchange or any arithmetic. */

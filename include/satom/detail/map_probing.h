@@ -135,7 +135,7 @@ SATOM_MAP_INLINE void satom_map_change(satom_map_shape shape, satom_u64 *cell, s
         satom_u64 seen = wide ? slot.wide_value : slot.word, before, after;
         do {
             before = seen >> shift & satom_map_empty(shape);
-            after = op == SATOM_OP_STORE ? operand : satom_apply_scalar(op, type, before, operand);
+            after = satom_apply_scalar(op, type, before, operand);
         } while (after != before &&
                  !satom_map_replace(shape, word, &seen, shift, satom_map_empty(shape), after));
     }
