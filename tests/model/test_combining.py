@@ -1,4 +1,4 @@
-"""A crowd's leader makes its access between two warp barriers.
+"""A peer group's leader makes its access between two warp barriers.
 
 The model check runs one thread, so it cannot follow warp combining. This reads the control flow of
 the functions that combine instead.
@@ -61,6 +61,6 @@ def test_the_leader_acts_between_barriers(kernels, asked):
     update = f"update.{qualifier}.gpu"
 
     leader, follower = (*gather, update, BARRIER), (*gather, BARRIER)
-    # Lanes that turn out to be on different words each make their own access.
-    alone = {(update,)} if asked.kind in BITS else set()
+    # In a loop, the lanes of a small group each make their own access.
+    alone = {(update,)} if asked.kind in LOOPS else set()
     assert routes(combining) == {leader, follower} | alone

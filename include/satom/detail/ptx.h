@@ -35,7 +35,7 @@ SATOM_DEVICE_INLINE satom_bits word_bits(satom_u64 at, satom_bits operand) {
     const satom_bits neutral = {Op == SATOM_OP_AND ? ~0U : 0U, 0};
     /* L2 serves one lane at a time on a word, and is slow enough to hide the test. */
     if constexpr (combines && Q::space != SATOM_SHARED)
-        if (whole_crowd(word))
+        if (all_lanes_collide(word))
             return word.cell(combined_bits<Op, Type, Q, HasResult>(word, operand, neutral));
     return word.cell(
         instruction<Op, SATOM_U32, Q, HasResult>(word.word_at, word.with_cell(neutral, operand)));
@@ -61,7 +61,7 @@ SATOM_DEVICE_INLINE satom_bits integer_minmax(satom_u64 at, satom_bits operand) 
     const bool outlasts = (old.lo & sign) == (Op == SATOM_OP_MAX ? 0 : sign);
     if (!is_number || !outlasts || !satom_is_nan(Type, old.lo))
         return old;
-    return plain_loop<Op>(window<Type, Q>(at), operand, old);
+    return window<Type, Q>(at).update(Op, operand, old);
 }
 
 template <int Op, int Type, class Q, bool HasResult, class Failing = Q>
@@ -96,9 +96,9 @@ template <int Op, int Type, class Q, bool HasResult>
 SATOM_DEVICE_INLINE satom_bits native(satom_u64 at, satom_bits operand, satom_bits expected) {
     if constexpr (combines && Op == SATOM_OP_ADD && satom_instruction_loops(Op, Type)) {
         const window<Type, Q> word(at);
-        /* In shared memory, the quicker test is worth more than the smaller crowds. */
-        if (Q::space == SATOM_SHARED ? whole_crowd(word) != 0 : leader_has_crowd(word))
-            return word.cell(contended_loop<Op>(word, operand, word.load()));
+        /* In shared memory, the quicker test is worth more than the smaller groups. */
+        if (Q::space == SATOM_SHARED ? all_lanes_collide(word) : highest_lane_collides(word))
+            return word.cell(combined_loop<Op>(word, operand, word.load()));
     }
     return instruction<Op, Type, Q, HasResult>(at, operand, expected);
 }

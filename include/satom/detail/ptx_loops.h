@@ -2,37 +2,29 @@
 #ifndef SATOM_DETAIL_PTX_LOOPS_H
 #define SATOM_DETAIL_PTX_LOOPS_H
 
-#include "ptx_crowds.h"
+#include "ptx_combining.h"
 
 namespace satom::ptx {
 
-/* Looking for a crowd costs more than a few failures do, most of all in shared memory. */
+/* Looking for peers costs more than a few failures do, most of all in shared memory. */
 template <class Q>
 constexpr int tries_alone = Q::space == SATOM_SHARED ? 16 : 4;
 
-/* Each loop starts from a guess at the word, and gives the word that it replaced.
- */
-template <int Op, int Type, class Q>
-SATOM_DEVICE_INLINE satom_bits plain_loop(window<Type, Q> at, satom_bits operand, satom_bits seen) {
-    while (!at.replace(seen, at.applied(Op, seen, operand))) {
-    }
-    return seen;
-}
-
+/* Starts from a guess at the word, and gives the word as it was before this thread's turn. */
 template <int Op, int Type, class Q>
 SATOM_DEVICE_INLINE satom_bits cas_loop(window<Type, Q> at, satom_bits operand, satom_bits seen) {
     /* On a whole word of shared memory the loop is so short that counting would slow it. */
     if constexpr (!combines || (Q::space == SATOM_SHARED && !window<Type, Q>::narrow)) {
-        return plain_loop<Op>(at, operand, seen);
+        return at.update(Op, operand, seen);
     } else {
-        /* With a single exit, the warp has converged again before it looks for a crowd. */
+        /* With a single exit, the warp has converged again before it looks for peers. */
         bool stored;
         int tries = tries_alone<Q>;
 #pragma unroll 1
         do
             stored = at.replace(seen, at.applied(Op, seen, operand));
         while (!stored & (--tries != 0));
-        return stored ? seen : contended_loop<Op>(at, operand, seen);
+        return stored ? seen : combined_loop<Op>(at, operand, seen);
     }
 }
 

@@ -44,6 +44,13 @@ struct window {
         seen = instruction<SATOM_OP_CAS, word_type, Q>(word_at, next, expected);
         return satom_same_bits(word_type, seen, expected);
     }
+
+    /* The plain CAS loop. It starts from a guess at the word, and gives the word it replaced. */
+    SATOM_DEVICE_INLINE satom_bits update(int op, satom_bits operand, satom_bits seen) const {
+        while (!replace(seen, applied(op, seen, operand))) {
+        }
+        return seen;
+    }
 };
 
 } // namespace satom::ptx
