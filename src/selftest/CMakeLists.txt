@@ -5,17 +5,18 @@ add_library(harness STATIC harness/case.c harness/cpu.c harness/model.c harness/
 target_include_directories(harness PUBLIC .)
 target_link_libraries(harness PUBLIC satom::headers Threads::Threads m)
 
-add_library(harness-gpu STATIC harness/gpu.c module.c)
+add_library(harness-gpu STATIC harness/divergence.c harness/gpu.c module.c)
 target_link_libraries(harness-gpu PUBLIC harness satom-internals)
 
 add_library(selftest STATIC device.c report.c selftest.c
-  litmus/cpu.c litmus/gpu.c litmus/litmus.c values/values.c)
+  divergence/divergence.c litmus/cpu.c litmus/gpu.c litmus/litmus.c values/values.c)
 target_link_libraries(selftest PUBLIC harness-gpu)
 target_compile_definitions(selftest PRIVATE _GNU_SOURCE)
 # The kernels are embedded by .incbin, which needs machine code.
 target_compile_options(selftest PRIVATE -fno-lto)
-satom_embed_kernels(selftest litmus ${CMAKE_CURRENT_SOURCE_DIR}/litmus/kernels.cu)
-satom_embed_kernels(selftest values ${CMAKE_CURRENT_SOURCE_DIR}/values/kernels.cu)
+foreach(part divergence litmus values)
+  satom_embed_kernels(selftest ${part} ${CMAKE_CURRENT_SOURCE_DIR}/${part}/kernels.cu)
+endforeach()
 
 set_property(SOURCE report.c PROPERTY COMPILE_DEFINITIONS
   SELFTEST_VERSION="${PROJECT_VERSION}"

@@ -1,5 +1,6 @@
 #include "device.h"
 
+#include "divergence/divergence.h"
 #include "runtime/driver.h"
 #include "values/values.h"
 
@@ -28,11 +29,11 @@ static satom_status end(struct outcome *outcome, satom_status status, enum verdi
     return status == SATOM_UNAVAILABLE ? SATOM_OK : status;
 }
 
-static satom_status test_values(const struct gpu_module *kernels, struct section *section) {
-    for (int test = 0; value_test_title(test); ++test) {
-        struct outcome *outcome = begin(section, value_test_title(test));
+static satom_status test_values(const struct suite *suite, struct section *section) {
+    for (int test = 0; suite->title(test); ++test) {
+        struct outcome *outcome = begin(section, suite->title(test));
         struct complaint complaint = {""};
-        const satom_status status = run_value_test(kernels, test, &complaint);
+        const satom_status status = suite->run(&suite->kernels, test, &complaint);
         if (status == SATOM_OK)
             outcome->detail = complaint;
         TRY(end(outcome, status, *complaint.text ? FAILED : PASSED));
@@ -71,20 +72,23 @@ static void read_cpu_model(char model[NAME_BYTES]) {
 static satom_status test_cpu(struct device_report *report) {
     read_cpu_model(report->model);
     report->processors = (int)sysconf(_SC_NPROCESSORS_ONLN);
-    TRY(test_values(NULL, &report->values));
-    const struct litmus_suite suite = litmus_cpu_suite();
-    return test_ordering(&suite, CPU_LIMIT, &report->litmus);
+    const struct suite values = cpu_value_suite();
+    TRY(test_values(&values, &report->values));
+    const struct litmus_suite litmus = litmus_cpu_suite();
+    return test_ordering(&litmus, CPU_LIMIT, &report->litmus);
 }
 
 static satom_status test_gpu(satom_stream *stream, struct device_report *report) {
-    struct gpu_module kernels;
-    struct litmus_suite suite;
+    struct suite values, divergence;
+    struct litmus_suite litmus;
     TRY(CUDA(cuDriverGetVersion, &report->driver_version));
-    TRY(load_value_kernels(stream, &kernels, &report->compiled_for_sm));
+    TRY(gpu_value_suite(stream, &values, &report->compiled_for_sm));
     alarm(PATIENCE_SECONDS);
-    TRY(litmus_gpu_suite(stream, &suite));
-    TRY(test_values(&kernels, &report->values));
-    return test_ordering(&suite, GPU_LIMIT, &report->litmus);
+    TRY(divergence_suite(stream, &divergence));
+    TRY(litmus_gpu_suite(stream, &litmus));
+    TRY(test_values(&values, &report->values));
+    TRY(test_values(&divergence, &report->divergence));
+    return test_ordering(&litmus, GPU_LIMIT, &report->litmus);
 }
 
 satom_status test_device(struct device_report *report) {

@@ -101,6 +101,7 @@ static void print_device(FILE *stream, const struct device_report *device) {
         fprintf(stream, ", code for sm_%d", device->compiled_for_sm);
     fputc('\n', stream);
     print_section(stream, "values", &device->values);
+    print_section(stream, "divergence", &device->divergence);
     print_section(stream, "litmus", &device->litmus);
     if (*device->error.text)
         fprintf(stream, "  %s: %s\n", device->values.count ? "stopped early" : "not tested",
@@ -159,6 +160,7 @@ static void print_json_device(FILE *stream, const struct device_report *device) 
             ", \"processors\": %d, \"sm\": %d, \"compiled_for_sm\": %d, \"driver_version\": %d",
             device->processors, device->sm, device->compiled_for_sm, device->driver_version);
     print_json_section(stream, "values", &device->values, false);
+    print_json_section(stream, "divergence", &device->divergence, false);
     print_json_section(stream, "litmus", &device->litmus, true);
 }
 

@@ -28,7 +28,7 @@ struct device_report {
     enum verdict verdict;                    /* never inconclusive */
     struct complaint error;                  /* why the tests stopped early, or never started */
     double seconds;
-    struct section values, litmus;
+    struct section values, divergence, litmus;
 };
 
 struct report {

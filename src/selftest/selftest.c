@@ -89,8 +89,9 @@ static void test_and_judge(void *device_report) {
     const satom_status status = test_device(device);
     if (status != SATOM_OK)
         complain(&device->error, "%s", satom_error_message());
-    const int failures =
-        count_verdicts(&device->values, FAILED) + count_verdicts(&device->litmus, FAILED);
+    const int failures = count_verdicts(&device->values, FAILED) +
+                         count_verdicts(&device->divergence, FAILED) +
+                         count_verdicts(&device->litmus, FAILED);
     device->verdict = status == SATOM_UNAVAILABLE       ? SKIPPED
                       : status == SATOM_OK && !failures ? PASSED
                                                         : FAILED;

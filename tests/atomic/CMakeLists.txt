@@ -27,7 +27,7 @@ if(SATOM_HAS_CUDA)
   add_custom_command(OUTPUT modules.stamp
     COMMAND ${SATOM_TEST_PYTHON} -m atomic.build_modules ${PROJECT_BINARY_DIR}/modules/atomic
     COMMAND ${CMAKE_COMMAND} -E touch modules.stamp
-    DEPENDS ${headers} ${generators} build_modules.py ${SATOM_SUBJECT_HEADERS})
+    DEPENDS ${headers} ${generators} build_modules.py divergence.py ${SATOM_SUBJECT_HEADERS})
   add_custom_target(atomic-modules DEPENDS modules.stamp)
   add_dependencies(gpu-tests atomic-modules)
 endif()

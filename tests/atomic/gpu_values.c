@@ -1,5 +1,6 @@
 /* gpu-values MODULE...: runs every kernel of each PTX or cubin file as the case that it is named
- * for, in global and in shared memory. */
+ * for, in global and in shared memory. SATOM_SEEDS says how many seeds a divergent kernel gets. */
+#include "harness/divergence.h"
 #include "harness/gpu.h"
 
 #include <cuda.h>
@@ -9,10 +10,11 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { PATIENCE_SECONDS = 20 };
+enum { WATCHDOG_SECONDS = 10 };
 
 static const char *doing = "start-up";
 static satom_stream *stream;
+static uint64_t seeds = 1;
 
 static void give_up(const char *call, const char *why) {
     printf("%s: %s: %s\n", doing, call, why);
@@ -45,8 +47,13 @@ static bool kernel_passes(CUfunction kernel) {
     CHECK(cuFuncLoad(kernel));
     if (!parse_case(doing, &test))
         return false;
-    alarm(PATIENCE_SECONDS);
-    CHECK_SATOM(check_on_gpu(&test, stream, kernel, &complaint));
+    alarm(WATCHDOG_SECONDS);
+    if (!test.divergent)
+        CHECK_SATOM(check_on_gpu(&test, stream, kernel, &complaint));
+    for (uint64_t seed = 0; test.divergent && seed < seeds && !*complaint.text; ++seed) {
+        CHECK_SATOM(check_divergent(&test, stream, kernel, seed, &complaint));
+        alarm(WATCHDOG_SECONDS);
+    }
     alarm(0);
     if (*complaint.text)
         printf("%s: %s\n", test.name, complaint.text);
@@ -80,6 +87,9 @@ int main(int argc, char **argv) {
     CHECK(cuCtxSetCurrent(context));
     CHECK_SATOM(satom_device_open("cuda:0", &gpu));
     CHECK_SATOM(satom_stream_create(gpu, &stream));
+    const char *wanted = getenv("SATOM_SEEDS");
+    if (wanted)
+        seeds = strtoull(wanted, NULL, 10);
     setvbuf(stdout, NULL, _IOLBF, 0);
     signal(SIGALRM, report_hang);
     bool right = argc > 1;

@@ -9,13 +9,24 @@ HERE = Path(__file__).resolve().parent
 HARNESS = toolchain.ROOT / "src/selftest/harness"
 
 
+def type_and_statement(case):
+    result = "step->swapped = " if case.op == "cas" else "old.value = " * (case.form == "fetch")
+    return f"{matrix.c_type(case.type)}, {result}{case.call('cell', 'operand.value', '&old.value')}"
+
+
 def subjects(cases):
     """Kernels for gpu-values."""
     lines = [f'#include "{HARNESS}/subjects.h"']
-    for case in cases:
-        result = "step->swapped = " if case.op == "cas" else "old.value = " * (case.form == "fetch")
-        call = case.call("cell", "operand.value", "&old.value")
-        lines.append(f"SUBJECT({case.name}, {matrix.c_type(case.type)}, {result}{call})")
+    lines += [f"SUBJECT({case.name}, {type_and_statement(case)})" for case in cases]
+    return "\n".join(lines) + "\n"
+
+
+def divergent_subjects(cases):
+    """The same, given a case and a path of divergence.cuh for each."""
+    lines = [f'#include "{HARNESS}/divergence.cuh"']
+    for case, path in cases:
+        name = "__".join(("divergent", *case, path))
+        lines.append(f"DIVERGENT_SUBJECT({name}, {type_and_statement(case)}, {path})")
     return "\n".join(lines) + "\n"
 
 

@@ -10,8 +10,9 @@ from atomic import build_modules, sources
 from support import compilers, matrix, toolchain
 from support.matrix import Case
 
+FOR_GPU = ("divergence", "gpu")
 HARNESS = [sources.HERE / "cpu_values.c"]
-HARNESS += sorted(file for file in sources.HARNESS.glob("*.c") if file.name != "gpu.c")
+HARNESS += sorted(file for file in sources.HARNESS.glob("*.c") if file.stem not in FOR_GPU)
 CONTRACT = sources.HERE / "contract/cpu.c"
 CONTRACT_HOLDS = "failing lines: serial.h 0, concurrent.h 0\n"
 
@@ -122,16 +123,16 @@ def test_harness_catches_planted_faults(case, statement, complaint, tmp_path):
 @pytest.mark.gpu
 @pytest.mark.parametrize("name", build_modules.MODULES)
 def test_matrix_on_gpu(name):
-    _, sm, _, each = build_modules.MODULES[name]
-    if sm > toolchain.gpu_sm():
-        pytest.skip(f"this GPU is older than sm_{sm}")
+    module = build_modules.MODULES[name]
+    if module.sm > toolchain.gpu_sm() or (module.assembled and module.sm != toolchain.gpu_sm()):
+        pytest.skip(f"this GPU cannot run code for sm_{module.sm}")
     modules = sorted(toolchain.built("modules/atomic").glob(f"{name}.sm*"))
-    if not modules and name == "clang":
+    if not modules and module.front_end == "clang-cuda":
         pytest.skip("the modules were built without the package clang-22")
     program = toolchain.built("bin/gpu-values")
     with ThreadPoolExecutor(os.cpu_count()) as pool:
-        outputs = pool.map(lambda module: toolchain.run(program, module), modules)
-    assert sum(map(cases_right, outputs)) == len(matrix.sample(sm, each, seed=name))
+        outputs = pool.map(lambda file: toolchain.run(program, file), modules)
+    assert sum(map(cases_right, outputs)) == len(module.cases(seed=name))
 
 
 @pytest.mark.gpu

@@ -66,30 +66,30 @@ __kernel void serial(__global int *result, __global void *scratch) {
 
 #if IN_GLOBAL
 
-__kernel void prepare(__global int *result, __global struct crowd *crowd) {
-    prepare_crowd(crowd);
+__kernel void prepare(__global int *result, __global struct contended *contended) {
+    prepare_contended(contended);
 }
 
-__kernel void work(__global int *result, __global struct crowd *crowd) {
-    work_in_crowd(crowd, get_global_id(0));
+__kernel void work(__global int *result, __global struct contended *contended) {
+    contend(contended, get_global_id(0));
 }
 
-__kernel void judge(__global int *result, __global struct crowd *crowd) {
-    *result = check_crowd(crowd);
+__kernel void judge(__global int *result, __global struct contended *contended) {
+    *result = check_contended(contended);
 }
 
 #elif IN_LOCAL
 
 __kernel void in_one_group(__global int *result, __global void *scratch) {
-    __local struct crowd crowd;
+    __local struct contended contended;
     if (get_local_id(0) == 0)
-        prepare_crowd(&crowd);
+        prepare_contended(&contended);
     barrier(CLK_LOCAL_MEM_FENCE);
     for (uint item = get_local_id(0); item < WORK_ITEMS; item += get_local_size(0))
-        work_in_crowd(&crowd, item);
+        contend(&contended, item);
     barrier(CLK_LOCAL_MEM_FENCE);
     if (get_local_id(0) == 0)
-        *result = check_crowd(&crowd);
+        *result = check_contended(&contended);
 }
 
 #endif

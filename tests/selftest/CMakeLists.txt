@@ -16,7 +16,7 @@ if(SATOM_HAS_CUDA)
   set(CMAKE_CUDA_ARCHITECTURES 75-virtual)
   satom_add_program(selftest-faulty-gpu GROUPS gpu-tests LIBRARIES selftest
     SOURCES main.c ${src}/cli/selftest.c)
-  foreach(part litmus values)
+  foreach(part divergence litmus values)
     satom_embed_kernels(selftest-faulty-gpu ${part} ${src}/selftest/${part}/kernels.cu
       --pre-include=${faults})
   endforeach()

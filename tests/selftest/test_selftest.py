@@ -97,7 +97,7 @@ def test_the_command_needs_nothing_of_cuda_to_start():
 def test_a_named_device_that_cannot_be_tested_fails(device, variables, reason):
     gpu = report_on(device, 1, **variables)
     assert re.search(reason, gpu["error"])
-    assert gpu["values"] == gpu["litmus"] == []
+    assert gpu["values"] == gpu["divergence"] == gpu["litmus"] == []
 
 
 def test_a_gpu_that_runs_nothing_fails_and_one_of_each_model_is_tested():
@@ -109,9 +109,10 @@ def test_a_gpu_that_runs_nothing_fails_and_one_of_each_model_is_tested():
         ("cuda:0", "failed"),
     ]
     assert f"values: 0 passed, {len(ALL_PAIRS)} failed" in result.stdout
+    assert re.search(r"divergence: 0 passed, \d+ failed", result.stdout)
     assert "more, which --json lists" in result.stdout
     assert "it stalled" in result.stdout
-    assert len(result.stdout.splitlines()) < 40
+    assert len(result.stdout.splitlines()) < 50
 
 
 def test_a_driver_error_stops_the_device():
@@ -180,6 +181,7 @@ def test_the_gpu_passes_within_a_minute():
         pair for pair in ALL_PAIRS if matrix.Case(*pair, "fetch").runs_on(gpu["compiled_for_sm"])
     }
     assert pairs(named(gpu["values"], "passed")) == served
+    assert len(named(gpu["divergence"], "passed")) == len(gpu["divergence"]) > 0
     assert_verdicts_fit_counts(gpu["litmus"])
     assert "message passing, u32 loads and stores" in named(gpu["litmus"], "passed")
 

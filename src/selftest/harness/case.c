@@ -23,6 +23,7 @@ bool parse_case(const char *name, struct test_case *parsed) {
         .name = name,
         .op = -1,
         .has_result = field_is(name, FORM, "fetch"),
+        .divergent = field_is(name, PREFIX, "divergent"),
         .one_thread = field_is(name, SCOPE, "thread"),
         .one_block = !field_is(name, SCOPE, "device") && !field_is(name, SCOPE, "system"),
         .allows_global = !field_is(name, SPACE, "shared"),
@@ -32,7 +33,7 @@ bool parse_case(const char *name, struct test_case *parsed) {
     SATOM_OPERATIONS(MATCH_OP)
 #define MATCH_TYPE(constant, word, ...) parsed->type |= field_is(name, TYPE, word) ? constant : 0;
     SATOM_TYPES(MATCH_TYPE)
-    if (field_is(name, PREFIX, "case") && parsed->op >= 0 && parsed->type)
+    if ((parsed->divergent || field_is(name, PREFIX, "case")) && parsed->op >= 0 && parsed->type)
         return true;
     printf("%s: not the name of a case\n", name);
     return false;

@@ -1,5 +1,6 @@
 /* One operation under test, read from a name such as
- * case__add__u32__fetch__seq_cst__relaxed__device__global, whose second order is for a failure. */
+ * case__add__u32__fetch__seq_cst__relaxed__device__global, whose second order is for a failure.
+ * A kernel of divergence.cuh begins with "divergent" instead, and ends with its path. */
 #ifndef HARNESS_CASE_H
 #define HARNESS_CASE_H
 
@@ -10,6 +11,7 @@ struct test_case {
     const char *name;
     int op, type;
     bool has_result;
+    bool divergent;
     bool one_thread, one_block; /* what the scope lets contend */
     bool allows_global, allows_shared;
 };

@@ -9,6 +9,7 @@ enum { ARENA_BYTES = 16384, BLOCK_THREADS = 256 };
 enum step_kind {
     STEP_IDLE,     /* leaves a hole in the warp */
     STEP_SUBJECT,  /* one call of the operation under test */
+    STEP_EXCHANGE, /* in a divergent job, an exchange that keeps the cell changing */
     STEP_NEIGHBOUR /* an ordinary read, then write, of a byte that only this thread uses */
 };
 
@@ -20,6 +21,7 @@ struct step {
     unsigned offset;
     unsigned kind;
     unsigned swapped; /* out, from a compare-exchange */
+    unsigned taken;   /* out, in a divergent job, whose threads may stop early */
 };
 
 /* All threads run at once. Thread t takes steps[t], steps[t + threads] and so on. */
@@ -28,6 +30,16 @@ struct job {
     struct step *steps;
     unsigned threads, rounds;
     unsigned in_shared; /* the one block works on a copy of the arena in shared memory */
+};
+
+enum { DIVERGENT_BYTES = 64, DIVERGENT_THREADS = 64, DIVERGENT_ROUNDS = 12 };
+
+/* The work of one block, of up to DIVERGENT_THREADS, whose threads take their steps as in a job. */
+struct divergent_job {
+    satom_u128 cells[DIVERGENT_BYTES / sizeof(satom_u128)];
+    struct step steps[DIVERGENT_THREADS * DIVERGENT_ROUNDS];
+    unsigned shared_from; /* the cells from this offset on are worked on in shared memory */
+    unsigned seed;
 };
 
 #if defined(__CUDACC__) || defined(__CUDA__)

@@ -1,6 +1,14 @@
 #include "operands.h"
 
 #include <math.h>
+#include <string.h>
+
+uint64_t seed_from(const char *name) {
+    uint64_t seed = 0;
+    for (const char *letter = name; *letter; ++letter)
+        seed = seed * 131 + (unsigned char)*letter;
+    return seed;
+}
 
 uint64_t next_random(uint64_t *seed) {
     *seed = *seed * 6364136223846793005 + 1442695040888963407;
@@ -50,9 +58,9 @@ bits edge_value(int type, unsigned index) {
     return value;
 }
 
-static bits float_operand(const struct test_case *test, int type, unsigned crowd, uint64_t *seed) {
+static bits float_operand(const struct test_case *test, int type, unsigned steps, uint64_t *seed) {
     const double fraction = (double)(next_random(seed) % 2001) / 1000 - 1;
-    const bool rare = next_random(seed) % crowd < 40;
+    const bool rare = next_random(seed) % steps < 40;
     const double sign = fraction < 0 ? -1 : 1;
     switch (test->op) {
     case SATOM_OP_MUL:
@@ -75,11 +83,11 @@ static bits float_operand(const struct test_case *test, int type, unsigned crowd
     }
 }
 
-static bits integer_operand(const struct test_case *test, unsigned crowd, uint64_t *seed) {
+static bits integer_operand(const struct test_case *test, unsigned steps, uint64_t *seed) {
     const bits ones = all_ones(test->type), random = random_value(test->type, seed);
     const unsigned width = 8 * SATOM_BYTES(test->type);
     /* Rare enough that a cell does not fill up at once. */
-    const uint64_t position = next_random(seed) % (crowd + width);
+    const uint64_t position = next_random(seed) % (steps + width);
     const bits bit = position < width ? (bits)1 << position : 0;
     switch (test->op) {
     case SATOM_OP_MUL:
@@ -98,16 +106,16 @@ static bits integer_operand(const struct test_case *test, unsigned crowd, uint64
     }
 }
 
-bits contended_operand(const struct test_case *test, unsigned crowd, uint64_t *seed) {
+bits contended_operand(const struct test_case *test, unsigned steps, uint64_t *seed) {
     /* Few values, so that a compare-exchange often matches. */
     if (test->op == SATOM_OP_CAS)
         return all_ones(test->type) / 3 * (next_random(seed) % 4);
     if (!SATOM_IS_ARITHMETIC(test->op) || !SATOM_IS_FLOAT(test->type))
-        return integer_operand(test, crowd, seed);
+        return integer_operand(test, steps, seed);
     const int component = SATOM_COMPONENT_TYPE(test->type);
     bits value = 0;
     for (int i = 0; i < SATOM_COMPONENTS(test->type); ++i)
-        value |= float_operand(test, component, crowd, seed) << 8 * SATOM_BYTES(component) * i;
+        value |= float_operand(test, component, steps, seed) << 8 * SATOM_BYTES(component) * i;
     return value;
 }
 
@@ -125,4 +133,11 @@ bits contended_start(const struct test_case *test, uint64_t *seed) {
     default:
         return 0;
     }
+}
+
+struct step subject_step(unsigned offset, bits operand, bits expected) {
+    struct step step = {.offset = offset, .kind = STEP_SUBJECT, .swapped = 2};
+    memcpy(&step.operand, &operand, sizeof operand);
+    memcpy(&step.expected, &expected, sizeof expected);
+    return step;
 }

@@ -18,13 +18,6 @@ static void set_cell(struct plan *plan, unsigned offset, bits value) {
     memcpy(plan->job.arena + offset, &value, SATOM_BYTES(plan->test->type));
 }
 
-static struct step call(unsigned offset, bits operand, bits expected) {
-    struct step step = {.offset = offset, .kind = STEP_SUBJECT, .swapped = 2};
-    memcpy(&step.operand, &operand, sizeof operand);
-    memcpy(&step.expected, &expected, sizeof expected);
-    return step;
-}
-
 /* Every pair of edge values, then random ones. Each has its own cell, and the cells are packed. */
 static void plan_values(struct plan *plan) {
     const int type = plan->test->type;
@@ -39,12 +32,13 @@ static void plan_values(struct plan *plan) {
             operand = cell ^ (operand & all_ones(type) >> 5);
         const bits one_bit = (bits)1 << (i & (8 * SATOM_BYTES(type) - 1));
         set_cell(plan, i * SATOM_BYTES(type), cell);
-        plan->job.steps[i] = call(i * SATOM_BYTES(type), operand, i % 3 ? cell : cell ^ one_bit);
+        plan->job.steps[i] =
+            subject_step(i * SATOM_BYTES(type), operand, i % 3 ? cell : cell ^ one_bit);
     }
 }
 
 /* Random steps on `cells` cells, `stride` bytes apart. One step in `idle` is left out. */
-static void plan_crowd(struct plan *plan, unsigned cells, unsigned stride, unsigned idle) {
+static void plan_contention(struct plan *plan, unsigned cells, unsigned stride, unsigned idle) {
     plan->job.rounds = CONTENDED_STEPS / plan->job.threads;
     for (unsigned cell = 0; cell < cells; ++cell)
         set_cell(plan, cell * stride, contended_start(plan->test, &plan->seed));
@@ -52,19 +46,19 @@ static void plan_crowd(struct plan *plan, unsigned cells, unsigned stride, unsig
         const unsigned offset = (unsigned)(next_random(&plan->seed) % cells) * stride;
         const bits operand = contended_operand(plan->test, CONTENDED_STEPS / cells, &plan->seed);
         const bits expected = contended_operand(plan->test, CONTENDED_STEPS / cells, &plan->seed);
-        plan->job.steps[i] = call(offset, operand, expected);
+        plan->job.steps[i] = subject_step(offset, operand, expected);
         if (next_random(&plan->seed) % idle == 0)
             plan->job.steps[i].kind = STEP_IDLE;
     }
 }
 
 static void plan_one_cell(struct plan *plan) {
-    plan_crowd(plan, 1, 0, 64);
+    plan_contention(plan, 1, 0, 64);
 }
 
 /* Lanes of a divergent warp meet on several words, and on every cell of a word. */
 static void plan_packed_cells(struct plan *plan) {
-    plan_crowd(plan, 11, SATOM_BYTES(plan->test->type), 3);
+    plan_contention(plan, 11, SATOM_BYTES(plan->test->type), 3);
 }
 
 /* Word k has its cell at the k-th position. The first thread of each warp, or of four CPU threads,
@@ -73,13 +67,13 @@ static void plan_neighbours(struct plan *plan) {
     const unsigned bytes = SATOM_BYTES(plan->test->type), words = bytes == 1 ? 4 : 2;
     const unsigned threads = plan->job.threads, spacing = threads < 32 ? 4 : 32;
     const unsigned writers = threads / spacing < words ? threads / spacing : words;
-    plan_crowd(plan, words, 4 + bytes, 5);
+    plan_contention(plan, words, 4 + bytes, 5);
     for (unsigned round = 0; round < plan->job.rounds; ++round) {
         for (unsigned writer = 0; writer < writers; ++writer) {
             const unsigned word = writers == words ? writer : round % words;
             const unsigned byte = (word * bytes + bytes + round / words % (4 - bytes)) % 4;
             struct step *step = &plan->job.steps[round * threads + writer * spacing];
-            *step = call(4 * word + byte, next_random(&plan->seed), 0);
+            *step = subject_step(4 * word + byte, next_random(&plan->seed), 0);
             step->kind = STEP_NEIGHBOUR;
         }
     }
@@ -89,9 +83,8 @@ static bool passes(const struct test_case *test, const struct runner *runner, co
                    void (*lay_out)(struct plan *), struct complaint *complaint) {
     static _Alignas(16) unsigned char arena[ARENA_BYTES], before[ARENA_BYTES];
     static struct step steps[CONTENDED_STEPS];
-    struct plan plan = {test, {arena, steps, runner->threads, 0, runner->in_shared}, 0};
-    for (const char *letter = test->name; *letter; ++letter)
-        plan.seed = plan.seed * 131 + (unsigned char)*letter;
+    struct plan plan = {
+        test, {arena, steps, runner->threads, 0, runner->in_shared}, seed_from(test->name)};
     for (size_t i = 0; i < ARENA_BYTES; i += sizeof plan.seed)
         memcpy(arena + i, &(uint64_t){next_random(&plan.seed)}, sizeof plan.seed);
 

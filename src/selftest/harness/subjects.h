@@ -15,7 +15,7 @@
 #define EXPORT(name)
 #endif
 
-#define SUBJECT(name, Type, statement)                                                             \
+#define SUBJECT_FUNCTION(name, Type, statement)                                                    \
     HARNESS_FUNCTION void call_##name(void *pointer, struct step *step) {                          \
         union {                                                                                    \
             satom_u128 bits;                                                                       \
@@ -25,7 +25,8 @@
         (void)&operand;                                                                            \
         statement;                                                                                 \
         step->old = old.bits;                                                                      \
-    }                                                                                              \
-    EXPORT(name)
+    }
+
+#define SUBJECT(name, Type, statement) SUBJECT_FUNCTION(name, Type, statement) EXPORT(name)
 
 #endif

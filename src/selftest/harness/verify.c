@@ -28,7 +28,7 @@ static bits unit_at(const struct history *history, const void *cell) {
 
 static bits after_step(const struct history *history, const struct step *step, bits old) {
     const bits operand = unit_at(history, &step->operand);
-    switch (history->test->op) {
+    switch (step->kind == STEP_EXCHANGE ? SATOM_OP_EXCHANGE : history->test->op) {
     case SATOM_OP_LOAD:
         return old;
     case SATOM_OP_EXCHANGE:
@@ -146,7 +146,7 @@ bool verify(const struct test_case *test, const struct job *job, const unsigned 
     bool neighbours_kept = true;
     size_t count = 0;
     for (const struct step *step = job->steps; step < job->steps + total; ++step) {
-        if (step->kind == STEP_SUBJECT)
+        if (step->kind == STEP_SUBJECT || step->kind == STEP_EXCHANGE)
             calls[count++] = step;
         if (step->kind == STEP_NEIGHBOUR) {
             neighbours_kept &= step->old.lo == rest[step->offset];

@@ -29,8 +29,8 @@ struct round_setup {
     X(native_flag,  "flag for plain data, native updates",   idiom, 2, flag<lone_native_updates>)  \
     X(narrow_flag,  "flag for plain data, narrow updates",   idiom, 2, flag<lone_narrow_updates>)  \
     X(looped_flag,  "flag for plain data, CAS loops",        idiom, 2, flag<lone_cas_loops>)       \
-    X(narrow_crowd, "flag for a whole warp, narrow updates", idiom, 2, flag<crowded_narrow_or>)    \
-    X(looped_crowd, "flag for a whole warp, CAS loops",      idiom, 2, flag<crowded_cas_loop>)     \
+    X(narrow_peers, "flag for a whole warp, narrow updates", idiom, 2, flag<peers_narrow_or>)      \
+    X(looped_peers, "flag for a whole warp, CAS loops",      idiom, 2, flag<peers_cas_loop>)       \
     X(lock,         "ticket lock",                           idiom, MOST_ROLES, ticket_lock)       \
     X(ring,         "queue",                                 idiom, 2, queue)                      \
     X(outbound,     "message passing, GPU to CPU",           receiver, 1, send_to_cpu)             \

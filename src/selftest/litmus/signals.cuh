@@ -32,11 +32,11 @@ constexpr unsigned WARP_LANES = 32;
 
 /* Through warp combining: a whole warp releases on one word, and a whole warp of another block
  * acquires on it. An instance is one lane's message to its opposite number. */
-struct crowd {
+struct whole_warp {
     unsigned lane;
     unsigned char *word;
 
-    __device__ crowd(round now)
+    __device__ whole_warp(round now)
         : lane(threadIdx.x % WARP_LANES),
           word(reinterpret_cast<unsigned char *>(now.array(0) + (now.instance() - lane))) {}
 
@@ -44,9 +44,9 @@ struct crowd {
     static __device__ bool everyone(bool holds) { return __all_sync(0xffffffff, holds); }
 };
 
-/* One byte counts the lanes. Each try has one winner, so most of them end up in a crowd. */
-struct crowded_cas_loop : crowd {
-    using crowd::crowd;
+/* One byte counts the lanes. Each try has one winner, so most of them end up combining. */
+struct peers_cas_loop : whole_warp {
+    using whole_warp::whole_warp;
 
     template <int Order>
     __device__ void announce() const {
@@ -62,8 +62,8 @@ struct crowded_cas_loop : crowd {
 };
 
 /* Each lane needs a bit of its own, so the warp takes all four bytes of the word. */
-struct crowded_narrow_or : crowd {
-    using crowd::crowd;
+struct peers_narrow_or : whole_warp {
+    using whole_warp::whole_warp;
 
     template <int Order>
     __device__ void announce() const {

@@ -38,10 +38,12 @@ enum {
 #define KEEP_fetch old.value =
 #define KEEP_store
 
+#define CALL(op, form, order, scope, space)                                                        \
+    KEEP_##form satom_##form##_##op(cell, operand.value, word_##order, word_##scope | word_##space)
+
 #define NAMED_SUBJECT(...) SUBJECT(__VA_ARGS__)
 #define CASE(op, type, form, order, scope, space)                                                  \
     NAMED_SUBJECT(CASE_NAME(op, type, form, order, scope, space), satom_##type,                    \
-                  KEEP_##form satom_##form##_##op(cell, operand.value, word_##order,               \
-                                                  word_##scope | word_##space))
+                  CALL(op, form, order, scope, space))
 
 #endif

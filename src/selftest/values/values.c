@@ -21,23 +21,15 @@ static const struct {
     struct subject subject;
 } tests[] = {ALL_CASES{0}};
 
-const char *value_test_title(int test) {
+static const char *title(int test) {
     return tests[test].title;
 }
 
-satom_status load_value_kernels(satom_stream *stream, struct gpu_module *kernels, int *sm) {
-    void *kernel;
-    TRY(gpu_load_module(stream, &satom_values_image, kernels));
-    TRY(gpu_find_kernel(kernels, tests[0].subject.name, &kernel));
-    return gpu_kernel_sm(kernels, kernel, sm);
-}
-
-satom_status run_value_test(const struct gpu_module *kernels, int test,
-                            struct complaint *complaint) {
+static satom_status run(const struct gpu_module *kernels, int test, struct complaint *complaint) {
     const struct subject *subject = &tests[test].subject;
     struct test_case parsed;
     parse_case(subject->name, &parsed);
-    if (!kernels) {
+    if (!kernels->stream) {
         const struct runner runner = cpu_runner(subject);
         check_scenarios(&parsed, &runner, complaint);
         return SATOM_OK;
@@ -48,4 +40,16 @@ satom_status run_value_test(const struct gpu_module *kernels, int test,
         return FAIL(status, "this target has no such 16-byte access");
     TRY(status);
     return check_on_gpu(&parsed, kernels->stream, kernel, complaint);
+}
+
+struct suite cpu_value_suite(void) {
+    return (struct suite){title, run, {0}};
+}
+
+satom_status gpu_value_suite(satom_stream *stream, struct suite *suite, int *sm) {
+    void *kernel;
+    *suite = (struct suite){title, run, {0}};
+    TRY(gpu_load_module(stream, &satom_values_image, &suite->kernels));
+    TRY(gpu_find_kernel(&suite->kernels, tests[0].subject.name, &kernel));
+    return gpu_kernel_sm(&suite->kernels, kernel, sm);
 }

@@ -6,7 +6,7 @@
 
 enum { WORK_ITEMS = 1000 };
 
-struct crowd {
+struct contended {
     satom_u128 mirrored; /* its halves are always equal */
     satom_f64x2 complex_sum;
     satom_f32x2 short_complex_sum;
@@ -20,13 +20,13 @@ CONTRACT unsigned next_link(unsigned link) {
     return link * 5 + 1;
 }
 
-CONTRACT void prepare_crowd(SPACE struct crowd *c) {
+CONTRACT void prepare_contended(SPACE struct contended *c) {
     for (size_t i = 0; i < sizeof *c; ++i)
         ((SPACE unsigned char *)c)[i] = 0;
     c->not_a_number = NAN;
 }
 
-CONTRACT void work_in_crowd(SPACE struct crowd *c, unsigned item) {
+CONTRACT void contend(SPACE struct contended *c, unsigned item) {
     const satom_f64x2 z = {1, 2};
     const satom_f32x2 short_z = {1, 2};
     satom_store_add(&c->complex_sum, z, SATOM_RELAXED, DEV);
@@ -56,7 +56,7 @@ CONTRACT void work_in_crowd(SPACE struct crowd *c, unsigned item) {
     }
 }
 
-CONTRACT int check_crowd(const SPACE struct crowd *c) {
+CONTRACT int check_contended(const SPACE struct contended *c) {
     unsigned chain = 0;
     for (int i = 0; i < WORK_ITEMS; ++i)
         chain = next_link(chain);

@@ -28,7 +28,7 @@ struct cuda_cells {
 
 __device__ __managed__ int serial_lines[2];
 __device__ __managed__ cells global_cells;
-__device__ __managed__ crowd crowd_cells;
+__device__ __managed__ contended contended_cells;
 __device__ __managed__ cuda_cells own_cells;
 
 __global__ void run_serial() {
@@ -37,9 +37,9 @@ __global__ void run_serial() {
     serial_lines[1] = check_serial(&shared_cells);
 }
 
-__global__ void run_crowd() {
+__global__ void run_contended() {
     const unsigned item = blockIdx.x * threads + threadIdx.x;
-    work_in_crowd(&crowd_cells, item);
+    contend(&contended_cells, item);
 
     cuda_cells &c = own_cells;
     satom_store_add(&c.pair, make_double2(1, -1), SATOM_RELAXED, DEV);
@@ -71,7 +71,7 @@ __global__ void run_warp_collectives() {
         __syncwarp();
         if (threadIdx.x % 3 != round % 3U)
             satom_store_mul(&own_cells.far, 3, SATOM_RELAXED, DEV);
-        /* Two crowds reach one combining function from two call sites. */
+        /* Two peer groups reach one combining function from two call sites. */
         if (threadIdx.x % 2)
             satom_store_xor(&own_cells.odd, threadIdx.x * round, SATOM_RELAXED, DEV);
         else
@@ -134,10 +134,10 @@ int main() {
 
     int has_clusters = 0;
     cudaDeviceGetAttribute(&has_clusters, cudaDevAttrClusterLaunch, 0);
-    prepare_crowd(&crowd_cells);
+    prepare_contended(&contended_cells);
     own_cells.far = 1;
     run_serial<<<1, 1>>>();
-    run_crowd<<<blocks, threads>>>();
+    run_contended<<<blocks, threads>>>();
     run_warp_collectives<<<1, voters>>>();
     if (has_clusters) {
         cudaLaunchAttribute one_cluster = {};
@@ -152,7 +152,7 @@ int main() {
         return 1;
     }
 
-    const int concurrent = check_crowd(&crowd_cells),
+    const int concurrent = check_contended(&contended_cells),
               own = check_cuda_cells(own_cells, has_clusters);
     std::printf("failing lines: serial.h %d (host) %d (global) %d (shared), concurrent.h %d, "
                 "gpu.cu %d%s\n",

@@ -1,0 +1,106 @@
+#include "divergence.h"
+
+#include "../module.h"
+#include "operands.h"
+#include "runtime/device.h"
+#include "verify.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { BLOCKS = 48, HALF = DIVERGENT_BYTES / 2, MOST_WORDS = 4 };
+
+/* Warps that are partial and alone, partial beside others, and whole. */
+static const unsigned BLOCK_SIZES[] = {27, 45, DIVERGENT_THREADS};
+
+/* These soon stop changing a cell, and then no CAS fails. */
+static bool settles(int op) {
+    return op == SATOM_OP_MIN || op == SATOM_OP_MAX || op == SATOM_OP_MINIMUM ||
+           op == SATOM_OP_MAXIMUM || op == SATOM_OP_AND || op == SATOM_OP_OR;
+}
+
+/* The first half of the cells is in global memory and the second in shared, or all are in one. */
+static unsigned choose_shared_from(const struct test_case *test, uint64_t *seed) {
+    const unsigned choices[] = {0, HALF, HALF, DIVERGENT_BYTES};
+    return !test->allows_global   ? 0
+           : !test->allows_shared ? DIVERGENT_BYTES
+                                  : choices[next_random(seed) % 4];
+}
+
+/* Lanes keep to a word by their number, in runs of a seeded length, or pick one for each step. */
+static void plan(const struct test_case *test, unsigned threads, uint64_t *seed,
+                 struct divergent_job *job) {
+    const unsigned bytes = SATOM_BYTES(test->type), word_bytes = bytes < 4 ? 4 : bytes;
+    const unsigned words = 1 + next_random(seed) % MOST_WORDS, run = next_random(seed) % 12;
+    const unsigned steps = threads * DIVERGENT_ROUNDS;
+    const bool stirred = settles(test->op) && test->has_result && bytes <= 8;
+    job->seed = (unsigned)next_random(seed);
+    job->shared_from = choose_shared_from(test, seed);
+    for (unsigned offset = 0; offset < DIVERGENT_BYTES; offset += bytes) {
+        const bits start = contended_start(test, seed);
+        memcpy((char *)job->cells + offset, &start, bytes);
+    }
+    for (unsigned i = 0; i < steps; ++i) {
+        const unsigned word = (run ? i % threads / run : next_random(seed)) % words;
+        const unsigned place = next_random(seed) % (word_bytes / bytes) * bytes;
+        job->steps[i] = subject_step(word % 2 * HALF + word / 2 * word_bytes + place,
+                                     contended_operand(test, steps, seed),
+                                     contended_operand(test, steps, seed));
+        if (stirred && next_random(seed) % 3 == 0)
+            job->steps[i].kind = STEP_EXCHANGE;
+    }
+}
+
+static bool passes(const struct test_case *test, unsigned threads, const void *cells_before,
+                   struct divergent_job *job, struct complaint *complaint) {
+    unsigned taken = 0;
+    for (unsigned i = 0; i < threads * DIVERGENT_ROUNDS; ++i) {
+        taken += job->steps[i].taken;
+        if (!job->steps[i].taken)
+            job->steps[i].kind = STEP_IDLE;
+    }
+    if (taken < threads)
+        return complain(complaint, "only %u steps were taken", taken);
+
+    unsigned char before[ARENA_BYTES] = {0}, after[ARENA_BYTES] = {0};
+    memcpy(before, cells_before, DIVERGENT_BYTES);
+    memcpy(after, job->cells, DIVERGENT_BYTES);
+    const struct job finished = {after, job->steps, threads, DIVERGENT_ROUNDS, 0};
+    /* No contended operand of a plain add is small enough to be flushed. */
+    return verify(test, &finished, before, false, complaint);
+}
+
+static satom_status run_jobs(satom_stream *stream, void *kernel, unsigned threads,
+                             struct divergent_job *jobs, struct divergent_job *on_gpu) {
+    TRY(satom_copy(stream, on_gpu, jobs, BLOCKS * sizeof *jobs));
+    TRY(gpu_launch(stream, kernel, BLOCKS, threads, 0, (void *)&on_gpu));
+    TRY(satom_copy(stream, jobs, on_gpu, BLOCKS * sizeof *jobs));
+    return satom_stream_wait(stream);
+}
+
+satom_status check_divergent(const struct test_case *test, satom_stream *stream, void *kernel,
+                             uint64_t seed, struct complaint *complaint) {
+    static struct divergent_job jobs[BLOCKS];
+    static unsigned char cells_before[BLOCKS][DIVERGENT_BYTES];
+    uint64_t state = seed ^ seed_from(test->name);
+    void *on_gpu;
+    TRY(satom_stream_alloc(stream, sizeof jobs, &on_gpu));
+    satom_status status = SATOM_OK;
+    bool right = true;
+    for (size_t i = 0; right && i < sizeof BLOCK_SIZES / sizeof *BLOCK_SIZES; ++i) {
+        const unsigned threads = BLOCK_SIZES[i];
+        for (int block = 0; block < BLOCKS; ++block) {
+            plan(test, threads, &state, &jobs[block]);
+            memcpy(cells_before[block], jobs[block].cells, DIVERGENT_BYTES);
+        }
+        status = run_jobs(stream, kernel, threads, jobs, on_gpu);
+        right = status == SATOM_OK;
+        for (int block = 0; right && block < BLOCKS; ++block)
+            right = passes(test, threads, cells_before[block], &jobs[block], complaint) ||
+                    complain(complaint, ", in block %d of %u divergent threads, with seed %" PRIu64,
+                             block, threads, seed);
+    }
+    satom_stream_free(stream, on_gpu);
+    return status;
+}
