@@ -1,7 +1,7 @@
 # Adds kernels defined at run time to libsatom.
 
-set(sources atomics.c build.c cache.c check.c cuda.c cuda_compile.c nvrtc.c opencl.c
-  opencl_compile.c opencl_runtime.c recursion.c set.c signals.c source.c text.c)
+set(sources atomics.c bitcode.c bitstream.c build.c cache.c check.c cuda.c cuda_compile.c nvrtc.c
+  opencl.c opencl_compile.c opencl_runtime.c set.c signals.c source.c text.c)
 list(TRANSFORM sources PREPEND ${CMAKE_CURRENT_LIST_DIR}/)
 
 set(public ${PROJECT_SOURCE_DIR}/include)

@@ -13,7 +13,7 @@
 #include <unistd.h>
 
 /* Raise the number with any change to an entry's layout, or to how a recipe is compiled. */
-#define FORMAT "satomk1"
+#define FORMAT "satomk2"
 
 /* A key's first byte picks one of 256 folders, so that making room reads only a few names. */
 enum { ENTRIES_PER_FOLDER = 64 };

@@ -2,8 +2,8 @@
 #include "nvrtc.h"
 #include "runtime/lock.h"
 #include "runtime/symbols.h"
+#include "signals.h"
 
-#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
@@ -149,21 +149,22 @@ satom_status satom_nvrtc_find(int sm, int driver, const nvrtc **found) {
     return status;
 }
 
-void satom_nvrtc_warm_up(const nvrtc *compiler) {
-    static const struct sigaction ignore = {.sa_handler = SIG_IGN};
-    struct sigaction programs;
+static void compile_nothing(void *context) {
+    nvrtc *compiler = context;
     void *program;
+    if (compiler->nvrtcCreateProgram(&program, "#error", "warm-up", 0, NULL, NULL) != 0)
+        return;
+    const char *options[] = {"-minimal", "-no-cache"};
+    const int known =
+        (compiler->version >= FIRST_WITH_MINIMAL) + (compiler->version >= FIRST_WITH_OWN_CACHE);
+    compiler->nvrtcCompileProgram(program, known, options);
+    compiler->nvrtcDestroyProgram(&program);
+    compiler->is_warm = true;
+}
+
+void satom_nvrtc_warm_up(const nvrtc *compiler) {
     satom_lock(&lock);
-    if (!compiler->is_warm &&
-        compiler->nvrtcCreateProgram(&program, "#error", "warm-up", 0, NULL, NULL) == 0) {
-        const char *options[] = {"-minimal", "-no-cache"};
-        const int known =
-            (compiler->version >= FIRST_WITH_MINIMAL) + (compiler->version >= FIRST_WITH_OWN_CACHE);
-        sigaction(SIGINT, &ignore, &programs);
-        compiler->nvrtcCompileProgram(program, known, options);
-        sigaction(SIGINT, &programs, NULL);
-        compiler->nvrtcDestroyProgram(&program);
-        ((nvrtc *)compiler)->is_warm = true;
-    }
+    if (!compiler->is_warm)
+        satom_with_handlers_frozen(compile_nothing, (nvrtc *)compiler);
     satom_unlock(&lock);
 }

@@ -53,8 +53,8 @@ typedef struct nvrtc {
  * that version loads. A `driver` of 0 is none. A search that fails is made again the next time. */
 satom_status satom_nvrtc_find(int sm, int driver, const nvrtc **found);
 
-/* During its first compilation, NVRTC makes SIGINT end the process, unless it is being ignored.
- * This gets that over with on an empty source, so that few interrupts are lost. */
+/* During its first compilation, NVRTC makes SIGINT and SIGTERM end the process. This gets that over
+ * with on an empty source, where it cannot change a handler. */
 void satom_nvrtc_warm_up(const nvrtc *compiler);
 
 /* The newest target that NVRTC knows and that is not above `sm`; 0 if there is none. */

@@ -1,4 +1,5 @@
 /* Loads and launches kernels on the CPU. */
+#include "bitcode.h"
 #include "definition.h"
 #include "opencl_runtime.h"
 
@@ -22,6 +23,21 @@ static void release(definition *kernel) {
     kernel->function = kernel->module = NULL;
 }
 
+/* PoCL checks neither of these at a launch. Any barrier or loop may make it keep the local
+ * variables of all a block's threads at once. */
+static satom_status measure_for_pocl(definition *kernel) {
+    const kernel_needs needs = satom_read_needs(&kernel->compiled, kernel->compiled.symbol);
+    if (kernel->shared_bytes == 0)
+        kernel->shared_bytes = needs.shared_bytes;
+    if (needs.local_bytes > POCL_LOCAL_BYTES)
+        return FAIL(SATOM_COMPILE_ERROR,
+                    "%.128s has %" PRIu64 " bytes of local variables, and the CPU's limit is %d",
+                    kernel->name, needs.local_bytes, POCL_LOCAL_BYTES);
+    if (needs.local_bytes * kernel->limits.block_threads > POCL_LOCAL_BYTES)
+        kernel->limits.block_threads = POCL_LOCAL_BYTES / needs.local_bytes;
+    return SATOM_OK;
+}
+
 static satom_status find_function(definition *kernel) {
     const opencl_runtime *cl = &satom_opencl;
     launch_limits *limits = &kernel->limits;
@@ -40,7 +56,8 @@ static satom_status find_function(definition *kernel) {
                    SATOM_CL_KERNEL_WORK_GROUP_SIZE));
     TRY(OPENCL_GET(clGetKernelWorkGroupInfo, &kernel->shared_bytes, kernel->function, cl->device,
                    SATOM_CL_KERNEL_LOCAL_MEM_SIZE));
-    /* PoCL would abort at the launch. */
+    if (cl->is_pocl)
+        TRY(measure_for_pocl(kernel));
     if (kernel->shared_bytes > most_shared_bytes)
         return FAIL(SATOM_COMPILE_ERROR,
                     "%.128s has %" PRIu64
@@ -77,7 +94,6 @@ static satom_status enqueue(const definition *kernel, void *queue, const satom_l
         block[axis] = shape->block[axis];
         threads[axis] = shape->grid[axis] * shape->block[axis];
     }
-    /* A CPU runtime shares the whole address space, so any pointer serves as it is. */
     for (unsigned i = 0; i < kernel->compiled.parameter_count; ++i)
         TRY(arguments[i].kind == SATOM_BY_POINTER
                 ? OPENCL(clSetKernelArgSVMPointer, kernel->function, i, arguments[i].data)

@@ -1,6 +1,6 @@
 /* Compiles a recipe with the OpenCL runtime, and learns the kernel's signature from it. */
+#include "bitcode.h"
 #include "opencl_runtime.h"
-#include "recursion.h"
 #include "source.h"
 
 #include <stdio.h>
@@ -8,6 +8,13 @@
 #include <string.h>
 
 #define ARGUMENT_INFO "-cl-kernel-arg-info"
+
+/* clang may write a shared array's address into a function that is only ever given that array. PoCL
+ * gives each block its own array by rewriting the kernel alone, so all code must be in there. */
+#define START_INLINING                                                                             \
+    "#define noinline always_inline\n#define __noinline__ always_inline\n"                         \
+    "#pragma clang attribute push(__attribute__((always_inline)), apply_to = function)\n"
+#define STOP_INLINING "#pragma clang attribute pop\n"
 
 enum { MAX_TYPE_NAME = 1024, UNKNOWN_TYPE = -1 };
 
@@ -49,6 +56,7 @@ typedef struct compilation {
 } compilation;
 
 static satom_status write_texts(compilation *job) {
+    const char *language = satom_opencl.language;
     satom_append(&job->options, ARGUMENT_INFO);
     for (size_t i = 0; i < job->wanted->flag_count; ++i) {
         const char *flag = job->wanted->flags[i];
@@ -59,10 +67,28 @@ static satom_status write_texts(compilation *job) {
                            "would misread",
                            flag);
         satom_append(&job->options, " %s", flag);
+        if (satom_starts_with(flag, "-cl-std="))
+            language = NULL;
     }
+    if (language)
+        satom_append(&job->options, " -cl-std=%s", language);
+    satom_append(&job->source, "%s", satom_opencl.is_pocl ? START_INLINING : "");
     satom_append_source(&job->source, job->wanted);
+    satom_append(&job->source, "%s", satom_opencl.is_pocl ? STOP_INLINING : "");
     job->source_length = job->source.length;
     return SATOM_OK;
+}
+
+/* Intel's compiler reports its progress among the diagnostics. */
+static void drop_progress(char *log) {
+    static const char *const lines[] = {"Compilation started\n", "Compilation done\n",
+                                        "Compilation failed\n"};
+    for (size_t i = 0; i < sizeof lines / sizeof *lines; ++i) {
+        char *line = strstr(log, lines[i]);
+        const char *rest = line ? line + strlen(lines[i]) : NULL;
+        if (line && (line == log || line[-1] == '\n'))
+            memmove(line, rest, strlen(rest) + 1);
+    }
 }
 
 static char *read_log(void *program) {
@@ -70,15 +96,42 @@ static char *read_log(void *program) {
     size_t bytes = 0;
     cl->clGetProgramBuildInfo(program, cl->device, SATOM_CL_PROGRAM_BUILD_LOG, 0, NULL, &bytes);
     char *log = calloc(bytes + 1, 1);
-    if (log)
-        cl->clGetProgramBuildInfo(program, cl->device, SATOM_CL_PROGRAM_BUILD_LOG, bytes, log,
-                                  NULL);
+    if (!log)
+        return NULL;
+    cl->clGetProgramBuildInfo(program, cl->device, SATOM_CL_PROGRAM_BUILD_LOG, bytes, log, NULL);
+    drop_progress(log);
     return log;
 }
 
-static satom_status link_program(void *object, void **program) {
+static satom_status copy_code(void *program, binary *compiled) {
+    TRY(OPENCL_GET(clGetProgramInfo, &compiled->code_bytes, program,
+                   SATOM_CL_PROGRAM_BINARY_SIZES));
+    compiled->code = malloc(compiled->code_bytes + 1);
+    if (!compiled->code)
+        return NO_MEMORY();
+    return OPENCL_GET(clGetProgramInfo, &compiled->code, program, SATOM_CL_PROGRAM_BINARIES);
+}
+
+/* OpenCL C has no recursion, but clang accepts it, and PoCL then overflows its own stack. */
+static satom_status refuse_recursion(void *object, const char *name) {
+    binary unlinked = {0};
+    const satom_status status = copy_code(object, &unlinked);
+    const kernel_needs needs =
+        status == SATOM_OK ? satom_read_needs(&unlinked, name) : (kernel_needs){0};
+    free(unlinked.code);
+    if (*needs.recursive)
+        return FAIL(SATOM_COMPILE_ERROR,
+                    "%.128s does not compile: the function %s is recursive, and OpenCL C has no "
+                    "recursion; write a loop",
+                    name, needs.recursive);
+    return status;
+}
+
+static satom_status link_program(void *object, compilation *job) {
     const opencl_runtime *cl = &satom_opencl;
+    void **program = &job->program;
     int error;
+    TRY(refuse_recursion(object, job->wanted->name));
     /* PoCL needs the option here too, though the standard does not allow it. */
     *program =
         cl->clLinkProgram(cl->context, 0, NULL, ARGUMENT_INFO, 1, &object, NULL, NULL, &error);
@@ -110,7 +163,7 @@ static satom_status build_program(compilation *job, char **log) {
                          error == SATOM_CL_INVALID_BUILD_OPTIONS;
     satom_status status = refused ? SATOM_COMPILE_ERROR
                           : error ? satom_opencl_check(error, "clCompileProgram")
-                                  : link_program(object, &job->program);
+                                  : link_program(object, job);
     if (refused || status == SATOM_OK) {
         *log = read_log(object);
         status = *log ? status : NO_MEMORY();
@@ -136,15 +189,6 @@ static satom_status find_kernel(compilation *job, binary *compiled) {
     return FAIL(SATOM_COMPILE_ERROR,
                 "the source has no kernel named %.128s: it must name a SATOM_KERNEL function",
                 job->wanted->name);
-}
-
-static satom_status copy_code(const compilation *job, binary *compiled) {
-    TRY(OPENCL_GET(clGetProgramInfo, &compiled->code_bytes, job->program,
-                   SATOM_CL_PROGRAM_BINARY_SIZES));
-    compiled->code = malloc(compiled->code_bytes + 1);
-    if (!compiled->code)
-        return NO_MEMORY();
-    return OPENCL_GET(clGetProgramInfo, &compiled->code, job->program, SATOM_CL_PROGRAM_BINARIES);
 }
 
 /* Any other spelling is left to the compiler. The only constants that the runtime reports are a
@@ -235,12 +279,11 @@ static satom_status read_signature(compilation *job, binary *compiled) {
 
 static satom_status collect(compilation *job, binary *compiled) {
     TRY(find_kernel(job, compiled));
-    TRY(copy_code(job, compiled));
+    TRY(copy_code(job->program, compiled));
     return read_signature(job, compiled);
 }
 
 static satom_status compile(compilation *job, binary *compiled) {
-    TRY(satom_refuse_recursion(job->wanted));
     TRY(write_texts(job));
     TRY(build_program(job, &compiled->log));
     const satom_status status = collect(job, compiled);

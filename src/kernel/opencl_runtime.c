@@ -7,6 +7,7 @@
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -14,7 +15,7 @@
     "install PoCL, as with `apt install pocl-opencl-icd` or `conda install -c conda-forge pocl`"
 #define POCL_FOLDER "POCL_CACHE_DIR"
 
-enum { MAX_PLATFORMS = 32, WORKER_STACK_BYTES = 64 << 20 };
+enum { MAX_PLATFORMS = 32 };
 
 opencl_runtime satom_opencl;
 
@@ -32,6 +33,39 @@ satom_status satom_opencl_check(int result, const char *call) {
                 call, result);
 }
 
+/* Kernels are given the program's own pointers, with no OpenCL buffer around them. PoCL takes those
+ * wherever it shares memory with the host, though it says so only from version 6. */
+static bool takes_any_pointer(void) {
+    uint64_t sharing = 0;
+    satom_opencl.clGetDeviceInfo(satom_opencl.device, SATOM_CL_DEVICE_SVM_CAPABILITIES,
+                                 sizeof sharing, &sharing, NULL);
+    return sharing & (satom_opencl.is_pocl ? SATOM_CL_DEVICE_SVM_FINE_GRAIN_BUFFER
+                                           : SATOM_CL_DEVICE_SVM_FINE_GRAIN_SYSTEM);
+}
+
+static satom_status choose_platform(void **platform) {
+    opencl_runtime *cl = &satom_opencl;
+    void *platforms[MAX_PLATFORMS];
+    unsigned count = 0;
+    char name[256] = "";
+    cl->clGetPlatformIDs(MAX_PLATFORMS, platforms, &count);
+    for (unsigned i = 0; i < count && i < MAX_PLATFORMS; ++i) {
+        *platform = platforms[i];
+        if (cl->clGetDeviceIDs(*platform, SATOM_CL_DEVICE_TYPE_CPU, 1, &cl->device, NULL) != 0 ||
+            OPENCL_GET(clGetPlatformInfo, &name, *platform, SATOM_CL_PLATFORM_NAME) != SATOM_OK)
+            continue;
+        cl->is_pocl = strcmp(name, "Portable Computing Language") == 0;
+        if (takes_any_pointer())
+            return SATOM_OK;
+    }
+    if (*name)
+        return FAIL(SATOM_UNAVAILABLE,
+                    "the OpenCL runtime \"%.128s\" cannot take the program's own pointers, as it "
+                    "lacks fine-grained system SVM: " HOW_TO_GET,
+                    name);
+    return FAIL(SATOM_UNAVAILABLE, "no OpenCL runtime for the CPU is installed: " HOW_TO_GET);
+}
+
 static satom_status find_cpu(void **platform) {
     void *library = dlopen("libOpenCL.so.1", RTLD_NOW | RTLD_LOCAL);
     if (!library)
@@ -43,16 +77,7 @@ static satom_status find_cpu(void **platform) {
     if (missing)
         return FAIL(SATOM_UNAVAILABLE, "libOpenCL.so.1 is too old, as it lacks %s: " HOW_TO_GET,
                     missing);
-    void *platforms[MAX_PLATFORMS];
-    unsigned count = 0;
-    satom_opencl.clGetPlatformIDs(MAX_PLATFORMS, platforms, &count);
-    for (unsigned i = 0; i < count && i < MAX_PLATFORMS; ++i) {
-        *platform = platforms[i];
-        if (satom_opencl.clGetDeviceIDs(*platform, SATOM_CL_DEVICE_TYPE_CPU, 1,
-                                        &satom_opencl.device, NULL) == 0)
-            return SATOM_OK;
-    }
-    return FAIL(SATOM_UNAVAILABLE, "no OpenCL runtime for the CPU is installed: " HOW_TO_GET);
+    return choose_platform(platform);
 }
 
 /* PoCL's strings name its LLVM and the processor too. */
@@ -70,12 +95,21 @@ static satom_status identify(void *platform) {
     return identity.bytes ? SATOM_OK : NO_MEMORY();
 }
 
+/* The standard's default is OpenCL C 1.2, whose atomics have no order. SVM came with 2.0. */
+static satom_status choose_language(void) {
+    char version[1024];
+    TRY(OPENCL_GET(clGetDeviceInfo, &version, satom_opencl.device, SATOM_CL_DEVICE_VERSION));
+    satom_opencl.language = satom_starts_with(version, "OpenCL 2.") ? "CL2.0" : "CL3.0";
+    return SATOM_OK;
+}
+
 static satom_status start(void) {
     opencl_runtime *cl = &satom_opencl;
     void *platform;
     int error;
     TRY(find_cpu(&platform));
     TRY(identify(platform));
+    TRY(choose_language());
     cl->context = cl->clCreateContext(NULL, 1, &cl->device, NULL, NULL, &error);
     TRY(satom_opencl_check(error, "clCreateContext"));
     cl->headers = calloc((size_t)satom_header_count, sizeof *cl->headers);
@@ -87,14 +121,14 @@ static satom_status start(void) {
     return satom_opencl_check(error, "clCreateProgramWithSource");
 }
 
-/* A worker of PoCL has the default stack, and keeps a whole block's local variables there. */
+/* A worker of PoCL has the default stack. */
 static satom_status start_with_large_stacks(void) {
     pthread_attr_t defaults;
     size_t usual;
     if (pthread_getattr_default_np(&defaults) != 0)
         return NO_MEMORY();
     pthread_attr_getstacksize(&defaults, &usual);
-    pthread_attr_setstacksize(&defaults, usual > WORKER_STACK_BYTES ? usual : WORKER_STACK_BYTES);
+    pthread_attr_setstacksize(&defaults, usual > POCL_STACK_BYTES ? usual : POCL_STACK_BYTES);
     pthread_setattr_default_np(&defaults);
     const satom_status status = start();
     pthread_attr_setstacksize(&defaults, usual);

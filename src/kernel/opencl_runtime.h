@@ -21,7 +21,11 @@ enum {
     SATOM_CL_DEVICE_NAME = 0x102b,
     SATOM_CL_DRIVER_VERSION = 0x102d,
     SATOM_CL_DEVICE_VERSION = 0x102f,
+    SATOM_CL_DEVICE_SVM_CAPABILITIES = 0x1053,
+    SATOM_CL_DEVICE_SVM_FINE_GRAIN_BUFFER = 2,
+    SATOM_CL_DEVICE_SVM_FINE_GRAIN_SYSTEM = 4,
     SATOM_CL_PLATFORM_VERSION = 0x0901,
+    SATOM_CL_PLATFORM_NAME = 0x0902,
     SATOM_CL_PROGRAM_BINARY_SIZES = 0x1165,
     SATOM_CL_PROGRAM_BINARIES = 0x1166,
     SATOM_CL_PROGRAM_BUILD_LOG = 0x1183,
@@ -36,6 +40,10 @@ enum {
     SATOM_CL_KERNEL_COMPILE_WORK_GROUP_SIZE = 0x11b1,
     SATOM_CL_KERNEL_LOCAL_MEM_SIZE = 0x11b2
 };
+
+/* A worker of PoCL keeps a whole block's local variables on its stack. The rest is for the values
+ * that its compiler spills. */
+enum { POCL_LOCAL_BYTES = 64 << 20, POCL_STACK_BYTES = 2 * POCL_LOCAL_BYTES };
 
 /* clang-format off */
 #define OPENCL_QUERY unsigned what, size_t capacity, void *value, size_t *bytes
@@ -86,12 +94,14 @@ typedef struct opencl_runtime {
     void *context;
     void **headers; /* the built-in ones, as programs */
     char *identity;
+    const char *language; /* for -cl-std */
+    bool is_pocl;
 } opencl_runtime;
 
 /* Usable once satom_opencl_load has succeeded. */
 extern opencl_runtime satom_opencl;
 
-/* Starts the first OpenCL runtime that has a CPU device, unless that has been done. */
+/* Starts the first OpenCL runtime whose CPU device takes any pointer, unless that has been done. */
 satom_status satom_opencl_load(void);
 
 /* Fails in the child of a process that had started the runtime, whose threads it lacks. */

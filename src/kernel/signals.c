@@ -2,9 +2,15 @@
 #include "signals.h"
 #include "runtime/lock.h"
 
+#include <errno.h>
+#include <linux/filter.h>
+#include <linux/seccomp.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdbool.h>
+#include <stddef.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
 #include <ucontext.h>
 
 /* The runtime's threads inherit a mask with this signal blocked, and are known by that. */
@@ -37,6 +43,35 @@ void satom_reclaim_signals(const sigset_t *mask) {
             sigaction(borrowed[i], &lent_actions[i], NULL);
     satom_leave_critical();
     pthread_sigmask(SIG_SETMASK, mask, NULL);
+}
+
+typedef struct frozen_call {
+    void (*work)(void *);
+    void *context;
+} frozen_call;
+
+/* Both settings belong to this thread alone, and end with it. */
+static void *call_frozen(void *context) {
+    const frozen_call *call = context;
+    struct sock_filter steps[] = {
+        BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
+        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_rt_sigaction, 0, 1),
+        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | EINVAL),
+        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW)};
+    const struct sock_fprog filter = {sizeof steps / sizeof *steps, steps};
+    prctl(PR_SET_NO_NEW_PRIVS, 1L, 0L, 0L, 0L);
+    prctl(PR_SET_SECCOMP, (long)SECCOMP_MODE_FILTER, &filter);
+    call->work(call->context);
+    return NULL;
+}
+
+void satom_with_handlers_frozen(void (*work)(void *), void *context) {
+    frozen_call call = {work, context};
+    pthread_t thread;
+    if (pthread_create(&thread, NULL, call_frozen, &call) == 0)
+        pthread_join(thread, NULL);
+    else
+        work(context);
 }
 
 static struct sigaction programs_action, runtimes_action;

@@ -13,6 +13,10 @@
 sigset_t satom_lend_signals(void);
 void satom_reclaim_signals(const sigset_t *mask);
 
+/* Calls `work` on a thread where sigaction fails, and waits for it. Where the system cannot make
+ * such a thread, `work` runs all the same. */
+void satom_with_handlers_frozen(void (*work)(void *), void *context);
+
 /* PoCL takes a dozen for good when it starts. Calls `start`, and then gives the process its
  * handlers back. The threads that it starts take no signal that is meant for the process. One
  * thread may call at a time. */

@@ -193,6 +193,11 @@ def need_pocl():
         pytest.skip("PoCL is missing: install the package pocl-opencl-icd")
 
 
+def is_intel():
+    """Whether this process has Intel's OpenCL runtime, from test_runtimes.py."""
+    return Path(os.environ.get("OCL_ICD_VENDORS", ""), "intel-opencl.icd").exists()
+
+
 def fake_driver(flavour="release", **settings):
     """The variables that give a process tests/bulk/fake_driver.c."""
     folder = toolchain.built("lib/fake-driver/libcuda.so.1", flavour).parent

@@ -14,6 +14,15 @@ def cache(tmp_path, tmp_path_factory, monkeypatch):
     return tmp_path / "cache"
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        given = item.callspec.params if hasattr(item, "callspec") else {}
+        on_cpu = "cpu" in (*item.fixturenames, given.get("device"), given.get("target"))
+        if on_cpu and item.path.parent.name == "kernel":
+            item.add_marker("opencl")
+
+
 def opened(target):
     if target == "cpu":
         api.need_pocl()

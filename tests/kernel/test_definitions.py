@@ -73,7 +73,8 @@ def test_the_signature_is_the_compilers(target):
 
 def test_errors_are_at_the_users_lines_and_keep_the_old_signature(target):
     target.define("k", "SATOM_KERNEL void k(int n) {}")
-    name = 'ü "1"\\??).c'
+    # Intel's compiler cuts a name at a quote.
+    name = "ü 1.c" if target.target == "cpu" and api.is_intel() else 'ü "1"\\??).c'
     lines = ["\ufeff#include <satom/atomic.h>", "// größe 日本語", "SATOM_KERNEL void k(float v) {"]
     lines += ["  v = missing;", "  satom_fetch_add(v, 1, SATOM_RELAXED, SATOM_DEVICE);", "}"]
     error = refusal(target, "k", "\r\n".join(lines), file_name=name)
@@ -133,20 +134,57 @@ def test_what_the_cpu_cannot_run(cpu, source, expected):
     assert expected in api.diagnostics()
 
 
+FIBONACCI = "int f(int n) { return n < 2 ? n : f(n - 1) + f(n - 2); }"
+
+
+@pytest.mark.slow
 @pytest.mark.parametrize(
-    ("functions", "expected"),
+    "functions",
     [
-        ("int f(int n) {\n return n < 2 ? n : f(n - 1) + f /**/ (n - 2); }", ":2: this call of f"),
-        (
-            "#if 0\nit's {\n#endif\nint g(int);\nint f(int n) { return n ? 2 * g(n) : '}'; }\n"
-            "SATOM_FUNCTION int g(int n) { return f(n - 1) + f(n / 2); }",
-            ":6: this call of f",
-        ),
+        FIBONACCI,
+        f"#if 1\nSATOM_FUNCTION {FIBONACCI}\n#endif",
+        f"#define HIDDEN {FIBONACCI}\nHIDDEN",
+        '#include "own.h"',
+        "int g(int);\nint f(int n) { return n ? 2 * g(n) : 1; }\n"
+        "int g(int n) { return f(n - 1) + f(n / 2); }",
+        # Instructions of many kinds come before the call.
+        """#include <satom/atomic.h>
+        float h(SATOM_GLOBAL_PTR(float) p, int n) {
+            float own[8] = {1, 2, 3};
+            for (int i = 0; i < n; ++i)
+                switch (i * n) {
+                case 1: satom_fetch_max(p, 2.0f, SATOM_SEQ_CST, SATOM_DEVICE); break;
+                case 5: satom_store(p, own[i], SATOM_SEQ_CST, SATOM_DEVICE); break;
+                case 9: satom_barrier(); own[n] = -sqrt(*p);
+                }
+            return n ? h(p, n - 1) / h(p + 1, n / 2) : own[(int)*p];
+        }
+        #define f(n) h((SATOM_GLOBAL_PTR(float))p, n)""",
     ],
+    ids=["plain", "conditional", "macro", "header", "mutual", "late"],
 )
-def test_recursion_is_refused_before_it_crashes_pocl(cpu, functions, expected):
+def test_recursion_is_refused_before_it_crashes_pocl(cpu, functions, tmp_path):
+    (tmp_path / "own.h").write_text(FIBONACCI)
     source = functions + "\nSATOM_KERNEL void k(SATOM_GLOBAL_PTR(int) p) { *p = f(*p); }"
-    assert f"kernel{expected} is recursive" in str(refusal(cpu, "k", source))
+    error = refusal(cpu, "k", source, flags=[f"-I{tmp_path}"])
+    assert re.search("the function [fgh] is recursive", str(error))
+
+
+def test_shared_arrays_are_measured_as_c_lays_them_out(cpu):
+    source = """
+        typedef struct { char a; double b; short c[3]; } padded;
+        typedef struct __attribute__((packed)) { char a; int b; } tight;
+        SATOM_KERNEL void k(SATOM_GLOBAL_PTR(int) p) {
+            SATOM_SHARED_ARRAY(padded, one[16][2]);
+            SATOM_SHARED_ARRAY(tight, two[128]);
+            SATOM_SHARED_ARRAY(float3, three[8]);
+            const int table[] = {3, 1, 4, 1, 5, 9, 2, 6};
+            one[*p][1].b = two[*p].b = three[*p].x = table[*p];
+            satom_barrier();
+            *p = one[p[1]][1].b + two[p[1]].b + three[p[1]].x;
+        }
+        SATOM_KERNEL void k2(int i) { volatile __local int other[64]; other[i] = 1; }"""
+    assert cpu.define("k", source).shared_bytes == 32 * 24 + 128 * 5 + 8 * 16
 
 
 def test_what_only_looks_like_recursion(target):

@@ -2,6 +2,7 @@
 
 import re
 import shutil
+from pathlib import Path
 
 import pytest
 from support import toolchain
@@ -101,22 +102,44 @@ def test_missing_compilers_are_named_with_how_to_get_them(tmp_path):
     assert re.match("3 .*OpenCL.* `apt install pocl-opencl-icd`", opencl)
 
 
-def test_an_interrupt_during_a_compilation_reaches_the_program():
+@pytest.mark.parametrize("name", ["INT", "TERM"])
+def test_a_signal_during_a_compilation_reaches_the_program(name):
     script = """
         import signal, subprocess, threading
         kernels, caught = Kernels(90), []
         # The compiling thread defers the signal, so this one takes it.
         threading.Thread(target=threading.Event().wait, daemon=True).start()
-        signal.signal(signal.SIGINT, lambda *_: caught.append(1))
-        loop = f"while kill -INT {os.getpid()}; do sleep 0.005; done"
+        signal.signal(signal.SIGNAME, lambda *_: caught.append(1))
+        loop = f"while kill -NAME {os.getpid()}; do sleep 0.001; done"
         sender = subprocess.Popen(["sh", "-c", f"exec >/dev/null 2>&1; {loop}"])
         kernels.define("k", "#include <satom/atomic.h>\\n__global__ void k() {}")
         sender.kill()
         sender.wait()
         print(bool(caught))"""
-    assert api.run_script(script) == ["True"]
+    assert api.run_script(script.replace("NAME", name)) == ["True"]
 
 
+@pytest.mark.parametrize("nvrtc", [12, 13])
+def test_nvrtc_never_has_the_programs_signals(nvrtc):
+    script = """
+        import signal, threading
+        libc, action, seen = c.CDLL(None), (c.c_uint64 * 32)(), set()
+        signal.signal(signal.SIGTERM, print)
+        defining = threading.Thread(
+            target=Kernels(90).define, args=("k", "__global__ void k() {}")
+        )
+        defining.start()
+        while defining.is_alive():
+            for number in (signal.SIGINT, signal.SIGTERM):
+                libc.sigaction(number, None, action)
+                seen.add((number, action[0]))
+        print(len(seen), "Seccomp:\\t2" in Path("/proc/self/status").read_text())"""
+    filtered = "Seccomp:\t2" in Path("/proc/self/status").read_text()
+    library = toolchain.fetched(f"cuda-{nvrtc}/lib")
+    assert api.run_script(script, SATOM_NVRTC=library) == [f"2 {filtered}"]
+
+
+@pytest.mark.opencl
 def test_the_process_keeps_its_signals_and_its_floating_point_traps():
     api.need_pocl()
     script = """

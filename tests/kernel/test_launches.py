@@ -93,6 +93,55 @@ def test_shared_arrays_with_constant_indices_are_shared(device):
     assert_array_equal(device.get(out), [321] * 8)
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize("kind", ["static", "static __attribute__((noinline))"])
+def test_any_function_sees_its_blocks_shared_array(cpu, kind):
+    steps = "".join(f"all[(me + {i}) % 64] += all[64 + (me * {i}) % 64];" for i in range(40))
+    source = f"""
+        {kind} void mix(SATOM_SHARED_PTR(int) all, int me) {{ {steps} }}
+        SATOM_KERNEL void k(SATOM_GLOBAL_PTR(int) out) {{
+            SATOM_SHARED_ARRAY(int, all[128]);
+            const int me = satom_thread_index(0);
+            all[me] = 0, all[64 + me] = 1;
+            satom_barrier();
+            if (me == 0)
+                mix(all, out[0]), mix(all, out[1] + 24);
+            satom_barrier();
+            out[me] = all[me];
+        }}"""
+    out = cpu.put(np.zeros(64), "i4")
+    cpu.define("k", source)
+    assert api.diagnostics() == ""
+    cpu.launch("k", out, block=(64, 1, 1))
+    assert_array_equal(cpu.get(out), [1] * 24 + [2] * 16 + [1] * 24)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("ints", "barrier"), [(2**16, "satom_barrier()"), (2**16, ""), (2**26, "")]
+)
+def test_locals_of_any_size_run_or_are_refused(cpu, ints, barrier):
+    source = f"""
+        SATOM_FUNCTION int pick(int at, int value) {{
+            volatile int own[{ints}];
+            for (int i = 0; i < {ints}; i += 1024)
+                own[i] = value;
+            {barrier};
+            return own[at];
+        }}
+        SATOM_KERNEL void k(SATOM_GLOBAL_PTR(int) x) {{
+            x[satom_thread_index(0)] = pick(x[satom_thread_index(0)], 7);
+        }}"""
+    if 4 * ints > 2**26 and not api.is_intel():
+        with pytest.raises(Refusal, match=r"k has \d+ bytes of local variables"):
+            cpu.define("k", source)
+        return
+    threads = cpu.define("k", source).max_block_threads
+    cells = cpu.put(np.zeros(threads), "i4")
+    cpu.launch("k", cells, block=(threads, 1, 1))
+    assert_array_equal(cpu.get(cells), [7] * threads)
+
+
 def test_a_blocks_locals_may_outgrow_a_usual_stack(cpu):
     source = """SATOM_KERNEL void k(SATOM_GLOBAL_PTR(int) x) {
         const unsigned me = satom_thread_index(0);
@@ -102,10 +151,11 @@ def test_a_blocks_locals_may_outgrow_a_usual_stack(cpu):
         satom_barrier();
         x[me] = own[x[me]];
     }"""
-    cells = cpu.put(3 * np.arange(1024), "i4")
-    cpu.define("k", source)
-    cpu.launch("k", cells, block=(1024, 1, 1))
-    assert_array_equal(cpu.get(cells), 4 * np.arange(1024))
+    most = cpu.define("k", source).max_block_threads
+    threads = most if api.is_intel() else 1024
+    cells = cpu.put(3 * np.arange(threads), "i4")
+    cpu.launch("k", cells, block=(threads, 1, 1))
+    assert_array_equal(cpu.get(cells), 4 * np.arange(threads))
 
 
 def test_values_arrive_whole_and_wrong_launches_run_nothing(device):
@@ -151,8 +201,8 @@ def test_values_arrive_whole_and_wrong_launches_run_nothing(device):
         "the grid's size along x is 4294967297": {"grid": (2**32 + 1, 1, 1)},
         "the block's size along z is 0": {"block": (1, 1, 0)},
         "the block's size along x is 65536": {"block": (65536, 1, 1)},
-        f"the block has 8192 threads, and this kernel's limit is {most_threads}": {
-            "block": (128, 64, 1)
+        f"the block has 16384 threads, and this kernel's limit is {most_threads}": {
+            "block": (128, 128, 1)
         },
         "1048576 bytes of dynamic shared memory": {"shared_bytes": 2**20},
     }
