@@ -1,5 +1,6 @@
 """Decides which tests run, and which of them may skip."""
 
+import fcntl
 import os
 
 import pytest
@@ -24,6 +25,20 @@ def pytest_collection_modifyitems(config, items):
     tiers = config.getoption("--tier") or ["quick", "slow", "frameworks"]
     config.hook.pytest_deselected(items=[item for item in items if tier_of(item) not in tiers])
     items[:] = [item for item in items if tier_of(item) in tiers]
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_protocol(item):
+    """A test that takes all of the GPU's memory runs while the other workers wait."""
+    if not toolchain.has_gpu():
+        return (yield)
+    with open(__file__) as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX if item.get_closest_marker("whole_gpu") else fcntl.LOCK_SH)
+        try:
+            return (yield)
+        finally:
+            # A forked child that lives on would keep it.
+            fcntl.flock(lock, fcntl.LOCK_UN)
 
 
 def pytest_runtest_setup(item):

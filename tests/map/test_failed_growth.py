@@ -85,9 +85,8 @@ def test_on_the_cpu():
 
 
 @pytest.mark.gpu
+@pytest.mark.whole_gpu
 def test_on_a_gpu(gpu):
-    if "PYTEST_XDIST_WORKER" in os.environ:
-        pytest.skip("it takes all of the GPU's memory, so run it alone, without -n")
     outgrow(gpu, 2_000_000, no_gpu_memory)
 
 
