@@ -76,6 +76,13 @@ class Lease {
             idle.push_back(std::move(lane));
     }
 
+    static void destroy_idle_lanes(const Stream &stream) {
+        for (const Lane &lane : std::exchange(idle_lanes()[stream.identity()], {})) {
+            satom_bins_destroy(lane.stream, lane.bins);
+            satom_stream_destroy(lane.stream);
+        }
+    }
+
     Lane lane;
 
   private:
@@ -92,7 +99,7 @@ class Lease {
 
 /* Gives the status of `work(lane)`. */
 template <typename Work>
-satom_status attempt(const Stream &stream, Work work) {
+satom_status attempt_once(const Stream &stream, Work work) {
     Lease lease(stream);
     const int threads = process.threads;
     satom_interrupt_check *const interrupt = interrupt_check();
@@ -106,6 +113,16 @@ satom_status attempt(const Stream &stream, Work work) {
         TRY(satom_stream_set_interrupt(lease.lane.stream, interrupt, nullptr));
         return work(lease.lane);
     });
+}
+
+/* A reset of the GPU outdates the lanes. Only the default stream outlives it, and gets new ones. */
+template <typename Work>
+satom_status attempt(const Stream &stream, Work work) {
+    const satom_status status = attempt_once(stream, work);
+    if (status != SATOM_DEVICE_RESET || stream.handle != 0)
+        return status;
+    Lease::destroy_idle_lanes(stream);
+    return attempt_once(stream, work);
 }
 
 /* Calls `function(stream, arguments...)`, and raises its failure. */
