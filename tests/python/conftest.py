@@ -1,5 +1,6 @@
 """The package as the build laid it out, and the kinds of array to try it on."""
 
+import functools
 import importlib
 import os
 import sys
@@ -32,6 +33,24 @@ def run_python(package_folder):
     """Runs a program that imports satom, and gives what it prints."""
     environment = os.environ | {"PYTHONPATH": str(package_folder)}
     return lambda *words: toolchain.run(sys.executable, *words, env=environment, timeout=600)
+
+
+@pytest.fixture(scope="session")
+def kernel_from(satom, tmp_path_factory):
+    """Compiles each kernel once, and keeps out of the user's cache."""
+
+    @functools.cache
+    def compile_once(source, name, device, *flags):
+        try:
+            return satom.Kernel(source, name, device, flags=flags)
+        except RuntimeError as error:
+            if device != "cpu":
+                raise
+            pytest.skip(f"{error}: install the package pocl-opencl-icd")
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("XDG_CACHE_HOME", str(tmp_path_factory.mktemp("cache")))
+        yield compile_once
 
 
 @pytest.fixture

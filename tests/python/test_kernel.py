@@ -1,7 +1,5 @@
 """satom.Kernel: on the CPU through OpenCL, and on a GPU through NVRTC."""
 
-import functools
-
 import numpy as np
 import pytest
 from python.kinds import gpu_kinds, mutable_kinds, only
@@ -31,20 +29,9 @@ SATOM_KERNEL void mark(SATOM_GLOBAL_PTR(int32_t) a, SATOM_GLOBAL_PTR(int32_t) b)
 """
 
 
-@pytest.fixture(scope="module")
-def compiled(satom, tmp_path_factory):
-    @functools.cache
-    def compile_once(name, device="cpu"):
-        try:
-            return satom.Kernel(SOURCE, name, device, flags=["-DBONUS=1000"])
-        except RuntimeError as error:
-            if device != "cpu":
-                raise
-            pytest.skip(f"{error}: install the package pocl-opencl-icd")
-
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("XDG_CACHE_HOME", str(tmp_path_factory.mktemp("cache")))
-        yield compile_once
+@pytest.fixture
+def compiled(kernel_from):
+    return lambda name, device="cpu": kernel_from(SOURCE, name, device, "-DBONUS=1000")
 
 
 @mutable_kinds

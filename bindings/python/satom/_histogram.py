@@ -4,8 +4,14 @@ from typing import Any
 
 from . import _native
 from ._arguments import integer
-from ._arrays import Array, read
+from ._arrays import Array, read, refuse_capture
 from ._dtypes import FLOAT64, DType
+from ._untraced import untraced
+
+
+def _item(number: _native.Operand) -> Any:
+    refuse_capture(f"reading `{number.name}` from a GPU", number.device)
+    return number.array.item()
 
 
 def _bound(given: Any) -> tuple[float, DType | None]:
@@ -15,7 +21,7 @@ def _bound(given: Any) -> tuple[float, DType | None]:
     bound = read("range", given, FLOAT64 if type(given) is int else None)
     if bound.size != 1:
         raise TypeError("`range` must be a pair of numbers")
-    return bound.array.item(), bound.dtype
+    return _item(bound), bound.dtype
 
 
 def _bounds(given: Any) -> tuple[float, float, DType]:
@@ -37,6 +43,7 @@ def _is_count(bins: Any) -> bool:
     return not hasattr(bins, "__iter__") or getattr(bins, "ndim", 1) == 0 or isinstance(bins, str)
 
 
+@untraced
 def histogram(samples: Array, bins: int | Array, range: tuple[float, float] | None = None) -> Array:
     """Counts the samples in each bin, and returns the counts as int64.
 
@@ -51,7 +58,7 @@ def histogram(samples: Array, bins: int | Array, range: tuple[float, float] | No
     """
     source = read("samples", samples)
     if type(bins) is int or _is_count(bins):
-        count = bins.item() if hasattr(bins, "item") else bins
+        count = _item(read("bins", bins)) if hasattr(bins, "item") else bins
         count = integer("bins", count, 1, _native.MAX_BINS)
         if range is None:
             low, high = source.extremes()

@@ -5,8 +5,9 @@ from typing import Any, Literal, Self
 
 from . import _native
 from ._arguments import choice, device_name, device_named, integer
-from ._arrays import Array, read_items
+from ._arrays import Array, read_items, refuse_capture
 from ._stored import check_format, device_or_cpu
+from ._untraced import untraced
 
 Profile = Literal["spark", "datasketches"]
 
@@ -33,11 +34,19 @@ class HyperLogLog:
         precision = integer("precision", precision, _native.MIN_PRECISION, _native.MAX_PRECISION)
         self._start(precision, profile, device)
 
+    @untraced
     def _start(self, precision_or_data: int | bytes, profile: Profile, device: str) -> None:
         code = choice("profile", profile, _native.PROFILES)
         self._profile = profile
         self._device = device_named(device)
-        self._sketch = _native.Sketch(self._device, code, precision_or_data)
+        refuse_capture("making a sketch", self._device)
+        self._handle = _native.Sketch(self._device, code, precision_or_data)
+
+    @property
+    def _sketch(self) -> _native.Sketch:
+        # We could not order a graph's replays with the sketch's other calls.
+        refuse_capture("a sketch's call", self._device)
+        return self._handle
 
     @classmethod
     def from_bytes(cls, data: bytes, profile: Profile = "spark", device: str = "cpu") -> Self:
@@ -53,7 +62,7 @@ class HyperLogLog:
     @property
     def precision(self) -> int:
         """The sketch has 2**precision registers."""
-        return self._sketch.precision
+        return self._handle.precision
 
     @property
     def profile(self) -> Profile:
@@ -65,6 +74,7 @@ class HyperLogLog:
         """Where the sketch is: "cpu" or "cuda:N"."""
         return device_name(self._device)
 
+    @untraced
     def add(self, items: Array | Iterable[str | bytes] | str | bytes) -> None:
         """Adds numbers of any shape, or strings: a str counts as its UTF-8 bytes.
 
@@ -77,6 +87,7 @@ class HyperLogLog:
         else:
             self._sketch.add(given)
 
+    @untraced
     def merge(self, other: "HyperLogLog") -> None:
         """Adds every item that `other` has seen.
 
@@ -91,10 +102,12 @@ class HyperLogLog:
             )
         self._sketch.merge(other._sketch)
 
+    @untraced
     def estimate(self) -> float:
         """The number of distinct items so far. On a GPU it waits for the sketch's work."""
         return self._sketch.estimate()
 
+    @untraced
     def to_bytes(self) -> bytes:
         """Spark's 64-bit words of registers, or a DataSketches HLL_8 sketch."""
         return self._sketch.save()

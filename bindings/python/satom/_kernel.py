@@ -9,9 +9,10 @@ import numpy as np
 
 from . import _native
 from ._arguments import device_name, device_named, integer, text
-from ._arrays import LISTS, Array, read
+from ._arrays import LISTS, Array, read, read_target, refuse_capture, write
 from ._dtypes import BFLOAT16
 from ._native import Operand
+from ._untraced import untraced
 
 Extent: TypeAlias = int | Sequence[int]
 
@@ -43,6 +44,7 @@ class _Parameter:
         if given is None:
             return None
         source = read(self.name, given, self.dtype)
+        source.library.check_no_tangent(self.name, given)
         if not source.shape and source.library is LISTS:
             raise TypeError(f"`{self.name}` is a number, and the kernel takes an array")
         return source
@@ -50,7 +52,7 @@ class _Parameter:
     def _target(self, given: Array) -> Operand | None:
         if given is None:
             return None
-        target = read(self.name, given, is_target=True)
+        target = read_target(self.name, given)
         if self.dtype and target.dtype is not self.dtype:
             raise TypeError(
                 f"`{self.name}` holds {target.dtype.name}, and the kernel writes {self.dtype.name}"
@@ -63,6 +65,7 @@ class _Parameter:
         if self.dtype.plainly_takes(given):
             return self._pack(given)
         number = read(self.name, given, self.dtype)
+        number.library.check_no_tangent(self.name, given)
         if number.shape:
             raise TypeError(
                 f"`{self.name}` is an array, and the kernel takes one {self.dtype.name}"
@@ -119,6 +122,7 @@ class Kernel:
         """Where the kernel runs: "cpu" or "cuda:N"."""
         return device_name(self._device)
 
+    @untraced
     def __call__(
         self, grid: Extent, block: Extent, args: Sequence[Any] = (), *, shared_bytes: int = 0
     ) -> None:
@@ -142,15 +146,16 @@ class Kernel:
         given = [
             parameter.read(arg) for parameter, arg in zip(self._parameters, args, strict=False)
         ]
-        if len(self._written) > 1:
-            # An array that is given twice gets one copy, or one write-back would undo the other.
-            first: dict[int, Operand | None] = {}
-            for place in self._written:
-                given[place] = first.setdefault(id(args[place]), given[place])
-        self._program.launch(blocks, threads, shared_bytes, given)
-        for place in self._written:
-            if target := given[place]:
-                target.library.write_back(args[place], target.array)
+        if not any(type(item) is Operand and item.library.has_device for item in given):
+            refuse_capture("a launch with no array to give it a stream", self._device)
+        places = [place for place in self._written if given[place]]
+
+        def launch(*targets: Operand) -> None:
+            for place, target in zip(places, targets, strict=True):
+                given[place] = target
+            self._program.launch(blocks, threads, shared_bytes, given)
+
+        write([(args[place], given[place]) for place in places], launch)
 
     def __repr__(self) -> str:
         return f"<satom.Kernel {self._name} on {self.device}>"

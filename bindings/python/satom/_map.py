@@ -6,9 +6,10 @@ import numpy as np
 
 from . import _native
 from ._arguments import choice, device_name, device_named, integer
-from ._arrays import LISTS, Array, read
+from ._arrays import LISTS, Array, read, refuse_capture
 from ._dtypes import BY_NAME, DType, dtype_named
 from ._stored import check_format, device_or_cpu
+from ._untraced import untraced
 
 _PICKLE_FORMAT = 1
 
@@ -16,12 +17,19 @@ _PICKLE_FORMAT = 1
 class _Table:
     """What a map and a set share. Its columns are the keys and, in a map, the values."""
 
+    @untraced
     def __init__(self, columns: list[DType], capacity: int, device: str) -> None:
         capacity = integer("capacity", capacity, 0, 2**64 - 1)
         self._columns, self._key = columns, columns[0]
         self._device = device_named(device)
         value_code = columns[1].code if len(columns) == 2 else 0
-        self._table = _native.Table(self._device, self._key.code, value_code, capacity, LISTS)
+        refuse_capture("making a map or set", self._device)
+        self._handle = _native.Table(self._device, self._key.code, value_code, capacity, LISTS)
+
+    @property
+    def _table(self) -> _native.Table:
+        refuse_capture("a call on a map or set", self._device)
+        return self._handle
 
     @property
     def key_dtype(self) -> str:
@@ -33,28 +41,40 @@ class _Table:
         """Where the entries are: "cpu" or "cuda:N"."""
         return device_name(self._device)
 
+    @untraced
     def contains(self, keys: Array) -> Array:
         """An array of bool, in the shape of `keys`: whether each is present."""
         return self._table.contains(read("keys", keys, self._key))
 
+    @untraced
     def __contains__(self, key: object) -> bool:
         one = read("key", key, self._key)
         if one.shape:
             raise TypeError(f"`key` has shape {one.shape}, and `in` takes one: use contains()")
         return bool(self._table.contains(one))
 
+    @untraced
     def erase(self, keys: Array) -> None:
         """Removes the keys. Those that are absent are ignored."""
         self._table.erase(read("keys", keys, self._key))
 
+    @untraced
     def __len__(self) -> int:
         """The number of keys. On a GPU it waits for the work on them."""
         return self._table.size()
+
+    @untraced
+    def _entries(self) -> list[Array]:
+        table = self._table
+        library = table.last_library
+        library.check_not_traced("items()")
+        return table.entries(library, self._columns)
 
     def _words(self) -> list[DType]:
         """The unsigned types that hold the columns' bits."""
         return [BY_NAME[f"uint{8 * dtype.itemsize}"] for dtype in self._columns]
 
+    @untraced
     def __getstate__(self) -> dict[str, Any]:
         return {
             "format": _PICKLE_FORMAT,
@@ -63,6 +83,7 @@ class _Table:
             "columns": [column.tobytes() for column in self._table.entries(LISTS, self._words())],
         }
 
+    @untraced
     def __setstate__(self, state: dict[str, Any]) -> None:
         check_format(state, type(self).__name__, _PICKLE_FORMAT)
         dtypes = [dtype_named("dtypes", name) for name in state["dtypes"]]
@@ -106,8 +127,10 @@ class Map(_Table):
         """The name of the values' type, such as "float32"."""
         return self._columns[1].name
 
+    @untraced
     def _write_pairs(self, op: int, keys: Array, values: Array) -> None:
         where, what = read("keys", keys, self._key), read("values", values, self._columns[1])
+        what.library.check_no_tangent("values", values)
         if what.shape not in (where.shape, ()):
             raise ValueError(f"`values` has shape {what.shape}, but `keys` has {where.shape}")
         self._table.write(op, where, what)
@@ -127,6 +150,7 @@ class Map(_Table):
         """
         self._write_pairs(choice("op", op, _native.MAP_OPS), keys, values)
 
+    @untraced
     def find(self, keys: Array) -> tuple[Array, Array]:
         """Each key's value, or 0 if it is absent, and whether it is present, shaped as `keys`."""
         return self._table.find(read("keys", keys, self._key), self._columns[1])
@@ -136,7 +160,7 @@ class Map(_Table):
 
         They are of the kind of array that was last stored, or NumPy's if there was none.
         """
-        keys, values = self._table.entries(self._table.last_library, self._columns)
+        keys, values = self._entries()
         return keys, values
 
 
@@ -154,10 +178,11 @@ class Set(_Table):
     def __init__(self, key_dtype: object, capacity: int = 0, device: str = "cpu") -> None:
         super().__init__([dtype_named("key_dtype", key_dtype)], capacity, device)
 
+    @untraced
     def insert(self, keys: Array) -> None:
         """Adds the keys, of any shape."""
         self._table.write(_native.INSERT, read("keys", keys, self._key))
 
     def items(self) -> Array:
         """The keys, in no set order, in the kind of array that was last stored, or else NumPy's."""
-        return self._table.entries(self._table.last_library, self._columns)[0]
+        return self._entries()[0]

@@ -5,9 +5,10 @@ from typing import Literal
 
 from . import _native
 from ._arguments import choice
-from ._arrays import Array, OutOfRangeError, copy_of, read
+from ._arrays import Array, OutOfRangeError, copy_of, read, read_target, refuse_capture, write
 from ._dtypes import BOOL, INT32
 from ._native import Operand
+from ._untraced import untraced
 
 
 def _read_index(given: Array) -> Operand:
@@ -28,6 +29,7 @@ def _check_range(index: Operand, cells: int) -> None:
             raise IndexError(f"index {end} is out of range for {cells} cells")
 
 
+@untraced
 def scatter(
     out: Array,
     index: Array,
@@ -51,7 +53,8 @@ def scatter(
         IndexError: an index is out of range. Its value was skipped, and the others were applied.
     """
     operation = choice("op", op, _native.SCATTER_OPS)
-    target = read("out", out, is_target=True)
+    target = read_target("out", out)
+    refuse_capture("a scatter, which waits to report a bad index,", target.device)
     dtype, shape = target.dtype, target.shape
     row = shape[1:]
     if not shape:
@@ -74,7 +77,7 @@ def scatter(
         )
     if 0 in row:
         return _check_range(where, shape[0])
-    try:
-        _native.scatter(operation, bool(reproducible), target, math.prod(row), where, what)
-    finally:
-        target.library.write_back(out, target.array)
+    width, exact = math.prod(row), bool(reproducible)
+    write(
+        [(out, target)], lambda cells: _native.scatter(operation, exact, cells, width, where, what)
+    )

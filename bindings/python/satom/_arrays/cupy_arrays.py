@@ -9,7 +9,7 @@ from cupy.cuda.runtime import getDevice, streamPerThread
 
 from .._dtypes import DType
 from .._native import Operand, describe
-from .library import Array, Library, Shape
+from .library import Array, Library, Shape, footprint_at
 
 
 class CuPy(Library):
@@ -26,6 +26,10 @@ class CuPy(Library):
         handle = current.ptr
         return (handle, current) if handle > streamPerThread else (0, None)
 
+    def wait(self, device: int) -> None:
+        with self.on(device):
+            get_current_stream(device).synchronize()
+
     def on(self, device: int) -> AbstractContextManager[object]:
         setting: AbstractContextManager[object] = cupy.cuda.Device(device)
         return setting
@@ -39,6 +43,9 @@ class CuPy(Library):
                 return self.empty(shape, dtype, device)
         array = cupy.ndarray(shape, dtype.name)
         return array, array.data.ptr
+
+    def footprint(self, array: Array) -> Array:
+        return footprint_at(array.data.ptr, array.shape, array.strides, array.itemsize)
 
     def write_back(self, target: Array, written: Array) -> None:
         if written is not target:

@@ -3,37 +3,51 @@
 import functools
 import math
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from typing import Any
 
 import jax
 import jax.numpy as jnp
 
 from .._dtypes import DType
-from .._native import CPU, Operand, describe
+from .._native import Operand, describe
 from .library import Array, Library, Shape
-
-# Many times faster than jnp.zeros itself.
-_zeros = jax.jit(jnp.zeros, static_argnums=(0, 1))
-
-
-@functools.cache
-def _device(device: int) -> Any:
-    devices = jax.local_devices(backend="cpu" if device == CPU else "cuda")
-    return next(found for found in devices if device in (CPU, found.local_hardware_id))
 
 
 class Jax(Library):
+    """Makes arrays on `home`. As in JAX, they are committed to it if the input was."""
+
     shares_stream = False
+
+    def __init__(self, home: Any = None, is_committed: bool = False) -> None:
+        self._home = home
+        sharding = jax.sharding.SingleDeviceSharding(home) if is_committed else None
+        # Many times faster than jnp.zeros itself.
+        self._zeros = jax.jit(jnp.zeros, static_argnums=(0, 1), out_shardings=sharding)
 
     def operand(self, name: str, given: Any, wanted: DType | None = None) -> Operand | None:
         if isinstance(given, jax.core.Tracer):
             raise TypeError(f"`{name}` is being traced: call satom outside jit, vmap and grad")
-        return describe(name, self, given, given.block_until_ready().__dlpack__(), 0)
+        if jax.dtypes.issubdtype(given.dtype, jax.dtypes.extended):
+            return None
+        sharding = given.sharding
+        if sharding.num_devices > 1:
+            raise TypeError(
+                f"`{name}` is on {sharding.num_devices} devices, and must be on one: "
+                "use jax.device_put, or pass each of its addressable_shards' data"
+            )
+        library = _library_for(sharding, given.committed)
+        return describe(name, library, given, given.block_until_ready().__dlpack__(), 0)
 
     @contextmanager
     def on(self, device: int) -> Iterator[None]:
-        with jax.default_device(_device(device)), jax.enable_x64(True):
+        # The caller's trace would make our arrays abstract, and a mesh outranks the default device.
+        with (
+            jax.core.eval_context(),
+            nullcontext() if jax.sharding.get_abstract_mesh().empty else jax.set_mesh(None),
+            jax.default_device(self._home),
+            jax.enable_x64(True),
+        ):
             yield
 
     def cast(self, array: Array, dtype: DType) -> Array:
@@ -41,8 +55,8 @@ class Jax(Library):
 
     def empty(self, shape: Shape, dtype: DType, device: int) -> tuple[Any, int]:
         # Nobody has seen this array, so it may be written. A 0-d one might be a shared constant.
-        with self.on(device):
-            flat = _zeros(math.prod(shape), dtype.name).block_until_ready()
+        with self.on(device), jax.disable_jit(False):
+            flat = self._zeros(math.prod(shape), dtype.name).block_until_ready()
         return (flat, shape, device), flat.unsafe_buffer_pointer()
 
     def result(self, memory: Any) -> Array:
@@ -63,6 +77,18 @@ class Jax(Library):
             f"`{name}` is a JAX array, which cannot be changed in place: "
             "pass a NumPy, PyTorch or CuPy array"
         )
+
+
+_library_on = functools.cache(Jax)
+
+
+@functools.lru_cache
+def _library_for(sharding: Any, is_committed: bool) -> Jax:
+    (home,) = sharding.device_set
+    # To satom, a GPU's pinned memory is the CPU's.
+    if home.platform != "cpu" and sharding.memory_kind != "device":
+        home = jax.local_devices(backend="cpu")[0]
+    return _library_on(home, is_committed)
 
 
 LIBRARY = Jax()

@@ -2,7 +2,10 @@
 
 from abc import ABC, abstractmethod
 from contextlib import AbstractContextManager, nullcontext
+from types import SimpleNamespace
 from typing import Any, NoReturn, TypeAlias
+
+import numpy as np
 
 from .._dtypes import DType
 from .._native import Operand
@@ -17,6 +20,12 @@ def refuse(name: str, array: Array) -> NoReturn:
         f"`{name}` holds {array.dtype} on {getattr(array, 'device', 'cpu')}, and must hold "
         "integers or floats of up to 64 bits, on the CPU or a CUDA device"
     )
+
+
+def footprint_at(address: int, shape: Shape, strides: Shape, itemsize: int) -> Array:
+    layout = {"shape": shape, "strides": strides, "typestr": f"|V{itemsize}", "version": 3}
+    # NumPy refuses null, which is the address of an array with no elements.
+    return np.asarray(SimpleNamespace(__array_interface__=layout | {"data": (address or 1, True)}))
 
 
 class Library(ABC):
@@ -40,6 +49,9 @@ class Library(ABC):
         """The handle of the caller's current stream on a GPU, and what keeps it alive."""
         return 0, None
 
+    def wait(self, device: int) -> None:  # noqa: B027
+        """Waits for the work on `stream`."""
+
     def on(self, device: int) -> AbstractContextManager[object]:
         """The setting in which `cast` and comparisons serve that device's arrays."""
         return nullcontext()
@@ -56,13 +68,23 @@ class Library(ABC):
         """What the caller gets for memory from `empty` that a call has filled."""
         return memory
 
+    def check_not_traced(self, name: str, array: Array = None) -> None:  # noqa: B027
+        """Raises if a tracer is recording the caller's work, and would miss this call."""
+
     def check_target(self, name: str, array: Array) -> None:  # noqa: B027
         """Raises unless the array may be changed in place."""
 
     def check_no_gradient(self, name: str, array: Array) -> None:  # noqa: B027
         """Raises if the caller expects a gradient to flow through the array."""
 
+    def check_no_tangent(self, name: str, array: Array) -> None:  # noqa: B027
+        """The same, for forward mode alone."""
+
+    def footprint(self, array: Array) -> Array:
+        """A NumPy array with a target's addresses, to tell what it overlaps. It is never read."""
+        return array
+
     def write_back(self, target: Array, written: Array) -> None:
-        """Follows a write to `written`, which is the target or a contiguous copy of it."""
+        """Goes with a write to `written`, which is the target or a contiguous copy of it."""
         if written is not target:
             target[...] = written

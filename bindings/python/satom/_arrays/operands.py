@@ -8,6 +8,7 @@ import numpy as np
 
 from .._dtypes import DType
 from .._native import Operand
+from .capture import refuse_capture
 from .library import Library, refuse
 from .lists import LISTS
 from .numpy_arrays import NUMPY
@@ -24,6 +25,8 @@ _LIBRARY_OF_CLASS: dict[type, Library] = {}
 def library_of(given: object) -> Library:
     if known := _LIBRARY_OF_CLASS.get(type(given)):
         return known
+    if isinstance(given, getattr(sys.modules.get("torch.fx"), "Proxy", ())):
+        raise TypeError("torch.fx.symbolic_trace cannot see into satom: use torch.fx.wrap")
     library: Library = NUMPY if isinstance(given, np.ndarray) else LISTS
     for module, array_class, ours in _OPTIONAL_LIBRARIES:
         if isinstance(given, getattr(sys.modules.get(module), array_class, ())):
@@ -33,6 +36,8 @@ def library_of(given: object) -> Library:
 
 
 def copy_of(operand: Operand, dtype: DType) -> Operand:
+    # A graph would go on using the copy's memory after it had been freed.
+    refuse_capture(f"the copy that `{operand.name}` needs", operand.device)
     library: Library = operand.library
     with library.on(operand.device):
         copy = library.cast(operand.array, dtype)
@@ -65,23 +70,20 @@ def _converted(operand: Operand, dtype: DType) -> Operand:
     return after
 
 
-def read(name: str, given: Any, dtype: DType | None = None, *, is_target: bool = False) -> Operand:
-    """A dense operand, of `dtype` or else of the argument's own type.
-
-    A call may write a target, and must then pass it to its library's write_back.
-    """
-    library = _LIBRARY_OF_CLASS.get(type(given)) or library_of(given)
-    if is_target:
-        library.check_target(name, given)
+def operand_of(name: str, library: Library, given: Any, wanted: DType | None) -> Operand | None:
     try:
-        operand = library.operand(name, given, dtype)
+        return library.operand(name, given, wanted)
     except (BufferError, RuntimeError) as error:
         raise TypeError(f"`{name}` cannot be read through DLPack: {error}") from error
+
+
+def read(name: str, given: Any, dtype: DType | None = None) -> Operand:
+    """A dense operand, of `dtype` or else of the argument's own type."""
+    library = _LIBRARY_OF_CLASS.get(type(given)) or library_of(given)
+    operand = operand_of(name, library, given, dtype)
     if operand is None:
-        is_list = library is NUMPY and given.dtype == object and not is_target
+        is_list = library is NUMPY and given.dtype == object
         return read(name, given.tolist(), dtype) if is_list else refuse(name, given)
     if operand.is_dense and (dtype is None or operand.dtype is dtype):
         return operand
-    if is_target and operand.is_broadcast:
-        raise ValueError(f"`{name}` is broadcast, so its elements share memory: pass a copy")
     return _converted(operand, dtype or operand.dtype)

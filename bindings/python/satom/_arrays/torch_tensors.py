@@ -1,20 +1,30 @@
 """PyTorch."""
 
 import functools
-from typing import Any
+import sys
+from typing import Any, NoReturn
 
 import torch
+from torch.autograd.forward_ad import unpack_dual
 from torch.autograd.graph import increment_version
 from torch.utils.dlpack import to_dlpack
 
 from .._dtypes import BY_NAME, DType
 from .._native import CPU, Operand, describe
-from .library import Array, Library, Shape
+from .library import Array, Library, Shape, footprint_at
 
 _DTYPES = {dtype: getattr(torch, name) for name, dtype in BY_NAME.items()}
 
 # Private, but the code that PyTorch's compiler generates uses it: torch.empty takes microseconds.
 _empty_strided_cuda = getattr(torch._C._dynamo.guards, "_empty_strided_cuda", None)
+
+# Private too. Nothing public tells of this thread's modes and transforms in under a microsecond.
+_dispatch_modes = torch._C._len_torch_dispatch_stack
+_function_modes = torch._C._len_torch_function_stack
+_in_transform = torch._C._are_functorch_transforms_active
+_is_transformed = torch._C._functorch.is_functorch_wrapped_tensor
+
+_REMEDY = "call satom outside, or wrap the call in a torch.library.custom_op"
 
 
 @functools.cache
@@ -22,17 +32,61 @@ def _device(device: int) -> Any:
     return torch.device("cpu") if device == CPU else torch.device("cuda", device)
 
 
+def _is_wrapper(tensor: Any) -> bool:
+    """Whether its class gives its values, whatever its memory may hold."""
+    return type(tensor).__torch_dispatch__ is not torch.Tensor.__torch_dispatch__
+
+
+def _is_recording() -> bool:
+    """Most modes only watch. One that builds a graph or fakes tensors would miss our work."""
+    proxies = sys.modules.get("torch.fx.experimental.proxy_tensor")
+    if proxies and proxies.get_proxy_mode() is not None:
+        return True
+    return bool(_dispatch_modes()) and _is_wrapper(torch.empty(0, device="cpu"))
+
+
+def _refuse_wrapper(name: str, tensor: Any) -> NoReturn:
+    methods = [f"its {way}()" for way in ("as_tensor", "to_local") if hasattr(type(tensor), way)]
+    raise TypeError(
+        f"`{name}` is of type {type(tensor).__name__}, which has no memory of its own: "
+        f"pass {methods[0] if methods else 'a plain tensor'}"
+    )
+
+
+def _check_memory(name: str, tensor: Any) -> None:
+    """DLPack gives an address even where there is nothing behind it."""
+    if type(tensor) is not torch.Tensor:
+        if _is_wrapper(tensor):
+            _refuse_wrapper(name, tensor)
+        if torch.nn.parameter.is_lazy(tensor):
+            raise TypeError(f"`{name}` is uninitialized: run its module first")
+    count = tensor.numel()
+    if tensor.is_contiguous():
+        last = count - 1
+    else:
+        last = sum((n - 1) * step for n, step in zip(tensor.shape, tensor.stride(), strict=True))
+    storage = tensor.untyped_storage()
+    needed = (tensor.storage_offset() + last + 1) * tensor.itemsize
+    if count and (storage.nbytes() < needed or not storage.data_ptr()):
+        raise TypeError(f"`{name}` has no memory for its elements: its storage is absent or freed")
+
+
 class PyTorch(Library):
     empty_is_result = True
 
     def operand(self, name: str, given: Any, wanted: DType | None = None) -> Operand | None:
+        self.check_not_traced(name, given)
+        _check_memory(name, given)
         tensor = given.resolve_neg() if given.is_neg() else given
         # Tensor.__dlpack__ is several times slower, and refuses any GPU but the current one.
         return describe(name, self, tensor, to_dlpack(tensor), 0)
 
     def stream(self, device: int) -> tuple[int, object]:
-        # That code uses this too, in place of current_stream().
+        # The compiler's code uses this too, in place of current_stream().
         return torch._C._cuda_getCurrentRawStream(device), None
+
+    def wait(self, device: int) -> None:
+        torch.cuda.current_stream(device).synchronize()
 
     def cast(self, array: Array, dtype: DType) -> Array:
         return array.detach().to(_DTYPES[dtype], copy=True, memory_format=torch.contiguous_format)
@@ -45,6 +99,15 @@ class PyTorch(Library):
             tensor = torch.empty(size=shape, dtype=_DTYPES[dtype], device=_device(device))
         return tensor, tensor.data_ptr()
 
+    def check_not_traced(self, name: str, array: Array = None) -> None:
+        if torch.jit.is_tracing() or ((_dispatch_modes() or _function_modes()) and _is_recording()):
+            raise TypeError(f"`{name}` is being traced, and the trace would miss satom: {_REMEDY}")
+        # Under most transforms even a new tensor is a wrapper, so a result would have no memory.
+        if _in_transform() and (
+            _is_transformed(torch.empty(0)) or (array is not None and _is_transformed(array))
+        ):
+            raise TypeError(f"`{name}` is being traced by a transform of torch.func: {_REMEDY}")
+
     def check_target(self, name: str, array: Array) -> None:
         self.check_no_gradient(name, array)
 
@@ -54,12 +117,26 @@ class PyTorch(Library):
                 f"`{name}` requires a gradient, which satom does not compute: "
                 "use detach() or torch.no_grad()"
             )
+        self.check_no_tangent(name, array)
+
+    def check_no_tangent(self, name: str, array: Array) -> None:
+        if unpack_dual(array).tangent is not None:
+            raise ValueError(
+                f"`{name}` has a forward-mode gradient, which satom does not compute: use detach()"
+            )
+
+    def footprint(self, array: Array) -> Array:
+        strides = tuple(step * array.itemsize for step in array.stride())
+        return footprint_at(array.data_ptr(), tuple(array.shape), strides, array.itemsize)
 
     def write_back(self, target: Array, written: Array) -> None:
-        if written is not target:
-            target.copy_(written)
-        # Autograd can then refuse a backward pass that needs the old values.
-        increment_version(target)
+        if written is target:
+            # Autograd can then refuse a backward pass that needs the old values.
+            increment_version(target)
+        else:
+            # Only that mode may change the tensors that were made in it.
+            with torch.inference_mode(target.is_inference()), torch.no_grad():
+                target.copy_(written)
 
 
 LIBRARY = PyTorch()

@@ -1,0 +1,117 @@
+"""The arrays that a call writes.
+
+A call works on a dense copy of any other target, and copies all of it back. That would undo what
+another thread had written meanwhile, so such a call takes turns with those that overlap it.
+"""
+
+import os
+import threading
+from _thread import LockType
+from collections.abc import Callable, Sequence
+from typing import TypeAlias
+
+import numpy as np
+
+from .._native import CPU, Operand
+from .capture import refuse_capture
+from .library import Array, refuse
+from .operands import library_of, operand_of, read
+
+# What the caller gave, and what read_target made of it.
+Target: TypeAlias = tuple[Array, Operand]
+
+# The calls that are writing or waiting to, oldest first, by the lock that each holds to its end.
+# Each has its thread, its targets, and whether it copies any.
+_calls: dict[LockType, tuple[int, Sequence[Target], bool]] = {}
+os.register_at_fork(after_in_child=_calls.clear)
+
+
+def read_target(name: str, given: Array) -> Operand:
+    """An operand with the target's type and shape, which only `write` may give to a call."""
+    library = library_of(given)
+    library.check_target(name, given)
+    operand = operand_of(name, library, given, None) or refuse(name, given)
+    if operand.is_broadcast:
+        raise ValueError(f"`{name}` is broadcast, so its elements share memory: pass a copy")
+    if _is_copied((given, operand)):
+        refuse_capture(f"the copy that `{name}` needs", operand.device)
+    return operand
+
+
+def _is_copied(target: Target) -> bool:
+    given, operand = target
+    return not operand.is_dense or operand.array is not given
+
+
+def _footprint(target: Target) -> Array:
+    given, operand = target
+    return operand.library.footprint(given)
+
+
+def _conflict(a: Target, b: Target, overlap: Callable[[Array, Array], bool]) -> bool:
+    return (_is_copied(a) or _is_copied(b)) and overlap(_footprint(a), _footprint(b))
+
+
+def _wait_for_earlier_calls(own: LockType) -> None:
+    calls = _calls.copy()
+    own_thread, own_targets, copies = calls[own]
+    awaited, is_nested = [], False
+    for lock, (thread, targets, also_copies) in calls.items():
+        if lock is own:
+            break
+        is_nested |= thread == own_thread and lock.locked()
+        if (copies or also_copies) and any(
+            _conflict(a, b, np.may_share_memory) for a in own_targets for b in targets
+        ):
+            awaited.append(lock)
+    # Those calls may be waiting for the one that this thread has yet to finish.
+    if awaited and is_nested:
+        raise RuntimeError("a signal handler cannot write to a target that another call is writing")
+    for lock in awaited:
+        with lock:
+            pass
+
+
+def _write_copies(targets: Sequence[Target], work: Callable[..., None]) -> None:
+    views: dict[object, Target] = {}
+    keys = []
+    for target in targets:
+        # A view that is given twice gets one copy, or one write-back would undo the other.
+        cells = _footprint(target)
+        keys.append((cells.ctypes.data, cells.shape, cells.strides, target[1].dtype))
+        if keys[-1] in views:
+            continue
+        for other in views.values():
+            if _conflict(target, other, np.shares_memory):
+                raise ValueError(
+                    f"`{other[1].name}` and `{target[1].name}` overlap, and the call writes to a "
+                    "copy of one: pass contiguous arrays, or the same view twice"
+                )
+        views[keys[-1]] = target
+    dense = {key: read(operand.name, given) for key, (given, operand) in views.items()}
+    try:
+        work(*[dense[key] for key in keys])
+    finally:
+        for key, (given, operand) in views.items():
+            operand.library.write_back(given, dense[key].array)
+            if operand.device != CPU:
+                # The next call may be on another stream.
+                operand.library.wait(operand.device)
+
+
+def write(targets: Sequence[Target], work: Callable[..., None]) -> None:
+    """Calls `work` with a dense operand for each target, and leaves its writes in the targets."""
+    copies = any(map(_is_copied, targets))
+    lock = threading.Lock()
+    with lock:
+        try:
+            _calls[lock] = threading.get_ident(), targets, copies
+            if len(_calls) > 1:
+                _wait_for_earlier_calls(lock)
+            if copies:
+                return _write_copies(targets, work)
+            for given, operand in targets:
+                operand.library.write_back(given, given)
+            work(*[operand for _, operand in targets])
+        finally:
+            _calls.pop(lock, None)
