@@ -94,6 +94,31 @@ def test_shared_arrays_with_constant_indices_are_shared(device):
 
 
 @pytest.mark.slow
+@pytest.mark.parametrize(
+    ("cell", "dtype"), [("short", "i2"), ("float", "f4"), ("double", "f8"), ("int", "i4")]
+)
+def test_plain_accesses_see_atomics_of_any_type(cpu, cell, dtype):
+    source = """#include <satom/atomic.h>
+    #define BUMP(a) (a[i] = 1, satom_fetch_add(&a[j], 4, SATOM_RELAXED, SATOM_BLOCK), a[i])
+    SATOM_KERNEL void k(SATOM_GLOBAL_PTR(T) out, int offset) {
+        SATOM_SHARED_ARRAY(T, own[64]);
+        SATOM_SHARED_ARRAY(T, sum[2]);
+        const int i = satom_thread_index(0), j = i + offset;
+        sum[offset] = 0;
+        out[64 + i] = BUMP(own);
+        out[128 + i] = BUMP(out);
+        satom_barrier();
+        satom_fetch_add(&sum[offset], 1, SATOM_RELAXED, SATOM_BLOCK);
+        satom_barrier();
+        out[192 + i] = sum[offset];
+    }"""
+    out = cpu.put(np.zeros(256), dtype)
+    cpu.define("k", source, flags=[f"-DT={cell}"])
+    cpu.launch("k", out, np.int32(0), block=(64, 1, 1))
+    assert_array_equal(cpu.get(out), [5] * 192 + [64] * 64)
+
+
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", ["static", "static __attribute__((noinline))"])
 def test_any_function_sees_its_blocks_shared_array(cpu, kind):
     steps = "".join(f"all[(me + {i}) % 64] += all[64 + (me * {i}) % 64];" for i in range(40))

@@ -39,6 +39,17 @@ SATOM_INLINE satom_u64 satom_opencl_own(int op, satom_u64 value) {
     return value;
 }
 
+/* Intel's CPU runtime 2026.2, known by this extension, treats an atomic on local memory as a
+ * plain access to an integer, and so moves accesses to a float or a short across it. */
+SATOM_INLINE void satom_opencl_clobber(satom_place at) {
+#ifdef cl_intel_vec_len_hint
+    if (at.space == SATOM_SHARED)
+        __asm__ volatile("" ::: "memory");
+#else
+    (void)at;
+#endif
+}
+
 /* On the word at `at`, which is 4 bytes wide unless the type is wider. */
 SATOM_INLINE satom_u64 satom_opencl_native(int op, int type, satom_place at, satom_u64 operand,
                                            satom_u64 expected, int order, int scope) {
@@ -48,11 +59,15 @@ SATOM_INLINE satom_u64 satom_opencl_native(int op, int type, satom_place at, sat
                                                   (Word)operand, (Word)expected, order, scope)     \
                               : satom_opencl_word(op, is_signed, (__local Word *)at.in_local,      \
                                                   (Word)operand, (Word)expected, order, scope))
+    satom_opencl_clobber(at);
 #if SATOM_OPENCL_FEATURES & SATOM_OPENCL_HAS_WORD_64
-    if (SATOM_BYTES(type) == 8)
-        return satom_opencl_own(op, SATOM_OPENCL_CALL(ulong));
+    const satom_u64 old =
+        SATOM_BYTES(type) == 8 ? SATOM_OPENCL_CALL(ulong) : SATOM_OPENCL_CALL(uint);
+#else
+    const satom_u64 old = SATOM_OPENCL_CALL(uint);
 #endif
-    return satom_opencl_own(op, SATOM_OPENCL_CALL(uint));
+    satom_opencl_clobber(at);
+    return satom_opencl_own(op, old);
 #undef SATOM_OPENCL_CALL
 }
 
