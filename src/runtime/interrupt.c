@@ -5,8 +5,8 @@
 
 enum { SECOND = 1000000000, CHECK_PERIOD = SECOND / 10, WAIT_PERIOD = CHECK_PERIOD / 4 };
 
-/* Large enough for the C library to bypass the caches, as it would for the whole. */
-enum { BYTES_PER_POLL = 64 << 20 };
+/* Little enough even where each page must first be faulted in. */
+enum { BYTES_PER_POLL = 4 << 20 };
 
 static int64_t nanoseconds(clockid_t clock) {
     struct timespec now;

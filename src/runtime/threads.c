@@ -3,7 +3,6 @@
 
 #include <satom/atomic.h>
 
-#include <ctype.h>
 #include <fenv.h>
 #include <stdlib.h>
 
@@ -24,7 +23,7 @@ __attribute__((constructor(101))) static void read_environment(void) {
         return;
     char *rest;
     const long first = strtol(text, &rest, 10);
-    while (isspace((unsigned char)*rest))
+    while (*rest == ' ' || *rest == '\t')
         ++rest;
     if (first > 0 && (*rest == '\0' || *rest == ','))
         requested_threads = (int)LESSER(first, MAX_THREADS);
@@ -93,7 +92,7 @@ static satom_status work_with_helpers(thread_team *team) {
         work_as_caller(team, number);
 
     /* An interrupt check may fork, as one of Python's signal handlers can. */
-    for (int i = helpers - 1; i >= 0 && generation == satom_process_generation(); --i)
+    for (int i = 0; i < helpers && generation == satom_process_generation(); ++i)
         if (satom_take_task_back(crew[i]))
             work_as_caller(team, i + 1);
         else
