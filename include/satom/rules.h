@@ -276,6 +276,14 @@ SATOM_RULE satom_repair satom_repair_for(satom_target target, int op, int type, 
     return repair;
 }
 
+/* ptxas 12.9 and 13.0 take a qualifier to order only its own state space. After a release and an
+ * acquire in shared memory they reuse a value of global memory from before both, and the other way
+ * round. Any fence stops that, so an instruction that releases, and has none before it, gets one
+ * of this order at block scope. As a one-way fence it costs no instruction. */
+SATOM_RULE int satom_optimizer_fence(int qualifier) {
+    return qualifier == SATOM_RELEASE || qualifier == SATOM_ACQ_REL ? SATOM_ACQUIRE : 0;
+}
+
 /* The order on the fence instruction (ABI); 0 for none. Before sm_70 every fence is a membar. */
 SATOM_RULE int satom_fence_qualifier(satom_target target, int order) {
     const int one_way = order == SATOM_ACQUIRE || order == SATOM_RELEASE;

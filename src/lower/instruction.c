@@ -140,12 +140,15 @@ static void emit_repair_if_shared(emitter *ptx, const access_spec *access, const
 }
 
 void emit_instruction(emitter *ptx, const access_spec *access, const operands *names) {
-    if (!SATOM_IS_ARITHMETIC(access->op)) {
+    const int is_arithmetic = SATOM_IS_ARITHMETIC(access->op);
+    if (is_arithmetic && access->repair_before.order)
+        emit_fence(ptx, access->repair_before);
+    else if (access->op != SATOM_OP_LOAD)
+        emit_fence(ptx, access->optimizer_fence);
+
+    if (!is_arithmetic) {
         emit_bare_instruction(ptx, access, names);
-        return;
-    }
-    emit_fence(ptx, access->repair_before);
-    if (access->space == SATOM_GENERIC && access->repair_after.order == SATOM_ACQ_REL) {
+    } else if (access->space == SATOM_GENERIC && access->repair_after.order == SATOM_ACQ_REL) {
         emit_repair_if_shared(ptx, access, names);
     } else {
         emit_bare_instruction(ptx, access, names);

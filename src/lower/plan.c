@@ -15,7 +15,7 @@ static int is_one_way(fence_spec fence) {
 static int lowest_ptx_for(const satom_lower_request *request, const sequence_spec *sequence) {
     int ptx = satom_lowest_ptx(request->target.sm);
     if (is_one_way(sequence->before) || is_one_way(sequence->access.repair_before) ||
-        is_one_way(sequence->access.repair_after))
+        is_one_way(sequence->access.repair_after) || is_one_way(sequence->access.optimizer_fence))
         ptx = at_least(ptx, satom_feature_needs(SATOM_FEATURE_ONE_WAY_FENCES).ptx);
     if (request->op != SATOM_OP_FENCE && sequence->access.method == SATOM_METHOD_NATIVE)
         ptx = at_least(ptx, satom_instruction_needs(request->op, request->type).ptx);

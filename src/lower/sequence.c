@@ -41,6 +41,9 @@ static void add_repair(satom_target target, access_spec *access) {
         access->repair_before = fence_for(target, repair.fence_before, access->scope);
     if (repair.fence_after)
         access->repair_after = fence_for(target, repair.fence_after, access->scope);
+    const int order = satom_optimizer_fence(access->qualifier);
+    if (order)
+        access->optimizer_fence = fence_for(target, order, SATOM_BLOCK);
 }
 
 access_spec access_for(const satom_lower_request *request, int qualifier, int failure_qualifier) {

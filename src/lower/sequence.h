@@ -27,6 +27,7 @@ typedef struct access_spec {
     /* Around each arithmetic atom or red; see satom_repair_for(). */
     fence_spec repair_before;
     fence_spec repair_after;
+    fence_spec optimizer_fence; /* before each write that has no other; see satom_optimizer_fence() */
 } access_spec;
 
 /* A fence operation is `before` alone. */

@@ -77,7 +77,7 @@ def check_ptx(case, sm, opcodes):
             assert opcodes == []
             return
         acquires, releases, seq_cst = ordering(case)
-        if case.space in ("shared", "generic") and (acquires or releases):
+        if releases or (acquires and case.space in ("shared", "generic")):
             # Further fences only strengthen. check_sass shows where they are needed.
             opcodes = [op for op in opcodes if not op.startswith(("fence.acq", "fence.release"))]
         full_fence = fence("seq_cst", case.scope, sm)

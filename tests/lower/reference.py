@@ -113,7 +113,7 @@ def check_ordering(opcodes, case, sm):
         return
     opcodes = with_fence_first(opcodes, case)
     before, order, after = expected_ordering(case, sm)
-    if sm >= 70 and order != "relaxed" and case.space != "global":
+    if order in ("release", "acq_rel") or (order == "acquire" and case.space != "global"):
         # Further fences only strengthen. test_machine_code.py shows where they are needed.
         opcodes = [op for op in opcodes if not op.startswith(("fence.acq", "fence.release"))]
     fence = [full_fence(case, sm)]

@@ -40,10 +40,9 @@ def check_against_header(cases, sm, folder):
 
 
 def header_cases(sm, each):
-    """A kernel's parameter is known to be global, which would fold the test of a generic store."""
+    """A kernel's parameter is known to be global, which would fold a test of a generic address."""
     cases = matrix.sample(sm, each, seed=sm, scopes=matrix.SCOPES[1:], spaces=api.NAMED_SPACES)
-    folds = [c for c in cases if (c.op, c.space) == ("store", "generic") and sm < 70]
-    return [case for case in cases if case not in folds]
+    return [case for case in cases if "isspacep" not in api.render(case, sm, ptx=PTX_VERSION)]
 
 
 @pytest.mark.parametrize("sm", [50, 60, 70, 90])
@@ -114,4 +113,6 @@ def test_libcudacxx_emits_the_same_memory_instructions(sm, tmp_path):
         ours = [
             opcode.replace(".global", "") for opcode in lowered(case._replace(space="global"), sm)
         ]
+        # It also leaves ptxas free to reuse a value across a release.
+        ours = [opcode for opcode in ours if opcode != "fence.acquire.cta"]
         assert list(map(canonical, kernels[case.name])) == list(map(canonical, ours)), case

@@ -29,6 +29,8 @@ def event(name, modifiers):
     if name in ("atom", "red"):
         operation = operation_for(name, modifiers)
         return f"update.{operation.order}.{operation.scope}"
+    if (name, *modifiers) == ("fence", "acquire", "cta"):  # only for ptxas's optimizer
+        return None
     return ".".join((name, *modifiers)) if name in ("bar", "fence") else None
 
 

@@ -218,6 +218,15 @@ struct qualifiers {
     using relaxed = qualifiers<Order ? SATOM_RELAXED : 0, Scope, Space>;
 };
 
+/* A two-way fence is slow, and a generic address needs it only outside global memory. */
+template <int Order, class Q>
+SATOM_DEVICE_INLINE void repair_after([[maybe_unused]] satom_u64 at) {
+    if constexpr (Q::space == SATOM_GENERIC && !has<SATOM_FEATURE_ONE_WAY_FENCES>)
+        if (points_to<SATOM_GLOBAL>((const void *)at))
+            return;
+    fence<Order, Q::scope>();
+}
+
 /* The native instruction, at an address in Q's space. Gives the old value, if it has one. */
 template <int Op, int Type, class Q, bool HasResult = true>
 SATOM_DEVICE_INLINE satom_bits instruction(satom_u64 at, satom_bits operand = {},
@@ -239,6 +248,8 @@ SATOM_DEVICE_INLINE satom_bits instruction(satom_u64 at, satom_bits operand = {}
         satom_repair_for({sm, version}, Op, Type, Q::order, Q::scope, Q::space);
     if constexpr (repair.fence_before != 0)
         fence<repair.fence_before, Q::scope>();
+    else if constexpr (satom_optimizer_fence(Q::order) != 0)
+        fence<satom_optimizer_fence(Q::order), SATOM_BLOCK>();
 #define SATOM_ROW(op, type, text, row_sm, row_ptx)                                                 \
     if constexpr (key == SATOM_INSTRUCTION_KEY(SATOM_OP_##op, SATOM_##type)) {                     \
         SATOM_SHAPE_##type(SATOM_FORM_##op, text)                                                  \
@@ -246,7 +257,7 @@ SATOM_DEVICE_INLINE satom_bits instruction(satom_u64 at, satom_bits operand = {}
     SATOM_INSTRUCTIONS(SATOM_ROW)
 #undef SATOM_ROW
     if constexpr (repair.fence_after != 0)
-        fence<repair.fence_after, Q::scope>();
+        repair_after<repair.fence_after, Q>(at);
     return detail::to_bits(old);
 }
 
