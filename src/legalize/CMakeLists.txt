@@ -17,7 +17,7 @@ endif()
 
 separate_arguments(llvm-libraries UNIX_COMMAND "${llvm-libs} ${llvm-system-libs}")
 
-add_executable(satom-legalize build.c files.c loop.c main.c request.c rewrite.c)
+add_executable(satom-legalize build.c files.c loop.c main.c operations.c request.c rewrite.c)
 target_include_directories(satom-legalize SYSTEM PRIVATE ${llvm-includedir})
 target_link_directories(satom-legalize PRIVATE ${llvm-libdir})
 target_link_libraries(satom-legalize PRIVATE satom::lower ${llvm-libraries})

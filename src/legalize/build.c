@@ -89,9 +89,41 @@ static LLVMValueRef join_halves(LLVMBuilderRef builder, LLVMValueRef pair, LLVMT
     return LLVMBuildOr(builder, low, LLVMBuildShl(builder, high, constant(high, 64), ""), "");
 }
 
+enum { MAX_TEXT = 2 * SATOM_LOWER_MAX_TEXT + 256 };
+
+/* Local and constant memory have no atomics, and need none: no other thread writes them. */
+static void render(const translation *access, const satom_lower_options *names,
+                   char ptx[MAX_TEXT]) {
+    if (!access->may_be_private) {
+        satom_lower_render(&access->request, names, ptx, MAX_TEXT, NULL, NULL);
+        return;
+    }
+    satom_lower_request alone = access->request;
+    alone.scope = SATOM_THREAD;
+    char atomic[SATOM_LOWER_MAX_TEXT], ordinary[SATOM_LOWER_MAX_TEXT], if_constant[96] = "";
+    satom_lower_render(&access->request, names, atomic, sizeof atomic, NULL, NULL);
+    satom_lower_render(&alone, names, ordinary, sizeof ordinary, NULL, NULL);
+    if (alone.op == SATOM_OP_LOAD)
+        snprintf(if_constant, sizeof if_constant,
+                 "@!satom_is_private isspacep.const satom_is_private, %s;\n", names->address);
+    snprintf(ptx, MAX_TEXT,
+             "{\n"
+             ".reg .pred satom_is_private;\n"
+             "isspacep.local satom_is_private, %s;\n"
+             "%s"
+             "@satom_is_private bra satom_private;\n"
+             "%s"
+             "bra satom_accessed;\n"
+             "satom_private:\n"
+             "%s"
+             "satom_accessed:\n"
+             "}\n",
+             names->address, if_constant, atomic, ordinary);
+}
+
 LLVMValueRef build_sequence(const legalizer *state, LLVMBuilderRef builder,
-                            const satom_lower_request *request, LLVMValueRef pointer,
-                            LLVMValueRef expected, LLVMValueRef value) {
+                            const translation *access, LLVMValueRef expected, LLVMValueRef value) {
+    const satom_lower_request *request = &access->request;
     const unsigned cell_bits = 8U * SATOM_BYTES(request->type);
     const unsigned register_bits = cell_bits < 16 ? 16 : cell_bits > 64 ? 64 : cell_bits;
     LLVMTypeRef register_type = LLVMIntTypeInContext(state->context, register_bits);
@@ -102,24 +134,23 @@ LLVMValueRef build_sequence(const legalizer *state, LLVMBuilderRef builder,
     satom_lower_options names = {.size = sizeof names};
     for (int i = 0; i < results; i++)
         names.result[i] = add_operand(&call, register_bits, NULL);
-    if (pointer)
-        names.address = add_address(state, &call, builder, pointer, request->space);
+    if (access->pointer)
+        names.address = add_address(state, &call, builder, access->pointer, request->space);
     if (expected)
         add_value(&call, builder, register_type, expected, names.expected);
     if (value)
         add_value(&call, builder, register_type, value, names.value);
     append_constraint(&call, "", "~{memory}");
 
-    char ptx[SATOM_LOWER_MAX_TEXT];
-    size_t length;
-    satom_lower_render(request, &names, ptx, sizeof ptx, &length, NULL);
+    char ptx[MAX_TEXT];
+    render(access, &names, ptx);
 
     LLVMTypeRef halves[] = {register_type, register_type};
     LLVMTypeRef result_type = results == 2   ? LLVMStructTypeInContext(state->context, halves, 2, 0)
                               : results == 1 ? register_type
                                              : LLVMVoidTypeInContext(state->context);
     LLVMTypeRef type = LLVMFunctionType(result_type, call.input_types, call.input_count, false);
-    LLVMValueRef code = LLVMGetInlineAsm(type, ptx, length, call.constraints,
+    LLVMValueRef code = LLVMGetInlineAsm(type, ptx, strlen(ptx), call.constraints,
                                          strlen(call.constraints), /* side effects */ true,
                                          /* aligns the stack */ false, LLVMInlineAsmDialectATT,
                                          /* can throw */ false);
@@ -129,4 +160,14 @@ LLVMValueRef build_sequence(const legalizer *state, LLVMBuilderRef builder,
     LLVMTypeRef cell_type = LLVMIntTypeInContext(state->context, cell_bits);
     return results == 2 ? join_halves(builder, old, cell_type)
                         : LLVMBuildIntCast2(builder, old, cell_type, false, "");
+}
+
+void build_fence(const legalizer *state, LLVMBuilderRef builder, const translation *access,
+                 int order) {
+    const translation fence = {.request = {.size = sizeof fence.request,
+                                           .target = access->request.target,
+                                           .op = SATOM_OP_FENCE,
+                                           .order = order,
+                                           .scope = access->request.scope}};
+    build_sequence(state, builder, &fence, NULL, NULL);
 }

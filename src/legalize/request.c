@@ -1,11 +1,14 @@
 /* Puts an LLVM instruction into satom's words. */
 #include "legalize.h"
 
-#include <llvm/Config/llvm-config.h>
 #include <string.h>
 
+/* Gives 0, which the lowering refuses, for an ordering that is not listed. */
 static int order_of(LLVMAtomicOrdering ordering) {
     switch (ordering) {
+    case LLVMAtomicOrderingUnordered:
+    case LLVMAtomicOrderingMonotonic:
+        return SATOM_RELAXED;
     case LLVMAtomicOrderingAcquire:
         return SATOM_ACQUIRE;
     case LLVMAtomicOrderingRelease:
@@ -14,8 +17,8 @@ static int order_of(LLVMAtomicOrdering ordering) {
         return SATOM_ACQ_REL;
     case LLVMAtomicOrderingSequentiallyConsistent:
         return SATOM_SEQ_CST;
-    default: /* monotonic, and unordered, which is weaker */
-        return SATOM_RELAXED;
+    default:
+        return 0;
     }
 }
 
@@ -42,7 +45,6 @@ typedef struct walk {
     LLVMValueRef visited[MAX_WALK];
     int count;
     bool is_cuda;
-    bool meets_local; /* on one side of a phi or select */
 } walk;
 
 static int space_of_argument(const walk *state, LLVMValueRef argument) {
@@ -87,7 +89,6 @@ static int space_of(walk *state, LLVMValueRef pointer) {
     int common = NO_ORIGIN;
     for (int i = opcode == LLVMSelect; i < LLVMGetNumOperands(pointer); i++) {
         const int space = space_of(state, LLVMGetOperand(pointer, (unsigned)i));
-        state->meets_local |= space == NVPTX_LOCAL;
         if (space != NO_ORIGIN)
             common = common == NO_ORIGIN || common == space ? space : NVPTX_GENERIC;
     }
@@ -102,22 +103,24 @@ static const char *translate_place(const legalizer *state, LLVMValueRef instruct
     request->space = space == NVPTX_GLOBAL   ? SATOM_GLOBAL
                      : space == NVPTX_SHARED ? SATOM_SHARED
                                              : SATOM_GENERIC;
-    const bool is_private = request->scope == SATOM_THREAD;
+    const bool is_volatile = LLVMGetVolatile(instruction);
     /* ptxas may merge or drop the ordinary accesses that thread scope gets. */
-    if (is_private && LLVMGetVolatile(instruction))
+    if (is_volatile && request->scope == SATOM_THREAD)
         request->scope = SATOM_BLOCK;
+    /* Such an access may be to a device's register. */
+    const bool is_io = is_volatile && SATOM_BYTES(request->type) <= 8 &&
+                       (request->op == SATOM_OP_LOAD || request->op == SATOM_OP_STORE);
 
     switch (space) {
     case NO_ORIGIN:
     case NVPTX_GENERIC:
-        if (is_private && LLVMGetVolatile(instruction))
-            return "only an atomic keeps it volatile, and this pointer may lead to local memory, "
-                   "which has none; cast the pointer to its address space, or drop volatile";
-        return origins.meets_local && !is_private
-                   ? "the pointer leads to local memory on some paths, and that has no atomics; "
-                     "give each path its own instruction"
-                   : NULL;
+        if (is_io) /* as llc's generic .volatile is */
+            request->scope = SATOM_SYSTEM;
+        result->may_be_private = request->scope != SATOM_THREAD;
+        return NULL;
     case NVPTX_GLOBAL:
+        result->may_be_mmio = is_io;
+        return NULL;
     case NVPTX_SHARED:
         return NULL;
     case NVPTX_SHARED_CLUSTER:
@@ -136,59 +139,26 @@ static const char *translate_place(const legalizer *state, LLVMValueRef instruct
     }
 }
 
-/* Gives SATOM_OP_CAS for an operation that satom does not have, and -1 for one that is newer than
- * this program. */
-static int op_of(LLVMAtomicRMWBinOp operation) {
-    switch (operation) {
-    case LLVMAtomicRMWBinOpXchg:
-        return SATOM_OP_EXCHANGE;
-    case LLVMAtomicRMWBinOpAdd:
-    case LLVMAtomicRMWBinOpFAdd:
-        return SATOM_OP_ADD;
-    case LLVMAtomicRMWBinOpSub:
-    case LLVMAtomicRMWBinOpFSub:
-        return SATOM_OP_SUB;
-    case LLVMAtomicRMWBinOpAnd:
-        return SATOM_OP_AND;
-    case LLVMAtomicRMWBinOpNand:
-        return SATOM_OP_NAND;
-    case LLVMAtomicRMWBinOpOr:
-        return SATOM_OP_OR;
-    case LLVMAtomicRMWBinOpXor:
-        return SATOM_OP_XOR;
-    case LLVMAtomicRMWBinOpMax:
-    case LLVMAtomicRMWBinOpUMax:
-    case LLVMAtomicRMWBinOpFMax:
-        return SATOM_OP_MAX;
-    case LLVMAtomicRMWBinOpMin:
-    case LLVMAtomicRMWBinOpUMin:
-    case LLVMAtomicRMWBinOpFMin:
-        return SATOM_OP_MIN;
-    case LLVMAtomicRMWBinOpUIncWrap:
-        return SATOM_OP_INC;
-    case LLVMAtomicRMWBinOpUDecWrap:
-        return SATOM_OP_DEC;
-#if LLVM_VERSION_MAJOR >= 21
-    case LLVMAtomicRMWBinOpFMaximum:
-        return SATOM_OP_MAXIMUM;
-    case LLVMAtomicRMWBinOpFMinimum:
-        return SATOM_OP_MINIMUM;
-#endif
-    case LLVMAtomicRMWBinOpUSubCond:
-    case LLVMAtomicRMWBinOpUSubSat:
-        return SATOM_OP_CAS;
-    default:
-        return -1;
-    }
+static bool may_flush_subnormals(LLVMValueRef instruction) {
+    static const char key[] = "denormal-fp-math-f32";
+    static const char *const modes[] = {"preserve-sign", "preserve-sign,preserve-sign"};
+    LLVMValueRef function = LLVMGetBasicBlockParent(LLVMGetInstructionParent(instruction));
+    LLVMAttributeRef attribute =
+        LLVMGetStringAttributeAtIndex(function, LLVMAttributeFunctionIndex, key, sizeof key - 1);
+    unsigned length = 0;
+    const char *mode = attribute ? LLVMGetStringAttributeValue(attribute, &length) : "";
+    for (size_t i = 0; i < sizeof modes / sizeof *modes; i++)
+        if (length == strlen(modes[i]) && memcmp(mode, modes[i], length) == 0)
+            return true;
+    return false;
 }
 
 static const char *translate_update(LLVMValueRef instruction, translation *result) {
     satom_lower_request *request = &result->request;
-    const LLVMAtomicRMWBinOp operation = LLVMGetAtomicRMWBinOp(instruction);
-    const int op = op_of(operation);
-    if (op < 0)
+    const rmw_operation *operation = find_operation(LLVMGetAtomicRMWBinOp(instruction));
+    if (!operation)
         return "this atomicrmw operation is newer than satom-legalize";
-    request->op = op;
+    const int op = request->op = operation->op;
     if (op == SATOM_OP_EXCHANGE)
         return NULL;
 
@@ -196,9 +166,7 @@ static const char *translate_update(LLVMValueRef instruction, translation *resul
     int kind = SATOM_KIND_FLOAT;
     switch (LLVMGetTypeKind(is_vector ? LLVMGetElementType(result->type) : result->type)) {
     case LLVMIntegerTypeKind:
-        kind = operation == LLVMAtomicRMWBinOpMin || operation == LLVMAtomicRMWBinOpMax
-                   ? SATOM_KIND_SIGNED
-                   : SATOM_KIND_UNSIGNED;
+        kind = operation->is_signed ? SATOM_KIND_SIGNED : SATOM_KIND_UNSIGNED;
         break;
     case LLVMBFloatTypeKind:
         kind = SATOM_KIND_BFLOAT;
@@ -208,16 +176,18 @@ static const char *translate_update(LLVMValueRef instruction, translation *resul
     case LLVMDoubleTypeKind:
         break;
     default:
-        return "NVPTX has no arithmetic on this floating-point type";
+        return "NVPTX has no arithmetic on this type";
     }
 
     const int type = SATOM_TYPE(kind, SATOM_BYTES(request->type), 1);
-    /* satom's sub is the hardware's add, which flushes subnormals. llc's fsub keeps them. */
-    const bool would_flush = op == SATOM_OP_SUB && type == SATOM_F32;
+    /* satom's f32 add and sub are the hardware's, which flush subnormals. LLVM's keep them. */
+    const bool is_exact = type == SATOM_F32 && !may_flush_subnormals(instruction);
+    if (is_exact && op == SATOM_OP_ADD)
+        request->op = SATOM_OP_ADD_EXACT;
     /* LLVM updates a vector as a whole, where satom's vectors go component by component. */
-    result->needs_loop = op == SATOM_OP_CAS || would_flush || is_vector ||
-                         !satom_lower_word(SATOM_LOWER_TYPES, type);
-    if (result->needs_loop) {
+    if (op == SATOM_OP_CAS || (is_exact && op == SATOM_OP_SUB) || is_vector ||
+        !satom_lower_word(SATOM_LOWER_TYPES, type)) {
+        result->looped = operation;
         request->op = SATOM_OP_CAS;
         request->failure_order = SATOM_RELAXED;
     } else {

@@ -24,8 +24,7 @@ static LLVMValueRef build_cmpxchg(const legalizer *state, LLVMBuilderRef builder
                                   LLVMValueRef instruction, const translation *access) {
     LLVMValueRef expected = build_to_bits(state, builder, LLVMGetOperand(instruction, 1));
     LLVMValueRef desired = build_to_bits(state, builder, LLVMGetOperand(instruction, 2));
-    LLVMValueRef old =
-        build_sequence(state, builder, &access->request, access->pointer, expected, desired);
+    LLVMValueRef old = build_sequence(state, builder, access, expected, desired);
     LLVMValueRef pair =
         LLVMBuildInsertValue(builder, LLVMGetPoison(LLVMTypeOf(instruction)),
                              build_from_bits(state, builder, old, access->type), 0, "");
@@ -33,12 +32,33 @@ static LLVMValueRef build_cmpxchg(const legalizer *state, LLVMBuilderRef builder
                                 1, "");
 }
 
+/* llc makes a relaxed volatile access .mmio if its PTX version has that, and .volatile if not. Only
+ * llc knows the version, so the access is left to it, between the fences of the order. */
+static LLVMValueRef build_mmio(const legalizer *state, LLVMBuilderRef builder,
+                               const translation *access, LLVMValueRef value) {
+    const int order = access->request.order;
+    const unsigned bytes = SATOM_BYTES(access->request.type);
+    LLVMValueRef pointer = LLVMBuildPointerCast(
+        builder, access->pointer, LLVMPointerTypeInContext(state->context, NVPTX_GLOBAL), "");
+    if (order == SATOM_SEQ_CST || order == SATOM_RELEASE)
+        build_fence(state, builder, access, order);
+    LLVMValueRef relaxed =
+        value
+            ? LLVMBuildStore(builder, value, pointer)
+            : LLVMBuildLoad2(builder, LLVMIntTypeInContext(state->context, 8 * bytes), pointer, "");
+    LLVMSetVolatile(relaxed, true);
+    LLVMSetOrdering(relaxed, LLVMAtomicOrderingMonotonic);
+    LLVMSetAlignment(relaxed, bytes);
+    if (!value && order != SATOM_RELAXED)
+        build_fence(state, builder, access, SATOM_ACQUIRE);
+    return value ? NULL : relaxed;
+}
+
 /* Gives the instruction's result, if it has one. */
 static LLVMValueRef build_replacement(legalizer *state, LLVMBuilderRef builder,
                                       LLVMValueRef instruction, const translation *access) {
-    if (access->needs_loop) {
-        LLVMValueRef update =
-            make_update_function(state, access, LLVMGetAtomicRMWBinOp(instruction));
+    if (access->looped) {
+        LLVMValueRef update = make_update_function(state, access);
         state->has_loops = true;
         return LLVMBuildCall2(builder, LLVMGlobalGetValueType(update), update,
                               (LLVMValueRef[]){access->pointer, LLVMGetOperand(instruction, 1)}, 2,
@@ -51,8 +71,8 @@ static LLVMValueRef build_replacement(legalizer *state, LLVMBuilderRef builder,
         op == SATOM_OP_LOAD || op == SATOM_OP_FENCE
             ? NULL
             : build_to_bits(state, builder, LLVMGetOperand(instruction, op != SATOM_OP_STORE));
-    LLVMValueRef old =
-        build_sequence(state, builder, &access->request, access->pointer, NULL, value);
+    LLVMValueRef old = access->may_be_mmio ? build_mmio(state, builder, access, value)
+                                           : build_sequence(state, builder, access, NULL, value);
     return old ? build_from_bits(state, builder, old, access->type) : NULL;
 }
 

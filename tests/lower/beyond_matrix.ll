@@ -57,3 +57,20 @@ define ptx_kernel void @fsub_f32(ptr %cell, ptr %operand) {
   atomicrmw fsub ptr %cell, float %value syncscope("device") seq_cst
   ret void
 }
+
+define internal i16 @add_anywhere(ptr %cell, i16 %value) noinline {
+  atomicrmw add ptr %cell, i16 %value syncscope("device") seq_cst
+  %sum = load atomic i16, ptr %cell syncscope("device") acquire, align 2
+  ret i16 %sum
+}
+
+; Leaves *cell + 2 * *operand in *cell. One call's pointer is global, and the other's local.
+define ptx_kernel void @local_by_call(ptr %cell, ptr %operand) {
+  %variable = alloca i16
+  %value = load i16, ptr %operand
+  %first = call i16 @add_anywhere(ptr %cell, i16 %value)
+  store i16 %first, ptr %variable
+  %sum = call i16 @add_anywhere(ptr %variable, i16 %value)
+  store i16 %sum, ptr %cell
+  ret void
+}

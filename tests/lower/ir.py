@@ -18,20 +18,21 @@ def operation_of(case):
     if case.op == "exchange":
         return "xchg"
     if case.type not in matrix.INTEGERS:
-        return f"f{case.op}"
+        return f"f{case.op}".removesuffix("_exact")
     if case.op in ("min", "max"):
         return "u" * (case.type in matrix.UNSIGNED) + case.op
     return {"inc": "uinc_wrap", "dec": "udec_wrap"}.get(case.op, case.op)
 
 
 def exists(case):
-    """LLVM has no mul, no exact add and no form without a result; it compares only integers, and
-    exchanges no vector."""
+    """LLVM has no mul, no add that flushes and no form without a result; it compares only
+    integers, and exchanges no vector."""
     if case.op == "cas":
         return case.type in matrix.INTEGERS
     if case.op == "exchange":
         return case.type not in matrix.VECTORS
-    return case.op not in ("mul", "add_exact") and (case.form == "fetch" or case.op == "store")
+    lacking = ("mul", "add" if case.type == "f32" else "add_exact")
+    return case.op not in lacking and (case.form == "fetch" or case.op == "store")
 
 
 def becomes_exact_loop(case):

@@ -13,7 +13,7 @@ define ptx_kernel void @forward_to_host(ptr addrspace(1) %from, ptr addrspace(1)
   ret void
 }
 
-define ptx_kernel void @count(ptr addrspace(1) %total) {
+define ptx_kernel void @count(ptr addrspace(1) %total) "denormal-fp-math-f32"="preserve-sign" {
   %before = atomicrmw fadd ptr addrspace(1) %total, float 1.0 syncscope("device") seq_cst
   ret void
 }

@@ -60,6 +60,7 @@ def through_library(cases, header, constant):
 def builtin_cases(sm):
     """clang has no builtin for bounded counters, or for 16 bytes on this target. An f32 sub is
     exact, where the harness expects it to flush; beyond_matrix.ll has that one."""
+    numbers = ["add", "add_exact", "sub", "min", "max"]
     integers = ["exchange", "cas", "load", "store", "and", "or", "xor", "nand"]
     cases = matrix.sample(sm, 1, seed=sm, scopes=matrix.SCOPES[1:], spaces=["generic"])
     return [
@@ -67,12 +68,13 @@ def builtin_cases(sm):
         for case in filter(ir.exists, cases)
         if case.type in [*matrix.INTEGERS, "f32", "f64"] and case.type != "u128"
         if not ir.becomes_exact_loop(case)
-        if case.op in ["add", "sub", "min", "max"] + integers * (case.type in matrix.INTEGERS)
+        if case.op in numbers + integers * (case.type in matrix.INTEGERS)
     ]
 
 
 def builtin_call(case):
-    name = {"load": "load_n", "store": "store_n", "exchange": "exchange_n"}.get(case.op)
+    names = {"load": "load_n", "store": "store_n", "exchange": "exchange_n"}
+    name = (names | {"add_exact": "fetch_add"}).get(case.op)
     arguments = (
         ["cell"] + ["operand.value"] * (case.op != "load") + [f"__ATOMIC_{case.order.upper()}"]
     )

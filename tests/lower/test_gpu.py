@@ -64,6 +64,7 @@ def test_operations_beyond_the_matrix(sm):
     assert outcome("fsub_f32", "I", [5000], [3]) == (5000 - 3 * THREADS,)  # subnormals, as bits
     assert outcome("pointers", "Q", [5], [2**40], {}) == (2**40 + 1,)
     assert outcome("local", "H", [65535], [3], {}) == (2,)
+    assert outcome("local_by_call", "H", [65535], [3], {}) == (5,)
 
 
 def test_a_signed_128_bit_min():

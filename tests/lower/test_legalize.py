@@ -5,6 +5,8 @@ import re
 from pathlib import Path
 
 import pytest
+from model.checker.machine import Machine
+from model.checker.ptx import Module
 from support import compilers, matrix, toolchain
 from support.matrix import Case
 
@@ -14,6 +16,7 @@ HERE = Path(__file__).parent
 NATIVE_ATOMICS = re.compile(
     r"^ +(%\S+ = )?(load atomic|store atomic|atomicrmw|cmpxchg|fence)", re.M
 )
+LEFT_TO_LLC = re.compile(r".* atomic volatile .* addrspace\(1\) \S+ monotonic.*")
 
 
 def legalize(source, sm, folder, *options):
@@ -22,7 +25,7 @@ def legalize(source, sm, folder, *options):
         source = tools.write(folder / "input.ll", ir.TRIPLE + source)
     output = folder / "legal.ll"
     toolchain.run(tools.legalizer("address"), source, "--arch", f"sm_{sm}", "-o", output, *options)
-    assert not NATIVE_ATOMICS.search(output.read_text())
+    assert not NATIVE_ATOMICS.search(LEFT_TO_LLC.sub("", output.read_text()))
     return output
 
 
@@ -80,7 +83,7 @@ def test_operations_beyond_the_matrix_become_ordered_loops(sm, tmp_path):
     found = compiled(HERE / "beyond_matrix.ll", sm, tmp_path, level=0)
     orders = {"usub_sat_i8": "seq_cst", "usub_cond_i64": "acq_rel", "fmax_v2f16": "release"}
     orders |= {"fminimum_v2f32": "acquire", "fadd_v4f16": "relaxed", "fsub_f32": "seq_cst"}
-    assert set(found) == {*orders, "pointers", "local"}
+    assert set(found) == {*orders, "pointers", "local", "local_by_call", "add_anywhere"}
     for name, order in orders.items():
         reference.check_ordering(found[name], Case("add", "u32", "fetch", order), sm)
         assert any(".global.cas." in opcode for opcode in found[name])
@@ -138,17 +141,23 @@ end:"""
         ("load atomic i32, ptr addrspace(4) %constant acquire, align 4", "", []),
         ("atomicrmw or ptr addrspace(7) %peer, i32 1 acquire", "", ["atom.acquire.sys.or.b32"]),
         ("load atomic i32, ptr %p unordered, align 4", "", ["ld.relaxed.sys.b32"]),
+        (MAYBE_LOCAL + ADD, "", ["atom.relaxed.cta.add.u32"]),
         (
-            'load atomic volatile i32, ptr %p syncscope("singlethread") monotonic, align 4',
-            "ptx_kernel",
-            ["ld.relaxed.cta.global.b32"],
+            'atomicrmw volatile add ptr %p, i32 1 syncscope("singlethread") monotonic',
+            "",
+            ["atom.relaxed.cta.add.u32"],
+        ),
+        (
+            'load atomic volatile i32, ptr %p syncscope("block") monotonic, align 4',
+            "",
+            ["ld.relaxed.sys.b32"],
         ),
         (MAYBE_LOCAL + ADD.replace("block", "singlethread"), "", []),
         ("%q = alloca i32\natomicrmw volatile add ptr %q, i32 1 seq_cst", "", []),
         (
             "store atomic <2 x ptr> zeroinitializer, ptr %p release, align 16",
             "",
-            ["st.release.sys.b128"],
+            ["fence.acq_rel.cta", "st.release.sys.b128"],
         ),
     ],
 )
@@ -156,6 +165,78 @@ def test_address_spaces_and_special_forms(body, kind, opcodes, tmp_path):
     spaces = "ptr addrspace(5) %local, ptr addrspace(4) %constant, ptr addrspace(7) %peer"
     source = SHARED + one_function(body, f"ptr %p, i1 %c, {spaces}", kind)
     assert compiled(source, 90, tmp_path, level=0, ptx=84)["f"] == opcodes
+
+
+def run_in(space, function, arguments):
+    """The result, the cell's surroundings afterwards, and the accesses."""
+    machine = Machine(bytearray(range(100, 124)), space, lambda _: None)
+    results = machine.call(function, [8, *arguments])
+    return results, machine.memory, [access.operation for access in machine.accesses]
+
+
+@pytest.mark.parametrize("sm", [61, 90])
+def test_a_generic_pointer_may_turn_out_to_be_local(sm, tmp_path):
+    """There the ISA defines neither an atom nor an order on ld and st."""
+    cases = [
+        case._replace(space="generic", scope="device")
+        for case in ir.sample(sm, 1, seed=sm)
+        if case.type in ("u8", "i16", "u32", "i64", "f32")
+    ]
+    loop = "%old = atomicrmw usub_sat ptr %cell, i32 %value seq_cst\nret i32 %old"
+    source = "".join(map(ir.function, cases))
+    source += f"define i32 @loop(ptr %cell, i32 %expected, i32 %value) {{\n{loop}\n}}"
+    ptx = tools.compile_ir(legalize(source, sm, tmp_path), sm)
+    tools.check_assembles(ptx, sm, ["-c"])
+    module = Module(ptx.read_text())
+    for name, op, size in [
+        ("loop", "", 4),
+        *((c.name, c.op, matrix.size_of(c.type)) for c in cases),
+    ]:
+        arguments = [int.from_bytes(bytes(range(108, 108 + size)), "little"), 77]
+        *outcome, atomics = run_in("global", module[name], arguments)
+        assert {access.order for access in atomics} - {"weak", "sc"}, name
+        for space in ["local"] + ["const"] * (op == "load"):
+            *own, accesses = run_in(space, module[name], arguments)
+            assert own == outcome, name
+            assert {access.order for access in accesses} <= {"weak", "sc"}, name
+
+
+LD, ST = "ld.mmio.relaxed.sys.global.b32", "st.mmio.relaxed.sys.global.b32"
+
+
+@pytest.mark.parametrize(
+    ("sm", "ptx", "op", "order", "opcodes"),
+    [
+        (70, 82, "load", "monotonic", [LD]),
+        (90, 82, "store", "monotonic", [ST]),
+        (90, 82, "load", 'syncscope("singlethread") unordered', [LD]),
+        (90, 82, "load", 'syncscope("device") acquire', [LD, "fence.acq_rel.gpu"]),
+        (90, 82, "load", "seq_cst", ["fence.sc.sys", LD, "fence.acq_rel.sys"]),
+        (90, 82, "store", "release", ["fence.acq_rel.sys", ST]),
+        (90, 82, "store", "seq_cst", ["fence.sc.sys", ST]),
+        (90, 78, "store", "monotonic", ["st.volatile.global.b32"]),
+        (61, 82, "load", "acquire", ["ld.volatile.global.b32", "membar.sys"]),
+    ],
+)
+def test_a_volatile_access_stays_mmio(sm, ptx, op, order, opcodes, tmp_path):
+    """Only llc is told the PTX version."""
+    body = f"{op} atomic volatile float{' 1.0' * (op == 'store')}, ptr %p {order}, align 4"
+    module = legalize(one_function(body, kind="ptx_kernel"), sm, tmp_path)
+    output = tools.compile_ir(module, sm, ptx=ptx)
+    compilers.assemble(output, sm)
+    assert tools.instructions_by_function(output)["f"] == opcodes
+
+
+@pytest.mark.parametrize(
+    ("mode", "is_exact"),
+    [(None, True), ("ieee,ieee", True), ("preserve-sign,ieee", True), ("preserve-sign", False)],
+)
+@pytest.mark.parametrize("op", ["fadd", "fsub"])
+def test_floats_keep_subnormals_unless_their_function_flushes(op, mode, is_exact, tmp_path):
+    attribute = f'"denormal-fp-math-f32"="{mode}"' if mode else ""
+    source = one_function(f"atomicrmw {op} ptr %p, float %v monotonic", "ptr %p, float %v")
+    text = legalize(source.replace(") {", f") {attribute} {{"), 90, tmp_path).read_text()
+    assert (".cas.b32" in text) == is_exact
 
 
 def test_short_shared_pointers(tmp_path):
@@ -229,11 +310,6 @@ def test_text_and_bitcode_go_in_and_out(tmp_path):
         ("atomicrmw add ptr addrspace(4) null, i32 1 seq_cst", 90, "cannot be written"),
         ("atomicrmw add ptr addrspace(7) null, i32 1 seq_cst", 80, "no clusters"),
         ("atomicrmw add ptr addrspace(6) null, i32 1 seq_cst", 90, "has no atomics"),
-        (
-            'atomicrmw volatile add ptr %p, i32 1 syncscope("singlethread") monotonic',
-            90,
-            "drop volatile",
-        ),
     ],
 )
 def test_what_cannot_be_lowered_is_named_and_nothing_is_written(instruction, sm, cause, tmp_path):
@@ -244,17 +320,6 @@ def test_what_cannot_be_lowered_is_named_and_nothing_is_written(instruction, sm,
     assert (result.returncode, result.stdout, output.read_text()) == (1, "", "earlier work")
     for part in ("in function @f:", instruction, cause):
         assert part in result.stderr
-
-
-@pytest.mark.parametrize(
-    "body",
-    [MAYBE_LOCAL + ADD, "%own = alloca i32\n" + LOOP.format(ADD).replace("%next,", "%own,")],
-)
-def test_a_pointer_that_is_local_on_some_paths_is_refused(body):
-    source = ir.TRIPLE + one_function(body, "ptr %p, i1 %c", "ptx_kernel")
-    result = toolchain.attempt(tools.legalizer("address"), "-", "--arch", "90", input=source)
-    assert (result.returncode, result.stdout) == (1, "")
-    assert "local memory on some paths" in result.stderr
 
 
 UNDOMINATED = one_function("%a = add i32 %b, 1\n%b = add i32 %a, 1")

@@ -19,8 +19,8 @@ PLACES_IN = {
     "shared": ("shared",),
     "shared::cta": ("shared",),
     "shared::cluster": ("shared", "remote"),
-    "local": (),
-    "const": (),
+    "local": ("local",),
+    "const": ("const",),
 }
 
 
