@@ -76,33 +76,18 @@ static void emit_bitwise(emitter *ptx, int op, int type) {
     }
 }
 
-static void emit_integer(emitter *ptx, int op, int type) {
-    switch (op) {
-    case SATOM_OP_ADD:
-    case SATOM_OP_SUB:
-        emit_sum(ptx, op, type, LOCAL_PREFIX "value", LOCAL_PREFIX "value_hi");
-        break;
-    case SATOM_OP_MUL:
-        emit_product(ptx, type);
-        break;
-    case SATOM_OP_MIN:
-    case SATOM_OP_MAX:
-        emit_integer_extreme(ptx, op, type);
-        break;
-    case SATOM_OP_INC:
-        emit_sum(ptx, SATOM_OP_ADD, type, "1", "0");
-        emit_less(ptx, type, "old", "value");
-        for (int i = 0; i < register_count(type); i++)
-            emit(ptx, "selp.b~d ^new~s, ^new~s, 0, ^p;", working_bits(type), halves[i], halves[i]);
-        break;
-    case SATOM_OP_DEC: /* 0 wraps round to the top, so one comparison serves both bounds */
-        emit_sum(ptx, SATOM_OP_SUB, type, "1", "0");
-        emit_less(ptx, type, "new", "value");
-        emit_select(ptx, type, "new", "value");
-        break;
-    default:
-        emit_bitwise(ptx, op, type);
-    }
+static void emit_increment(emitter *ptx, int type) {
+    emit_sum(ptx, SATOM_OP_ADD, type, "1", "0");
+    emit_less(ptx, type, "old", "value");
+    for (int i = 0; i < register_count(type); i++)
+        emit(ptx, "selp.b~d ^new~s, ^new~s, 0, ^p;", working_bits(type), halves[i], halves[i]);
+}
+
+/* 0 wraps round to the top, so one comparison serves both bounds. */
+static void emit_decrement(emitter *ptx, int type) {
+    emit_sum(ptx, SATOM_OP_SUB, type, "1", "0");
+    emit_less(ptx, type, "new", "value");
+    emit_select(ptx, type, "new", "value");
 }
 
 /* Works on the bits, so that every width and target orders zeros and NaNs alike. */
@@ -159,23 +144,63 @@ static void emit_halves(emitter *ptx, const access_spec *access, const char *ver
     emit(ptx, "mov.b32 ^new, {^x0, ^x1};");
 }
 
-static void emit_float(emitter *ptx, const access_spec *access) {
-    const int op = access->op == SATOM_OP_ADD_EXACT ? SATOM_OP_ADD : access->op;
-    if (op != SATOM_OP_ADD && op != SATOM_OP_SUB && op != SATOM_OP_MUL)
-        emit_float_extreme(ptx, op, access->type);
-    else if (SATOM_BYTES(SATOM_COMPONENT_TYPE(access->type)) == 2)
+/* `op` is add, sub or mul. */
+static void emit_rounded(emitter *ptx, const access_spec *access, int op) {
+    if (SATOM_BYTES(SATOM_COMPONENT_TYPE(access->type)) == 2)
         emit_halves(ptx, access, op_word(op));
     else
         emit(ptx, "~s.rn.f~d ^new, ^old, ^value;", op_word(op), working_bits(access->type));
 }
 
 void emit_arithmetic(emitter *ptx, const access_spec *access) {
-    if (!SATOM_IS_ARITHMETIC(access->op))
-        for (int i = 0; i < register_count(access->type); i++)
-            emit(ptx, "mov.b~d ^new~s, ^value~s;", working_bits(access->type), halves[i],
-                 halves[i]);
-    else if (SATOM_IS_FLOAT(access->type))
-        emit_float(ptx, access);
-    else
-        emit_integer(ptx, access->op, access->type);
+    const int op = access->op;
+    const int type = access->type;
+    switch ((satom_op)op) {
+    case SATOM_OP_LOAD:
+    case SATOM_OP_FENCE:
+        break;
+    case SATOM_OP_STORE:
+    case SATOM_OP_EXCHANGE:
+    case SATOM_OP_CAS:
+        for (int i = 0; i < register_count(type); i++)
+            emit(ptx, "mov.b~d ^new~s, ^value~s;", working_bits(type), halves[i], halves[i]);
+        break;
+    case SATOM_OP_ADD:
+    case SATOM_OP_SUB:
+        if (SATOM_IS_FLOAT(type))
+            emit_rounded(ptx, access, op);
+        else
+            emit_sum(ptx, op, type, LOCAL_PREFIX "value", LOCAL_PREFIX "value_hi");
+        break;
+    case SATOM_OP_ADD_EXACT:
+        emit_rounded(ptx, access, SATOM_OP_ADD);
+        break;
+    case SATOM_OP_MUL:
+        if (SATOM_IS_FLOAT(type))
+            emit_rounded(ptx, access, op);
+        else
+            emit_product(ptx, type);
+        break;
+    case SATOM_OP_MIN:
+    case SATOM_OP_MAX:
+    case SATOM_OP_MINIMUM:
+    case SATOM_OP_MAXIMUM:
+        if (SATOM_IS_FLOAT(type))
+            emit_float_extreme(ptx, op, type);
+        else
+            emit_integer_extreme(ptx, op, type);
+        break;
+    case SATOM_OP_AND:
+    case SATOM_OP_OR:
+    case SATOM_OP_XOR:
+    case SATOM_OP_NAND:
+        emit_bitwise(ptx, op, type);
+        break;
+    case SATOM_OP_INC:
+        emit_increment(ptx, type);
+        break;
+    case SATOM_OP_DEC:
+        emit_decrement(ptx, type);
+        break;
+    }
 }

@@ -3,25 +3,6 @@
 #include "formats.h"
 #include "inline_asm.h"
 
-static const char *cuda_type(int type) {
-    switch (type) {
-    case SATOM_I64:
-        return "long long";
-    case SATOM_U64:
-        return "unsigned long long";
-    case SATOM_U128:
-        return "ulonglong2";
-    case SATOM_F32X2:
-        return "float2";
-    case SATOM_F32X4:
-        return "float4";
-    case SATOM_F64X2:
-        return "double2";
-    default:
-        return short_c_type(type);
-    }
-}
-
 /* No constraint takes a struct, so its bits are copied to and from integers. */
 static int is_struct(int type) {
     return type == SATOM_U128 || (SATOM_COMPONENTS(type) > 1 && SATOM_BYTES(type) > 4);

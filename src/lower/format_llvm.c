@@ -3,7 +3,7 @@
 #include "inline_asm.h"
 
 /* bf16 travels as its bits, because llc 14 cannot pass a bfloat. */
-static const char *llvm_type(int type) {
+static const char *llvm_type(satom_type type) {
     switch (type) {
     case SATOM_F16:
         return "half";
@@ -21,11 +21,23 @@ static const char *llvm_type(int type) {
         return "<4 x float>";
     case SATOM_F64X2:
         return "<2 x double>";
-    default:
-        return SATOM_BYTES(type) == 1    ? "i8"
-               : SATOM_BYTES(type) == 16 ? "i128"
-                                         : llvm_register_type(type);
+    case SATOM_I8:
+    case SATOM_U8:
+        return "i8";
+    case SATOM_I16:
+    case SATOM_U16:
+    case SATOM_BF16:
+        return "i16";
+    case SATOM_I32:
+    case SATOM_U32:
+        return "i32";
+    case SATOM_I64:
+    case SATOM_U64:
+        return "i64";
+    case SATOM_U128:
+        return "i128";
     }
+    return NULL;
 }
 
 static const char *pointer_type(int space, int opaque) {

@@ -7,7 +7,7 @@ static const char *c_type(int type) {
         return "satom_atomic_b128";
     if (SATOM_BYTES(type) == 8 && type != SATOM_F64)
         return type == SATOM_I64 ? "satom_atomic_i64" : "satom_atomic_u64";
-    return short_c_type(type);
+    return cuda_type(type);
 }
 
 /* Spelt as in names.h, which may then be included later and define them again. */

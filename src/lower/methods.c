@@ -312,7 +312,8 @@ static void emit_private(emitter *ptx, const access_spec *access, const operands
         emit_private_update(ptx, access, names);
 }
 
-static const char *sign_bits(int type) {
+/* Of every component that shares a register; null for an integer. */
+static const char *sign_bits(satom_type type) {
     switch (type) {
     case SATOM_F16:
     case SATOM_BF16:
@@ -323,10 +324,23 @@ static const char *sign_bits(int type) {
     case SATOM_F32:
         return "0x80000000";
     case SATOM_F64:
+    case SATOM_F64X2:
         return "0x8000000000000000";
-    default:
+    case SATOM_F32X2:
+    case SATOM_F32X4:
         return "0x8000000080000000";
+    case SATOM_I8:
+    case SATOM_U8:
+    case SATOM_I16:
+    case SATOM_U16:
+    case SATOM_I32:
+    case SATOM_U32:
+    case SATOM_I64:
+    case SATOM_U64:
+    case SATOM_U128:
+        break;
     }
+    return NULL;
 }
 
 static void emit_native_sub(emitter *ptx, const access_spec *access, const operands *names) {
@@ -347,7 +361,7 @@ static void emit_native_sub(emitter *ptx, const access_spec *access, const opera
 }
 
 void emit_access(emitter *ptx, const access_spec *access, const operands *names) {
-    switch (access->method) {
+    switch ((satom_method)access->method) {
     case SATOM_METHOD_PRIVATE:
         emit_private(ptx, access, names);
         break;
@@ -375,8 +389,15 @@ void emit_access(emitter *ptx, const access_spec *access, const operands *names)
     case SATOM_METHOD_BY_SPACE:
         emit_store_by_space(ptx, access, names);
         break;
-    default: /* SATOM_METHOD_CAS_LOOP and SATOM_METHOD_WORD_CAS */
+    case SATOM_METHOD_CAS_LOOP:
+    case SATOM_METHOD_WORD_CAS:
         emit_cas_loop(ptx, access, names, (fence_spec){0});
+        break;
+    case SATOM_REFUSED_SYSTEM_SCOPE:
+    case SATOM_REFUSED_WIDE_ACCESS:
+    case SATOM_REFUSED_WIDE_UPDATE:
+    case SATOM_REFUSED_WIDE_SYSTEM_SCOPE:
+        break; /* a refusal is never rendered */
     }
 }
 

@@ -63,9 +63,10 @@ static unsigned access_notes(const satom_lower_request *request, const access_sp
     return notes;
 }
 
+/* For a refusal, the reason leads up to the target that would serve. */
 static const char *reason_for_method(const satom_lower_request *request,
                                      const access_spec *access) {
-    switch (access->method) {
+    switch ((satom_method)access->method) {
     case SATOM_METHOD_PRIVATE:
         return "no other thread takes part, so ordinary code serves";
     case SATOM_METHOD_NATIVE:
@@ -90,9 +91,18 @@ static const char *reason_for_method(const satom_lower_request *request,
     case SATOM_METHOD_BY_SPACE:
         return "before sm_70 a plain store can be lost to an update of shared memory, so there it "
                "is an exchange";
-    default:
+    case SATOM_METHOD_CAS_LOOP:
         return "the target has no instruction for it, so a compare-and-swap loop serves";
+    case SATOM_REFUSED_SYSTEM_SCOPE:
+        return "the target updates memory at device scope only; use that scope, or";
+    case SATOM_REFUSED_WIDE_ACCESS:
+        return "the target has no 16-byte load or store; use a narrower type, or";
+    case SATOM_REFUSED_WIDE_UPDATE:
+        return "the target has no 16-byte compare-and-swap; use a narrower type, or";
+    case SATOM_REFUSED_WIDE_SYSTEM_SCOPE:
+        return "this PTX version has no 16-byte access at system scope; use device scope, or";
     }
+    return NULL;
 }
 
 static satom_lower_plan plan_for(const satom_lower_request *request,
@@ -130,19 +140,6 @@ static satom_lower_plan plan_for(const satom_lower_request *request,
     return plan;
 }
 
-static const char *reason_for_refusal(int method) {
-    switch (method) {
-    case SATOM_REFUSED_SYSTEM_SCOPE:
-        return "the target updates memory at device scope only; use that scope, or";
-    case SATOM_REFUSED_WIDE_ACCESS:
-        return "the target has no 16-byte load or store; use a narrower type, or";
-    case SATOM_REFUSED_WIDE_UPDATE:
-        return "the target has no 16-byte compare-and-swap; use a narrower type, or";
-    default:
-        return "this PTX version has no 16-byte access at system scope; use device scope, or";
-    }
-}
-
 static text open_refusal(const satom_lower_request *request, satom_lower_error *error) {
     text message = open_message(error);
     put(&message, "cannot lower ");
@@ -156,10 +153,10 @@ static void put_need(text *out, satom_target target, satom_target need) {
     put(out, " PTX ISA ~v or later", at_least(need.ptx, satom_lowest_ptx(need.sm)));
 }
 
-static satom_lower_status refuse_target(const satom_lower_request *request, int method,
+static satom_lower_status refuse_target(const satom_lower_request *request, const char *why,
                                         satom_lower_error *error) {
     text message = open_refusal(request, error);
-    put(&message, ": ~s", reason_for_refusal(method));
+    put(&message, ": ~s", why);
     put_need(&message, request->target,
              satom_request_needs(request->op, request->type, request->scope));
     return SATOM_LOWER_REFUSED;
@@ -189,7 +186,7 @@ satom_lower_status lower(const satom_lower_request *asked, lowering *result,
         return SATOM_LOWER_INVALID;
     result->sequence = sequence_for(request);
     if (SATOM_IS_REFUSAL(result->sequence.access.method))
-        return refuse_target(request, result->sequence.access.method, error);
+        return refuse_target(request, reason_for_method(request, &result->sequence.access), error);
     result->plan = plan_for(request, &result->sequence);
     if (request->target.sm != asked->target.sm)
         result->plan.notes |= SATOM_LOWER_NOTE_UNKNOWN_TARGET;

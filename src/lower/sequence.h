@@ -5,6 +5,10 @@
 
 #include <satom/lower.h>
 
+/* The switches that choose PTX by operation, type or method have no default. A new row of names.h
+ * or rules.h then stops the build, by name, at each place that must learn of it. */
+#pragma GCC diagnostic error "-Wswitch"
+
 typedef struct fence_spec {
     int order; /* 0 for no fence */
     int scope;
@@ -27,7 +31,8 @@ typedef struct access_spec {
     /* Around each arithmetic atom or red; see satom_repair_for(). */
     fence_spec repair_before;
     fence_spec repair_after;
-    fence_spec optimizer_fence; /* before each write that has no other; see satom_optimizer_fence() */
+    /* Before each write that has no other; see satom_optimizer_fence(). */
+    fence_spec optimizer_fence;
 } access_spec;
 
 /* A fence operation is `before` alone. */

@@ -1,6 +1,7 @@
 """ptxas can lose an order that the PTX has, and what it loses depends on the GPU that it assembles
 for. This reads its output, for each PTX target on that GPU and on later ones."""
 
+import itertools
 import re
 
 import pytest
@@ -74,19 +75,24 @@ def cuda_kernel(case, type_, call):
     }}\n"""
 
 
-def compiled_cuda(source, sm, stem):
-    front_end = f"nvcc-{13 if sm in ONLY_IN_CUDA_13 else 12}"
+def compiled_cuda(source, sm, stem, front_end=None):
+    front_end = front_end or f"nvcc-{13 if sm in ONLY_IN_CUDA_13 else 12}"
     return compilers.compile_ptx(front_end, sm, source, stem, ["-DSATOM_NO_WARP_COMBINING"])
 
 
-def header_module(cases, sm, folder):
+def header_module(cases, sm, folder, front_end=None):
     source = "#include <satom/atomic.h>\n"
     for case in cases:
         result = "old = " * (case.form == "fetch" and case.op != "cas")
         source += cuda_kernel(
             case, matrix.c_type(case.type), result + case.call("cell", "value", "&old")
         )
-    return compiled_cuda(source, sm, folder / f"header-{sm}")
+    return compiled_cuda(source, sm, folder / f"header-{sm}", front_end)
+
+
+def nvrtc_module(cases, sm, folder):
+    """As a kernel that is compiled at run time."""
+    return header_module(cases, sm, folder, "nvrtc-12")
 
 
 def cuda_module(cases, sm, folder):
@@ -148,6 +154,7 @@ def test_orders_reach_the_machine_code(sm, ptx, gpu, tmp_path):
         json_module,
         llvm_module,
         legalized_module,
+        pytest.param(nvrtc_module, marks=pytest.mark.slow),
         pytest.param(cuda_module, marks=pytest.mark.slow),
         pytest.param(library_module, marks=pytest.mark.slow),
     ],
@@ -155,7 +162,8 @@ def test_orders_reach_the_machine_code(sm, ptx, gpu, tmp_path):
 def test_each_route_keeps_its_orders_from_sm_75_to_sm_90(route, tmp_path):
     spaces = ["shared", "generic"] + ["unnamed"] * (route is header_module)
     cases = ordered_updates(LOOPS, spaces)
-    cases = list(filter(ir.exists, cases)) if route is legalized_module else cases
+    if route is legalized_module:
+        cases = list(filter(ir.exists, cases + ordered_updates([("add_exact", "f32")])))
     assert without_their_order(cases, route(cases, 75, tmp_path), 90, ["-c"]) == []
 
 
@@ -177,6 +185,11 @@ def test_without_the_extra_fences_orders_would_be_lost(sm, tmp_path):
     assert wrong >= {("add", "shared"), ("max", "shared"), ("add", "generic")}
 
 
+def targets_up_to(gpu):
+    """CUDA 13 calls sm_101 sm_110, and CUDA 12 does not know sm_88."""
+    return [sm for sm in TARGETS if sm <= gpu and (sm, gpu) != (88, 101)]
+
+
 PAIR_CASES = [case for case in ordered_updates(LOOPS + OTHERS) if case.form == "fetch"]
 PAIR_CASES += [Case("add", "f32", "store", "release", scope="block", space="shared")]
 
@@ -196,8 +209,7 @@ def modules_by_target(tmp_path_factory):
 @pytest.mark.slow
 @pytest.mark.parametrize("gpu", TARGETS)
 def test_every_target_keeps_its_orders_on_every_later_gpu(gpu, modules_by_target):
-    # CUDA 13 calls sm_101 sm_110, and CUDA 12 does not know sm_88.
-    targets = [sm for sm in TARGETS if sm <= gpu and (sm, gpu) != (88, 101)]
+    targets = targets_up_to(gpu)
     modules = {prefix: file for sm in targets for prefix, file in modules_by_target[sm].items()}
     found = listings(list(modules.values()), gpu)
     assert [
@@ -206,6 +218,31 @@ def test_every_target_keeps_its_orders_on_every_later_gpu(gpu, modules_by_target
         for case in PAIR_CASES
         if not keeps_its_order(case, found[prefix + case.name], gpu)
     ] == []
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("gpu", TARGETS)
+def test_loads_stores_and_fences_keep_their_orders_on_every_later_gpu(gpu, tmp_path):
+    cases = [
+        Case(op, type_, form, order, space="global")
+        for op, type_, form, orders in [
+            ("load", "u32", "fetch", ["acquire", "seq_cst"]),
+            ("store", "u32", "store", ["release", "seq_cst"]),
+            ("fence", "", "fetch", ["acquire", "release", "seq_cst"]),
+        ]
+        for order in orders
+    ]
+    modules = {sm: lowered_module(cases, sm, tmp_path) for sm in targets_up_to(gpu)}
+    for sm, module in modules.items():
+        module.write_text(module.read_text().replace("case__", f"sm{sm}_case__"))
+    found = listings(list(modules.values()), gpu)
+    for sm, case in itertools.product(modules, cases):
+        sass = found[f"sm{sm}_{case.name}"]
+        before, *rest = re.split(r"\b(?:LD|ST)G?\.E", sass, maxsplit=1)
+        if case.order != "acquire":
+            assert re.search(r"MEMBAR\S*\.(GL|GPU)", before), (sm, case)
+        if case.op != "store" and case.order != "release":
+            assert ("MEMBAR" if gpu < 70 else "CCTL.IVALL") in [before, *rest][-1], (sm, case)
 
 
 @pytest.mark.full

@@ -36,8 +36,10 @@ SATOM_HOST_INLINE int satom_host_order(int order) {
             return __atomic_fetch_and(cell, operand, order);                                       \
         case SATOM_OP_OR:                                                                          \
             return __atomic_fetch_or(cell, operand, order);                                        \
-        default:                                                                                   \
+        case SATOM_OP_XOR:                                                                         \
             return __atomic_fetch_xor(cell, operand, order);                                       \
+        default: /* see satom_host_is_native() */                                                  \
+            __builtin_unreachable();                                                               \
         }                                                                                          \
     }
 SATOM_HOST_BUILTINS(satom_host_builtin_8, satom_u8)
@@ -46,6 +48,7 @@ SATOM_HOST_BUILTINS(satom_host_builtin_32, satom_u32)
 SATOM_HOST_BUILTINS(satom_host_builtin_64, satom_u64)
 #undef SATOM_HOST_BUILTINS
 
+/* What is not listed here is a CAS loop around satom_apply(). */
 SATOM_HOST_INLINE int satom_host_is_native(int op, int type) {
     if (SATOM_BYTES(type) == 16)
         return op == SATOM_OP_LOAD || op == SATOM_OP_CAS;

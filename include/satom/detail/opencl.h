@@ -20,10 +20,13 @@ SATOM_OPENCL_WORD(__global, ulong, long, atom)
 SATOM_OPENCL_WORD(__local, ulong, long, atom)
 #endif
 
+/* What is not listed here is a CAS loop around satom_apply(). */
 SATOM_INLINE int satom_opencl_is_native(int op, int type) {
-    return !SATOM_IS_ARITHMETIC(op) ||
-           (SATOM_IS_INTEGER(type) && op != SATOM_OP_MUL && op != SATOM_OP_NAND &&
-            op != SATOM_OP_INC && op != SATOM_OP_DEC);
+    if (!SATOM_IS_ARITHMETIC(op))
+        return 1;
+    return SATOM_IS_INTEGER(type) &&
+           (op == SATOM_OP_ADD || op == SATOM_OP_SUB || op == SATOM_OP_AND || op == SATOM_OP_OR ||
+            op == SATOM_OP_XOR || op == SATOM_OP_MIN || op == SATOM_OP_MAX);
 }
 
 /* PoCL 3.1 takes a load from one address to give all of a group's items the same value, and keeps

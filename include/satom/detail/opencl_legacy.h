@@ -67,9 +67,11 @@ SATOM_INLINE satom_u32 satom_opencl_add_f32(__global void *cell, satom_u32 opera
         case SATOM_OP_MIN:                                                                         \
             return is_signed ? (Word)prefix##_min(signed_cell, (Signed)operand)                    \
                              : prefix##_min(cell, operand);                                        \
-        default:                                                                                   \
+        case SATOM_OP_MAX:                                                                         \
             return is_signed ? (Word)prefix##_max(signed_cell, (Signed)operand)                    \
                              : prefix##_max(cell, operand);                                        \
+        default: /* see satom_opencl_is_native() */                                                \
+            __builtin_unreachable();                                                               \
         }                                                                                          \
     }
 

@@ -231,6 +231,7 @@ SATOM_DEVICE_INLINE void repair_after([[maybe_unused]] satom_u64 at) {
 template <int Op, int Type, class Q, bool HasResult = true>
 SATOM_DEVICE_INLINE satom_bits instruction(satom_u64 at, satom_bits operand = {},
                                            satom_bits expected = {}) {
+    static_assert(satom_instruction_needs(Op, Type).sm != 0, "rules.h has no such instruction");
     constexpr int key = satom_instruction_key(Op, Type);
     constexpr bool is_volatile = !Q::order && (Op == SATOM_OP_LOAD || Op == SATOM_OP_STORE);
     constexpr int order = is_volatile ? volatile_order : Q::order;
