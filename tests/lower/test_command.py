@@ -34,7 +34,7 @@ def test_the_defaults_are_seq_cst_device_generic_and_ptx():
 @pytest.mark.parametrize(
     ("arch", "opcodes"),
     [
-        ("sm_70", ["atom.acq_rel.gpu.add.u32"]),
+        ("sm_70", ["fence.acq_rel.cta", "atom.acq_rel.gpu.add.u32"]),
         ("sm_60", ["membar.gl", "atom.gpu.add.u32", "membar.gl"]),
     ],
 )

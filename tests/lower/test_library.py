@@ -150,7 +150,8 @@ def check_run_time_arguments(module, sm, level):
     tools.check_assembles(ptx, sm)
     opcodes = set(reference.synchronizing_instructions(ptx.read_text()))
     for case in matrix.variations("store", "u32", "store", spaces=["shared"]):
-        assert set(reference.synchronizing_instructions(api.render(case, sm))) <= opcodes, case
+        lowered = api.render(case, sm, ptx=max(tools.LIBRARY_PTX, tools.lowest_ptx(sm)))
+        assert set(reference.synchronizing_instructions(lowered)) <= opcodes, case
 
 
 @pytest.mark.parametrize(

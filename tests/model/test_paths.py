@@ -37,7 +37,11 @@ def word(operation):
     return "miss" if missed else operation.instruction
 
 
+def accesses(path):
+    return " ".join(word(each) for each in path.operations if each.instruction != "fence")
+
+
 @pytest.mark.parametrize("asked", CASES, ids=str)
 def test_paths(asked):
     paths = paths_of(asked, sources.from_lowering([asked], 90)[asked], "global")
-    assert {(p.order, " ".join(map(word, p.operations))) for p in paths} == CASES[asked]
+    assert {(path.order, accesses(path)) for path in paths} == CASES[asked]
