@@ -5,6 +5,7 @@
 
 #include <inttypes.h>
 #include <stdlib.h>
+#include <string.h>
 
 /* A kernel object holds its arguments until it is queued. */
 static blocking_lock arguments_lock;
@@ -123,12 +124,56 @@ static satom_status run(const definition *kernel, const satom_launch_shape *shap
     return status;
 }
 
+/* PoCL loads a kernel once for each block and grid, but finds it again by the block alone, and 3.1
+ * aborts when it so releases the wrong one. Launches that it would confuse take turns, in order. */
+typedef struct turn {
+    const char *name;
+    const satom_launch_shape *shape;
+    struct turn *earlier;
+} turn;
+
+static blocking_lock turns_lock;
+static pthread_cond_t turn_ended = PTHREAD_COND_INITIALIZER;
+static turn *latest_turn;
+
+static bool must_wait(const turn *own) {
+    const satom_launch_shape *shape = own->shape;
+    for (const turn *other = own->earlier; other; other = other->earlier)
+        if (strcmp(other->name, own->name) == 0 &&
+            memcmp(other->shape->block, shape->block, sizeof shape->block) == 0 &&
+            memcmp(other->shape->grid, shape->grid, sizeof shape->grid) != 0)
+            return true;
+    return false;
+}
+
+static satom_status run_in_turn(const definition *kernel, const satom_launch_shape *shape,
+                                const satom_argument *arguments) {
+    satom_lock(&turns_lock);
+    turn own = {kernel->name, shape, latest_turn};
+    latest_turn = &own;
+    while (must_wait(&own))
+        pthread_cond_wait(&turn_ended, &turns_lock.mutex);
+    satom_unlock(&turns_lock);
+
+    const satom_status status = run(kernel, shape, arguments);
+
+    satom_lock(&turns_lock);
+    turn **link = &latest_turn;
+    while (*link != &own)
+        link = &(*link)->earlier;
+    *link = own.earlier;
+    pthread_cond_broadcast(&turn_ended);
+    satom_unlock(&turns_lock);
+    return status;
+}
+
 static satom_status launch(const definition *kernel, satom_stream *stream,
                            const satom_launch_shape *shape, const satom_argument *arguments) {
     (void)stream;
     TRY(satom_opencl_check_process());
     const fenv_t callers = mask_traps();
-    const satom_status status = run(kernel, shape, arguments);
+    const satom_status status =
+        (satom_opencl.is_pocl ? run_in_turn : run)(kernel, shape, arguments);
     restore_traps(&callers);
     return status;
 }

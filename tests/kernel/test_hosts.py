@@ -200,3 +200,32 @@ def test_our_constants_match_the_vendors_header(tmp_path, ours, theirs):
     if "CL/cl.h: No such file" in compiled.stderr:
         pytest.skip("CL/cl.h is missing: install the package opencl-headers")
     assert names and compiled.returncode == 0, compiled.stderr
+
+
+@pytest.mark.slow
+@pytest.mark.opencl
+def test_threads_launch_one_kernel_with_different_grids():
+    api.need_pocl()
+    script = """
+        import threading
+        kernels, together = Kernels("cpu"), threading.Barrier(4)
+        kernels.define("k", '''#include <satom/atomic.h>
+            SATOM_KERNEL void k(SATOM_GLOBAL_PTR(volatile int) x) {
+                for (int i = 0; i < 200; ++i)
+                    (void)x[1];
+                if (satom_thread_index(0) == 0)
+                    satom_store_add(x, 1, SATOM_RELAXED, SATOM_DEVICE);
+            }''')
+        x = kernels.put([0, 0], "i4")
+
+        def launch(first):
+            for blocks in range(first, 801, 4):
+                together.wait()
+                kernels.launch("k", x, grid=(blocks, 1, 1), block=(64, 1, 1))
+
+        threads = [threading.Thread(target=launch, args=[first]) for first in (1, 2, 3, 4)]
+        for step in (threading.Thread.start, threading.Thread.join):
+            for thread in threads:
+                step(thread)
+        print(kernels.get(x)[0])"""
+    assert api.run_script(script, POCL_MAX_PTHREAD_COUNT=4) == [str(sum(range(801)))]
