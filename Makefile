@@ -23,7 +23,7 @@ WITH_PYTHON := -DSATOM_PYTHON="$(abspath $(VENV))/python"
 # These reach their programs through the environment, so no shell or sub-make parses them.
 MAKEOVERRIDES =
 unexport FILE FILTER PREFIX
-export SATOM_FILE := $(or $(value FILE),LICENSE)
+export SATOM_FILE := $(value FILE)
 export SATOM_FILTER := $(value FILTER)
 export SATOM_PREFIX := $(value PREFIX)
 
@@ -36,7 +36,7 @@ all: $(CMAKE)
 
 demo: $(CMAKE)
 	@$(call build,release,count-bytes)
-	@$(BUILD)/release/bin/count-bytes "$$SATOM_FILE"
+	@$(BUILD)/release/bin/count-bytes $${SATOM_FILE:+"$$SATOM_FILE"}
 
 test: test-programs
 	$(PYTEST) --tier quick
@@ -73,9 +73,9 @@ thread-programs:
 gpu-tests: tools $(CMAKE)
 	@$(call build,release,all tests gpu-tests,$(WITH_PYTHON))
 
-bench: tools $(CMAKE)
+bench: tools $(TOOLS)/cuco.stamp $(CMAKE)
 	@$(call build,release,benchmarks,$(WITH_PYTHON))
-	@$(VENV)/python bench/run.py $(BUILD)/release/bin "$$SATOM_FILTER"
+	@$(VENV)/python bench/run.py -- $(BUILD)/release $(BUILD)/bench "$$SATOM_FILTER"
 
 lint: tools $(CMAKE)
 	@$(call build,release,all,$(WITH_PYTHON))
@@ -101,6 +101,11 @@ $(TOOLS)/python.stamp: scripts/requirements.txt
 	$(PYTHON) -m venv $(TOOLS)/venv
 	$(VENV)/pip install --quiet --requirement $<
 	$(VENV)/pip install --quiet --upgrade --target $(TOOLS)/cccl nvidia-cuda-cccl==13.3.5.0.6
+	@touch $@
+
+# This release of RAFT ships the headers of cuCollections, and the later ones do not.
+$(TOOLS)/cuco.stamp: | $(TOOLS)/python.stamp
+	$(VENV)/pip install --quiet --upgrade --no-deps --target $(TOOLS)/cuco libraft-cu13==25.12.0
 	@touch $@
 
 $(TOOLS)/%.stamp: scripts/conda/%.txt | $(TOOLS)/python.stamp

@@ -1,6 +1,9 @@
+# run.py lists the programs that `make bench` runs.
+
+add_dependencies(benchmarks satom)
+
 add_subdirectory(atomic)
-add_subdirectory(lower)
-add_subdirectory(bulk)
-add_subdirectory(kernel)
-add_subdirectory(python)
-add_subdirectory(map)
+add_subdirectory(compiler/lower)
+add_subdirectory(algorithms)
+add_subdirectory(jit)
+add_subdirectory(bindings/python)

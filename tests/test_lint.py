@@ -11,8 +11,8 @@ from opencl import devices
 from support import compilers, toolchain
 
 FOLDERS = ["bench", "bindings", "examples", "include", "scripts", "src", "tests"]
-# These files lack their samples until tests/docs fills them in.
-SURROUNDINGS = "tests/docs/*/*"
+# The first lack their samples until tests/docs fills them in, and only nvcc compiles cuco.
+NOT_TIDIED = ["tests/docs/*/*", "bench/*/*/cuco.cu"]
 
 # How the name of a header starts, and the package that has it.
 PACKAGES = {
@@ -65,7 +65,7 @@ def test_ruff():
 def test_mypy(tmp_path):
     package, tests = toolchain.ROOT / "bindings/python/satom", toolchain.ROOT / "tests"
     scripts = [file for file in files(".py") if not {package, tests} & set(file.parents)]
-    # Folders are checked apart, as several have a report.py.
+    # Folders are checked apart, as several have a gpu.py.
     for folder in [package, *sorted({file.parent for file in scripts})]:
         sources = [package] if folder == package else folder.glob("*.py")
         toolchain.run(tool("mypy"), f"--cache-dir={tmp_path}", *sources, cwd=toolchain.ROOT)
@@ -112,7 +112,7 @@ def flags_for(file):
 @pytest.mark.parametrize("depth", DEPTHS)
 @pytest.mark.parametrize(
     "file",
-    [file for file in files(".c", ".cl", ".cu", ".cpp") if not file.match(SURROUNDINGS)],
+    [file for file in files(".c", ".cl", ".cu", ".cpp") if not any(map(file.match, NOT_TIDIED))],
     ids=lambda file: str(file.relative_to(toolchain.ROOT)),
 )
 def test_clang_tidy(file, depth):

@@ -3,8 +3,13 @@ satom_add_program(bench-atomic-host GROUPS benchmarks SOURCES host.c)
 if(SATOM_HAS_CUDA)
   # The 16-byte rows need sm_90.
   set(CMAKE_CUDA_ARCHITECTURES 90)
+
+  # The lowering's benchmark links these too.
+  add_library(atomic-timing OBJECT EXCLUDE_FROM_ALL timing.cu with_satom.cu)
+  target_link_libraries(atomic-timing PRIVATE satom::headers)
+
   satom_add_program(bench-atomic-gpu GROUPS benchmarks
-    SOURCES gpu.cu with_satom.cu with_intrinsics.cu with_atomic_ref.cu)
+    SOURCES gpu.cpp with_intrinsics.cu with_atomic_ref.cu LIBRARIES atomic-timing)
   target_compile_definitions(bench-atomic-gpu PRIVATE CONTENDER="atomic_ref")
 
   # The newest packaged libcu++, which `make tools` fetches.

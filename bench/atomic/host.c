@@ -1,11 +1,10 @@
-/* bench-atomic-host: times satom beside the compiler's __atomic builtins, on one thread. Prints a
- * line for each row: its name, and then contender=operations per second. */
-#define _POSIX_C_SOURCE 200809L
-#include <satom/atomic.h>
-#include <stdio.h>
-#include <time.h>
+/* satom beside the compiler's __atomic builtins, on one thread. */
+#define _GNU_SOURCE
+#include "../harness/rows.h"
 
-enum { CELLS = 1024, OPERATIONS = 1 << 20, REPEATS = 15 };
+#include <satom/atomic.h>
+
+enum { CELLS = 1024, OPERATIONS = 1 << 18, REPEATS = 15 };
 
 /* A CAS loop on the builtins, as one would write it for the operations that they lack. */
 #define BUILTIN_LOOP(Type, expression, order)                                                      \
@@ -66,12 +65,13 @@ enum { CELLS = 1024, OPERATIONS = 1 << 20, REPEATS = 15 };
 ROWS(LOOPS)
 
 static double now(void) {
-    struct timespec time;
-    clock_gettime(CLOCK_MONOTONIC, &time);
-    return (double)time.tv_sec + (double)time.tv_nsec * 1e-9;
+    return seconds_on(CLOCK_MONOTONIC);
 }
 
-static int time_row(const char *name, double (*ours)(void), double (*theirs)(void)) {
+static int time_row(const char *name, const char *order, double (*ours)(void),
+                    double (*theirs)(void)) {
+    if (!is_wanted(name))
+        return 0;
     double our_best = 1e9, their_best = 1e9;
     for (int repeat = 0; repeat < REPEATS; ++repeat) {
         const double start = now(), our_sum = ours();
@@ -83,14 +83,17 @@ static int time_row(const char *name, double (*ours)(void), double (*theirs)(voi
         our_best = middle - start < our_best ? middle - start : our_best;
         their_best = end - middle < their_best ? end - middle : their_best;
     }
-    printf("%s satom=%.4g builtin=%.4g\n", name, OPERATIONS / our_best, OPERATIONS / their_best);
+    const double rates[] = {OPERATIONS / our_best / 1e6, OPERATIONS / their_best / 1e6};
+    print_row(name, order, rates, 2);
     return 0;
 }
 
 int main(void) {
     int failed = 0;
+    start_table("Atomics on the host", "M/s", "satom\tbuiltin");
 #define TIME(op, t, Type, o, ours, theirs)                                                         \
-    failed |= time_row(#op " " #t " " #o, ours_##op##_##t##_##o, theirs_##op##_##t##_##o);
+    failed |= time_row(#op " " #t, SATOM_##o == SATOM_RELAXED ? "relaxed" : "seq_cst",             \
+                       ours_##op##_##t##_##o, theirs_##op##_##t##_##o);
     ROWS(TIME)
     return failed;
 }

@@ -36,9 +36,12 @@ std::vector<kernel_entry> &kernels();
 template <class T>
 constexpr bool is_integer = std::is_integral_v<T> || std::is_same_v<T, u128>;
 
+/* Signed integers have rows only for min, as nothing else depends on the sign. */
 template <int Op, class T>
 constexpr bool has_rows =
-    Op == add_one ? std::is_same_v<T, unsigned> : Op != SATOM_OP_OR || is_integer<T>;
+    Op == add_one                                  ? std::is_same_v<T, unsigned>
+    : std::is_integral_v<T> && std::is_signed_v<T> ? Op == SATOM_OP_MIN
+                                                   : Op != SATOM_OP_OR || is_integer<T>;
 
 /* One thread's cells and operands, which the host can replay. */
 struct random_stream {
@@ -156,8 +159,9 @@ void enter_kernels(int type) {
                   Order >) {
         kernels().push_back({Contender::name, Op, type, Order, false, Used,
                              row_kernel<Contender, Op, T, Order, false, Used>});
-        kernels().push_back({Contender::name, Op, type, Order, true, Used,
-                             row_kernel<Contender, Op, T, Order, true, Used>});
+        if constexpr (Contender::serves_shared_memory)
+            kernels().push_back({Contender::name, Op, type, Order, true, Used,
+                                 row_kernel<Contender, Op, T, Order, true, Used>});
     }
 }
 

@@ -8,6 +8,7 @@ namespace {
 
 struct with_atomic_ref {
     static constexpr const char *name = CONTENDER;
+    static constexpr bool serves_shared_memory = true;
 
     /* The 16-byte operations of CUDA 13.0's libcu++ do not compile. */
     template <int Op, class T, int Order>

@@ -20,6 +20,7 @@ __device__ To same_bits(From from) {
 
 struct with_intrinsics {
     static constexpr const char *name = "intrinsic";
+    static constexpr bool serves_shared_memory = true;
 
     template <int Op, class T>
     static constexpr bool exists() {

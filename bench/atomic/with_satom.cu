@@ -7,6 +7,7 @@ namespace {
 
 struct with_satom {
     static constexpr const char *name = "satom";
+    static constexpr bool serves_shared_memory = true;
 
     template <int Op, class T, int Order>
     static constexpr bool has = true;
