@@ -5,5 +5,5 @@ if(NOT OpenMP_C_FOUND)
 endif()
 
 satom_add_program(count-bytes GROUPS tests
-  SOURCES main.c cpu.c $<IF:$<BOOL:${SATOM_HAS_CUDA}>,gpu.cu,no_gpu.c>
-  LIBRARIES OpenMP::OpenMP_C)
+  SOURCES main.c compare.c file.c library.c cpu.c $<IF:$<BOOL:${SATOM_HAS_CUDA}>,gpu.cu,no_gpu.c>
+  LIBRARIES satom::satom OpenMP::OpenMP_C)

@@ -1,4 +1,4 @@
-/* The two places where the bytes can be counted. */
+/* The places where the bytes can be counted, and the ways. */
 #ifndef DEVICES_H
 #define DEVICES_H
 
@@ -8,8 +8,15 @@
 extern "C" {
 #endif
 
-/* A piece of the file, small enough for a group's 32-bit bins. */
+/* A piece of the input, small enough for a group's 32-bit bins. */
 enum { PIECE_BYTES = 64 << 20 };
+
+enum method {
+    LIBRARY,    /* satom_histogram */
+    SCOPED,     /* the header's atomics, as in count.h */
+    PLAIN_LOOP, /* the platform's own atomic add on the totals, for each byte */
+    METHODS
+};
 
 struct tally {
     satom_u64 totals[BYTE_VALUES];
@@ -17,10 +24,17 @@ struct tally {
 };
 
 struct device {
-    char name[300];
-    /* Adds one piece to the tally. Gives NULL, or what went wrong. */
-    const char *(*count)(struct tally *tally, const unsigned char *bytes, size_t size);
+    const char *name; /* as libsatom knows it */
+    char description[256];
+    size_t enough_to_time; /* in bytes, up to a piece */
+    /* Adds one piece to the tally, by SCOPED or PLAIN_LOOP. Gives NULL, or what went wrong. */
+    const char *(*count)(struct tally *tally, enum method method, const unsigned char *bytes,
+                         size_t size);
 };
+
+/* Fills the tally. Gives NULL, or what went wrong. */
+const char *count_with_library(const char *device_name, struct tally *tally,
+                               const unsigned char *bytes, size_t size);
 
 void open_cpu(struct device *device);
 

@@ -1,85 +1,30 @@
-/* count-bytes FILE: draws a histogram of the file's bytes, counted on the GPU if there is one. */
-#include "devices.h"
+/* count-bytes [FILE]: counts bytes by value, on the GPU if there is one, and else on CPU threads.
+ */
+#include "demos.h"
 
-#include <ctype.h>
-#include <errno.h>
 #include <stdio.h>
-#include <string.h>
 
-enum { ROWS = 20, BAR_WIDTH = 50 };
-
-static int fail(const char *subject, const char *cause) {
+int fail(const char *subject, const char *cause) {
     fprintf(stderr, "count-bytes: %s: %s\n", subject, cause);
     return 1;
 }
 
-static void draw_row(const char *label, satom_u64 count, satom_u64 most) {
-    printf("%-10s %12llu ", label, count);
-    for (satom_u64 column = 0; column * most < count * BAR_WIDTH; ++column)
-        putchar('#');
-    putchar('\n');
-}
-
-/* The most frequent values, from the top down. */
-static void draw(struct tally left) {
-    satom_u64 most = 0, others = 0;
-    for (int row = 0; row < BYTE_VALUES; ++row) {
-        int top = 0;
-        for (int value = 1; value < BYTE_VALUES; ++value)
-            top = left.totals[value] > left.totals[top] ? value : top;
-        most = row == 0 ? left.totals[top] : most;
-        char label[16];
-        snprintf(label, sizeof label, isprint(top) ? "0x%02x '%c'" : "0x%02x", top, top);
-        if (row >= ROWS)
-            others += left.totals[top];
-        else if (left.totals[top])
-            draw_row(label, left.totals[top], most);
-        left.totals[top] = 0;
-    }
-    if (others)
-        printf("%-10s %12llu\n", "others", others);
-}
-
 int main(int argc, char **argv) {
-    if (argc != 2) {
-        fputs("usage: count-bytes FILE\n", stderr);
+    if (argc > 2) {
+        fputs("usage: count-bytes [FILE]\n", stderr);
         return 2;
     }
-    FILE *file = fopen(argv[1], "rb");
-    if (!file)
-        return fail(argv[1], strerror(errno));
-
     struct device device;
     const char *why_not = open_gpu(&device);
     if (why_not)
         open_cpu(&device);
-
-    static unsigned char piece[PIECE_BYTES];
-    struct tally tally = {0}, serial = {0};
-    satom_u64 bytes = 0;
-    const char *problem = NULL;
-    while (!problem && !feof(file)) {
-        const size_t size = fread(piece, 1, sizeof piece, file);
-        if (ferror(file)) {
-            problem = strerror(errno);
-            break;
-        }
-        problem = device.count(&tally, piece, size);
-        for (size_t i = 0; i < size; ++i)
-            serial.totals[piece[i]]++;
-        bytes += size;
-    }
-    fclose(file);
-    if (problem)
-        return fail(argv[1], problem);
-
-    draw(tally);
-    printf("\nfile:       %s, %llu bytes\ndevice:     %s", argv[1], bytes, device.name);
+    printf("device:     %s, %s", device.name, device.description);
     if (why_not)
         printf(" (no GPU: %s)", why_not);
-    printf("\nthroughput: %.3g GB/s\n", bytes ? (double)bytes / tally.seconds * 1e-9 : 0);
-    if (memcmp(tally.totals, serial.totals, sizeof tally.totals) != 0)
-        return fail(device.name, "the counts differ from a serial count");
-    puts("check:      ok, equal to a serial count");
-    return 0;
+    puts("\n");
+
+    const int status = argc == 2 ? count_file(&device, argv[1]) : compare_methods(&device);
+    if (status == 0)
+        puts("check:      ok, equal to a serial count");
+    return status;
 }

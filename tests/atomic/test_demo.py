@@ -29,6 +29,14 @@ def test_draws_the_counts(flavour, tmp_path):
     assert "GB/s" in result.stdout
 
 
+def test_without_a_file_it_times_each_method_and_checks_them():
+    result = count()
+    assert result.returncode == 0, result.stderr
+    rows = re.findall(r"^(even|skewed).* [\d.]+( +[\d.]+ +[\d.]+x){2}$", result.stdout, re.M)
+    assert [name for name, _ in rows] == ["even", "skewed"]
+    assert "ok, equal to a serial count" in result.stdout
+
+
 def test_a_file_of_several_pieces(tmp_path):
     (tmp_path / "large").write_bytes(b"ab" * (35 << 20) + b"c")
     assert drawn(count(tmp_path / "large").stdout) == {97: 35 << 20, 98: 35 << 20, 99: 1}
@@ -48,6 +56,7 @@ def test_a_file_that_cannot_be_read(name, cause, tmp_path):
     assert f"{tmp_path / name}: {cause}" in result.stderr
 
 
+@pytest.mark.slow
 def test_make_without_nvcc_keeps_the_file_name_as_text(tmp_path):
     file = tmp_path / 'it\'s $(error a) `b` "c" $HOME; d'
     file.write_bytes(b"zz")
@@ -56,6 +65,7 @@ def test_make_without_nvcc_keeps_the_file_name_as_text(tmp_path):
     assert drawn(result.stdout) == {ord("z"): 2}, result.stderr
     assert "without nvcc" in result.stdout
     assert "Left out" in result.stderr
+    assert "skewed" in toolchain.run("make", "-C", toolchain.ROOT, "demo", *options[:2])
 
 
 def test_make_takes_a_checkout_whose_path_holds_a_space(tmp_path):
@@ -73,3 +83,5 @@ def test_counts_on_the_gpu():
     output = count(file).stdout
     assert "cuda:0" in output
     assert drawn(output)[ord("e")] == file.read_bytes().count(b"e")
+    compared = toolchain.run(toolchain.built("bin/count-bytes"))
+    assert "cuda:0" in compared and "ok, equal to a serial count" in compared
