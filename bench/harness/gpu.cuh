@@ -119,8 +119,9 @@ double seconds(Prepare prepare, Work work) {
     };
     run();
     std::vector<double> times;
-    for (double total = 0; total < 0.01 && times.size() < 25; total += times.back())
-        times.push_back(run());
+    double total = 0;
+    while (total < 0.01 && times.size() < 25)
+        total += times.emplace_back(run());
     check(cudaEventDestroy(start));
     check(cudaEventDestroy(stop));
     return median(times.data(), times.size());

@@ -92,7 +92,8 @@ double time_find(gpu_table<T> &table, const workload<T> &work, bool present) {
 
 /* A figure for each variant of a row. */
 using figures = std::vector<double>;
-const std::vector<const char *> insert_and_finds = {"insert", "find hit", "find miss"};
+constexpr std::initializer_list<const char *> insert_and_finds = {"insert", "find hit",
+                                                                  "find miss"};
 
 template <class T>
 figures time_table(gpu_table<T> &table, const workload<T> &work) {
