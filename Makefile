@@ -51,7 +51,7 @@ test-full: slow-tools test-programs gpu-tests test-frameworks
 test-frameworks: $(TOOLS)/frameworks-pip.stamp $(CMAKE)
 	@$(call build,frameworks/release,python-package,-DSATOM_CUDA=OFF -DSATOM_PYTHON="$(abspath $(FRAMEWORKS))/python")
 	SATOM_BUILD="$(abspath $(BUILD))/frameworks" $(FRAMEWORKS)/python -m pytest -n $(JOBS) \
-		--tier frameworks -m "not gpu" tests/python $(PYTEST_ARGS)
+		--tier frameworks -m "not gpu" tests/bindings/python $(PYTEST_ARGS)
 
 # The three builds run side by side, and share one pool of jobs.
 test-programs: tools $(CMAKE)

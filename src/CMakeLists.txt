@@ -1,10 +1,51 @@
 option(SATOM_COMMANDS "Build the commands satom and satom-legalize" ${PROJECT_IS_TOP_LEVEL})
 
-add_subdirectory(lower)
-add_subdirectory(runtime)
+add_subdirectory(compiler/lower)
+
+# libsatom is every C and CUDA file of these folders.
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS runtime/*.c primitives/*.c algorithms/*.c jit/*.c)
+file(GLOB kernels CONFIGURE_DEPENDS algorithms/*/*.cu)
+
+add_library(satom SHARED ${sources})
+target_include_directories(satom PRIVATE .)
+target_compile_definitions(satom PRIVATE _POSIX_C_SOURCE=200809L)
+# Bin edges must round as NumPy's do, on processors with a fused multiply-add too.
+target_compile_options(satom PRIVATE -ffp-contract=off)
+set(system_libraries -lpthread -ldl -lm)
+target_link_libraries(satom PRIVATE ${system_libraries})
+# Its threads, their destructors and a signal handler may outlive a dlclose.
+target_link_options(satom PRIVATE LINKER:-z,nodelete)
+
+# name/kernels.cu becomes satom_<name>_image, and name/other.cu satom_<name>_<other>_image.
+foreach(file ${kernels})
+  string(REGEX MATCH "([^/]+)/([^/]+)\\.cu$" _ ${file})
+  string(REPLACE _kernels "" image ${CMAKE_MATCH_1}_${CMAKE_MATCH_2})
+  # The kernels gather colliding updates themselves, before any atomic.
+  satom_embed_kernels(satom ${image} ${file} -I${CMAKE_CURRENT_SOURCE_DIR} -DSATOM_NO_WARP_COMBINING)
+endforeach()
+
+set(public ${PROJECT_SOURCE_DIR}/include)
+set(built_in ${CMAKE_CURRENT_SOURCE_DIR}/jit/built_in)
+file(GLOB_RECURSE headers CONFIGURE_DEPENDS ${public}/*.h ${built_in}/*.h)
+add_custom_command(OUTPUT kernel_headers.c
+  COMMAND ${CMAKE_COMMAND} -DPUBLIC=${public} -DBUILT_IN=${built_in} -DOUTPUT=kernel_headers.c
+    -P ${CMAKE_CURRENT_SOURCE_DIR}/jit/Headers.cmake
+  DEPENDS ${headers} jit/Headers.cmake VERBATIM
+  COMMENT "Embedding the headers that kernels can include")
+target_sources(satom PRIVATE kernel_headers.c)
+
+satom_package_library(satom AS satom NEEDS ${system_libraries}
+  DESCRIPTION "Histograms, scatters, sketches, hash maps and kernels for GPU and CPU")
 
 if(SATOM_COMMANDS)
-  add_subdirectory(legalize)
-  add_subdirectory(selftest)
-  add_subdirectory(cli)
+  # The same objects with their hidden symbols in reach, for the self-test.
+  add_library(satom-internals STATIC EXCLUDE_FROM_ALL $<TARGET_OBJECTS:satom>)
+  add_dependencies(satom-internals satom)
+  target_include_directories(satom-internals INTERFACE .)
+  target_compile_definitions(satom-internals INTERFACE _POSIX_C_SOURCE=200809L)
+  target_link_libraries(satom-internals INTERFACE satom::headers ${system_libraries})
+
+  add_subdirectory(compiler/legalize)
+  add_subdirectory(tools/selftest)
+  add_subdirectory(tools/cli)
 endif()

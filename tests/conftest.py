@@ -6,6 +6,8 @@ import os
 import pytest
 from support import toolchain
 
+pytest_plugins = ["support.devices"]
+
 
 def pytest_addoption(parser):
     parser.addoption(

@@ -7,7 +7,7 @@ import shlex
 from pathlib import Path
 
 import pytest
-from opencl import devices
+from atomic.opencl import devices
 from support import compilers, toolchain
 
 FOLDERS = ["bench", "bindings", "examples", "include", "scripts", "src", "tests"]
@@ -94,7 +94,10 @@ def openmp_flags():
 
 def flags_for(file):
     # A build without nvcc leaves out the C programs that drive the self-test's kernels.
-    unbuilt = [f"-I{toolchain.ROOT}/src/selftest", f"-isystem{compilers.cuda_home(12)}/include"]
+    unbuilt = [
+        f"-I{toolchain.ROOT}/src/tools/selftest",
+        f"-isystem{compilers.cuda_home(12)}/include",
+    ]
     own = [f"-I{toolchain.INCLUDE}", *preprocessor_flags().get(file, unbuilt)]
     if file.suffix == ".cu":
         if not any(known.suffix == ".cu" for known in preprocessor_flags()):

@@ -10,16 +10,16 @@
 #ifndef SATOM_ATOMIC_H
 #define SATOM_ATOMIC_H
 
-#include "names.h"
-#include "types.h"
+#include <satom/names.h>
+#include <satom/types.h>
 
 #ifdef __cplusplus
 /* For C headers that include this one inside extern "C". */
 extern "C++" {
-#include "detail/front_cxx.h"
+#include "detail/frontend/cxx.h"
 }
 #else
-#include "detail/front_c.h"
+#include "detail/frontend/c.h"
 #endif
 
 /* Relaxed, acquire or seq_cst. */

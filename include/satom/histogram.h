@@ -6,7 +6,7 @@
 #ifndef SATOM_HISTOGRAM_H
 #define SATOM_HISTOGRAM_H
 
-#include "runtime.h"
+#include <satom/runtime.h>
 
 #ifdef __cplusplus
 extern "C" {

@@ -7,8 +7,8 @@
 #ifndef SATOM_HLL_H
 #define SATOM_HLL_H
 
-#include "atomic.h"
-#include "detail/hll_hit.h"
+#include "detail/hll/hit.h"
+#include <satom/atomic.h>
 
 #define SATOM_HLL_MIN_PRECISION 4
 #define SATOM_HLL_MAX_PRECISION 21
@@ -47,7 +47,7 @@ SATOM_INLINE void satom_hll_add_string(satom_hll_view view, const void *bytes, s
 /* Whole arrays, from the host. Link with -lsatom. None of these needs scratch memory on a GPU. On
  * the CPU, an add takes a byte a register for each thread if the scratch limit allows. */
 #ifndef __CUDACC_RTC__
-#include "runtime.h"
+#include <satom/runtime.h>
 
 #ifdef __cplusplus
 extern "C" {

@@ -18,7 +18,7 @@
 #ifndef SATOM_KERNEL_H
 #define SATOM_KERNEL_H
 
-#include "runtime.h"
+#include <satom/runtime.h>
 
 #ifdef __cplusplus
 extern "C" {

@@ -16,7 +16,7 @@
 #ifndef SATOM_LOWER_H
 #define SATOM_LOWER_H
 
-#include "rules.h"
+#include <satom/rules.h>
 
 #include <stddef.h>
 

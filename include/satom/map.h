@@ -6,7 +6,7 @@
 #ifndef SATOM_MAP_H
 #define SATOM_MAP_H
 
-#include "detail/map_items.h"
+#include "detail/map/items.h"
 
 /* One item at a time, from the caller's own kernels or threads. This part needs no library, and
  * serves under NVRTC too; a kernel needs sm_70 and CUDA 12.3. `view` is a satom_map_view; `key` and
@@ -54,7 +54,7 @@
  * until their work has run. A call takes scratch of at most 2.5 times its keys and values, and
  * 2 KiB, or to be interrupted while it tidies, a byte a bucket. It can do without. */
 #ifndef __CUDACC_RTC__
-#include "runtime.h"
+#include <satom/runtime.h>
 
 #ifdef __cplusplus
 extern "C" {

@@ -12,7 +12,7 @@
 #ifndef SATOM_RULES_H
 #define SATOM_RULES_H
 
-#include "names.h"
+#include <satom/names.h>
 
 #if defined(__CUDACC__) || defined(__CUDA__)
 #define SATOM_RULE __attribute__((host, device)) constexpr

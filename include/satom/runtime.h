@@ -14,7 +14,7 @@
 #ifndef SATOM_RUNTIME_H
 #define SATOM_RUNTIME_H
 
-#include "names.h"
+#include <satom/names.h>
 
 #include <stddef.h>
 #include <stdint.h>

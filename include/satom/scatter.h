@@ -8,7 +8,7 @@
 #ifndef SATOM_SCATTER_H
 #define SATOM_SCATTER_H
 
-#include "runtime.h"
+#include <satom/runtime.h>
 
 #ifdef __cplusplus
 extern "C" {

@@ -1,5 +1,5 @@
 #include "device.h"
-#include "threads.h"
+#include "runtime/cpu/threads.h"
 
 #include <stdio.h>
 #include <stdlib.h>

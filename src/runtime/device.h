@@ -2,8 +2,8 @@
 #ifndef SATOM_RUNTIME_DEVICE_H
 #define SATOM_RUNTIME_DEVICE_H
 
-#include "driver.h"
 #include "lock.h"
+#include "runtime/cuda/driver.h"
 
 #include <pthread.h>
 #include <stdbool.h>

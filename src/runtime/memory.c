@@ -1,8 +1,8 @@
 /* Buffers, scratch memory and copies. */
-#include "arguments.h"
-#include "gpu_memory.h"
-#include "gpu_pointers.h"
-#include "interrupt.h"
+#include "runtime/cuda/memory.h"
+#include "primitives/arguments.h"
+#include "runtime/cpu/interrupt.h"
+#include "runtime/cuda/pointers.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

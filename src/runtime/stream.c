@@ -1,6 +1,6 @@
 #include "fault.h"
-#include "gpu_memory.h"
-#include "threads.h"
+#include "runtime/cpu/threads.h"
+#include "runtime/cuda/memory.h"
 
 #include <satom/atomic.h>
 

@@ -2,8 +2,8 @@
 #ifndef SATOM_RUNTIME_TURNS_H
 #define SATOM_RUNTIME_TURNS_H
 
-#include "gpu_turns.h"
-#include "interrupt.h"
+#include "runtime/cpu/interrupt.h"
+#include "runtime/cuda/turns.h"
 
 /* It may be empty. */
 typedef struct memory_span {

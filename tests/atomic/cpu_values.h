@@ -2,7 +2,7 @@
 #ifndef CPU_VALUES_H
 #define CPU_VALUES_H
 
-#include "../../src/selftest/harness/cpu.h"
+#include "../../src/tools/selftest/harness/cpu.h"
 
 #ifdef __cplusplus
 extern "C" {

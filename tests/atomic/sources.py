@@ -6,7 +6,7 @@ from pathlib import Path
 from support import matrix, toolchain
 
 HERE = Path(__file__).resolve().parent
-HARNESS = toolchain.ROOT / "src/selftest/harness"
+HARNESS = toolchain.ROOT / "src/tools/selftest/harness"
 
 
 def type_and_statement(case):

@@ -5,9 +5,10 @@ import re
 import sys
 
 import pytest
-from lisp import sbcl
-from opencl import devices
+from atomic.opencl import devices
 from support import compilers, toolchain
+
+from bindings.lisp import sbcl
 
 EXAMPLES = toolchain.ROOT / "examples/bulk"  # for example.h
 

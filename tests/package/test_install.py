@@ -200,7 +200,7 @@ def test_a_projects_old_targets_are_left_out_of_the_kernels(version, given, buil
     script = tmp_path / "targets.cmake"
     script.write_text('include(${KERNELS})\nsatom_gencode(options)\nmessage("${options}")\n')
     result = projects.cmake(
-        f"-DKERNELS={toolchain.ROOT}/src/runtime/Kernels.cmake",
+        f"-DKERNELS={toolchain.ROOT}/cmake/Kernels.cmake",
         f"-DCMAKE_CUDA_COMPILER_VERSION={version}",
         f"-DCMAKE_CUDA_ARCHITECTURES={given}",
         *["-P", script],

@@ -4,6 +4,6 @@ END
 # sample: satom library --emit header
 ptxas -arch=sm_80 count.ptx
 
-cp "$CHECKOUT/tests/lower/ordered.ll" kernel.ll
+cp "$CHECKOUT/tests/compiler/legalize/ordered.ll" kernel.ll
 # sample: llvm-link-22 --only-needed
 ptxas -arch=sm_80 kernel.ptx

@@ -1,0 +1,56 @@
+/* What the C front end needs to know of C on a CPU, and its calls to the back end. */
+#ifndef SATOM_DETAIL_HOST_CALLS_H
+#define SATOM_DETAIL_HOST_CALLS_H
+
+#include <satom/detail/host/backend.h>
+
+/* clang-format off */
+#define SATOM_C_MORE_TYPES(X, Cell)                                                                \
+    X(Cell, long long, SATOM_I64)   X(Cell, unsigned long long, SATOM_U64)                         \
+    X(Cell, double, SATOM_F64)      X(Cell, satom_f64x2, SATOM_F64X2)                              \
+    X(Cell, __uint128_t, SATOM_U128)
+
+#define SATOM_C_ROW(Cell, Type, type) Type: type,
+#define SATOM_C_TYPE(Cell)                                                                         \
+    _Generic(SATOM_SOME(Cell), SATOM_C_TYPES(SATOM_C_ROW, ) default: SATOM_C_OTHER_TYPE(Cell))
+/* clang-format on */
+
+#define SATOM_C_PRIVATE
+#define SATOM_C_IS_BARE_NULL(v) 0
+#define SATOM_C_STAND_IN(Cell) Cell
+#define SATOM_C_POINTS_TO(Pointer, Value) SATOM_SAME_TYPE(Pointer, Value *)
+
+/* A CPU refuses nothing. */
+#define SATOM_C_CHECK_POINTEE(call, Cell)
+#define SATOM_C_CHECK_TARGET(call, op, type)
+
+SATOM_HOST_INLINE satom_u128 satom_to_u128(__uint128_t value) {
+    return satom_make_bits((satom_u64)value, (satom_u64)(value >> 64));
+}
+
+#define SATOM_C_TO_STRUCT(Cell, number)                                                            \
+    _Generic(SATOM_SOME(Cell),                                                                     \
+        satom_f16: satom_to_f16,                                                                   \
+        satom_bf16: satom_to_bf16,                                                                 \
+        default: satom_to_u128)(number)
+
+SATOM_HOST_INLINE int satom_c_compare_exchange(int type, void *cell, void *expected,
+                                               satom_bits desired, int order, int failure) {
+    const satom_bits wanted = satom_bits_at(expected, (__SIZE_TYPE__)SATOM_BYTES(type));
+    const satom_bits found =
+        satom_host_access(SATOM_OP_CAS, type, cell, desired, wanted, order, failure);
+    if (satom_same_bits(type, found, wanted))
+        return 1;
+    SATOM_MEMCPY(expected, &found, (__SIZE_TYPE__)SATOM_BYTES(type));
+    return 0;
+}
+
+#define SATOM_C_ACCESS(op, p, operand, order, scope)                                               \
+    satom_host_access(op, SATOM_C_TYPE(SATOM_C_CELL(p)), (void *)(p), operand,                     \
+                      satom_make_bits(0, 0), order, SATOM_RELAXED)
+#define SATOM_C_CAS(p, expected, desired, order, failure, scope)                                   \
+    satom_c_compare_exchange(SATOM_C_TYPE(SATOM_C_CELL(p)), (void *)(p), (expected), desired,      \
+                             order, failure)
+#define SATOM_C_FENCE satom_host_fence
+
+#endif

@@ -1,0 +1,168 @@
+/* Almost no item raises a register, so each block keeps a filter in shared memory that turns most
+ * items away before they reach global memory. */
+#include "job.h"
+#include "runtime/cuda/fault.cuh"
+
+namespace {
+
+/* Holds a level of 4 bits for each group of registers. No register of the group will end up below
+ * it, so an item of that rank or less can be dropped. A level that is too low only costs time, so
+ * threads may overwrite each other's. The lowest level drops most items without even a load. */
+class filter {
+  public:
+    __device__ filter(const hll_job &job, uint32_t items_per_tile)
+        : job(job), words(shared_memory()),
+          word_count((1U << job.sketch.precision >> job.group_shift) / levels_per_word),
+          next_refresh(max((1U << job.sketch.precision) / registers_per_item / items_per_tile, 1)) {
+        across_block(word_count, [&](uint32_t i) { words[i] = 0; });
+        __syncthreads();
+    }
+
+    __device__ __forceinline__ void offer(satom_hll_hit hit) const {
+        const uint32_t tail = uint32_t(hit.tail >> 32);
+        if (tail > all_ones >> lowest_level)
+            return;
+        const uint32_t group = hit.index >> job.group_shift;
+        uint32_t *const word = &words[group / levels_per_word];
+        const uint32_t seen = satom_load(word, SATOM_RELAXED, IN_BLOCK);
+        const uint32_t shift = group % levels_per_word * 4;
+        if (tail <= all_ones >> (seen >> shift & top_level))
+            admit(hit, word, seen, shift);
+    }
+
+    /* What the other blocks have seen is worth a look each time that it has grown severalfold. The
+     * whole block calls this. */
+    __device__ __forceinline__ void before_tile(uint64_t done, uint64_t left) {
+        constexpr uint32_t growth = 8;
+        if (done != next_refresh || left < done / 2)
+            return;
+        next_refresh *= growth;
+        refresh();
+    }
+
+    /* For when the grid has offered enough items that the first tiles will teach it little. */
+    __device__ __forceinline__ void end_lead_in() {
+        __syncthreads();
+        refresh();
+        next_refresh = 4;
+    }
+
+  private:
+    static constexpr uint32_t levels_per_word = 8, top_level = 15, all_ones = 0xffffffff;
+    /* Reading this many registers costs about as much as admitting one item. */
+    static constexpr uint32_t registers_per_item = 32;
+
+    __device__ __forceinline__ void refresh() {
+        uint32_t lowest = top_level;
+        across_block(word_count, [&](uint32_t i) {
+            satom_store(&words[i], levels_for(i, lowest), SATOM_RELAXED, IN_BLOCK);
+        });
+        while (__syncthreads_and(lowest > lowest_level))
+            ++lowest_level;
+    }
+
+    __device__ __forceinline__ void admit(satom_hll_hit hit, uint32_t *word, uint32_t seen,
+                                          uint32_t shift) const {
+        uint32_t *const cell = &job.sketch.registers[hit.index];
+        const uint32_t rank = satom_hll_rank(hit);
+        if (job.group_shift == 0 && rank <= top_level) {
+            /* Of the block's threads that hold this item, only the one that wins goes on. There is
+             * no retry: a warp can stay split after such a loop, and run ten times slower. */
+            const uint32_t raised = (seen & ~(top_level << shift)) | rank << shift;
+            satom_compare_exchange(word, &seen, raised, SATOM_RELAXED, SATOM_RELAXED, IN_BLOCK);
+            if ((seen >> shift & top_level) >= rank)
+                return;
+        } else if (satom_load(cell, SATOM_RELAXED, SATOM_BLOCK | SATOM_GLOBAL) >= rank) {
+            /* The filter cannot remember this item. Block scope lets the L1 cache answer, and a
+             * stale rank is only ever too low. */
+            return;
+        }
+        satom_store_max(cell, rank, SATOM_RELAXED, IN_GRID);
+    }
+
+    /* Also lowers `overall` to the lowest of them. */
+    __device__ uint32_t levels_for(uint32_t word, uint32_t &overall) const {
+        const uint32_t count = levels_per_word << job.group_shift;
+        const auto *quads =
+            reinterpret_cast<const uint4 *>(job.sketch.registers + size_t(word) * count);
+        uint32_t levels = 0, lowest = top_level;
+#pragma unroll 1
+        for (uint32_t first = 0; first < count; first += 8, quads += 2) {
+            const uint4 a = __ldcg(quads), b = __ldcg(quads + 1);
+            const uint32_t ranks[] = {a.x, a.y, a.z, a.w, b.x, b.y, b.z, b.w};
+#pragma unroll
+            for (uint32_t i = 0; i < 8; ++i) {
+                lowest = min(lowest, ranks[i]);
+                if (((first + i + 1) & ((1 << job.group_shift) - 1)) == 0) {
+                    levels = levels >> 4 | lowest << 28;
+                    overall = min(overall, lowest);
+                    lowest = top_level;
+                }
+            }
+        }
+        return levels;
+    }
+
+    const hll_job &job;
+    uint32_t *words;
+    uint32_t word_count;
+    uint32_t next_refresh;
+    uint32_t lowest_level = 0;
+};
+
+template <int Profile, int Type>
+__device__ __forceinline__ void add_numbers(span items, const hll_job &job) {
+    filter gate(job, TILE_BYTES / SATOM_BYTES(Type));
+    const auto offer = [&](uint64_t bits) {
+        gate.offer(satom_hll_number_hit(Profile, job.sketch.precision, Type, bits));
+    };
+    /* An empty filter would admit all of the first tiles. If one item for each thread is enough to
+     * fill the registers, the grid offers those first. Offering them again does no harm. */
+    const uint32_t threads = gridDim.x * BLOCK_THREADS;
+    const bool leads_in = threads >> job.sketch.precision >= 4 && items.count / 16 >= threads;
+    read_span<Type>(items, offer, [&](uint32_t done, uint32_t left) {
+        if (done == 0 && leads_in) {
+            across_grid(threads, [&](uint32_t i) { offer(read_element(Type, items.data, i)); });
+            gate.end_lead_in();
+        }
+        gate.before_tile(done, left);
+    });
+}
+
+} // namespace
+
+#define ADD_KERNEL(profile, type)                                                                  \
+    KERNEL add_##profile##_##type(span items, const __grid_constant__ hll_job job) {               \
+        add_numbers<SATOM_HLL_##profile, SATOM_##type>(items, job);                                \
+    }
+COMMON_TYPES(ADD_KERNEL)
+
+/* Strings and narrow numbers, one to a thread at a time. */
+KERNEL add_any(const __grid_constant__ hll_job job) {
+    filter gate(job, BLOCK_THREADS);
+    const uint64_t stride = uint64_t(gridDim.x) * BLOCK_THREADS;
+    const uint64_t rounds = DIVIDE_UP(job.count, stride);
+    for (uint64_t done = 0; done < rounds; ++done) {
+        gate.before_tile(done, rounds - done);
+        __syncwarp();
+        const uint64_t i = (done * gridDim.x + blockIdx.x) * BLOCK_THREADS + threadIdx.x;
+        if (i >= job.count)
+            continue;
+        satom_hll_hit hit;
+        string_outcome outcome = STRING_HIT;
+        if (job.type == STRINGS)
+            outcome = string_hit(&job, i, &hit);
+        else
+            hit = satom_hll_number_hit(job.sketch.profile, job.sketch.precision, job.type,
+                                       read_element(job.type, job.items, i));
+        if (outcome == STRING_HIT)
+            gate.offer(hit);
+        else if (outcome == STRING_BAD)
+            note_bad_position(job.faults, i);
+    }
+    settle_fault(job.faults, [&](uint64_t i) { return bad_string(&job, i); });
+}
+
+KERNEL merge(const __grid_constant__ merge_job job) {
+    across_grid(1U << job.from.precision, [&](uint32_t index) { merge_register(&job, index); });
+}

@@ -1,0 +1,63 @@
+/* One CPU thread's loops over rows. */
+#ifndef SATOM_MAP_CPU_LOOPS_H
+#define SATOM_MAP_CPU_LOOPS_H
+
+#include "job.h"
+#include "runtime/cpu/threads.h"
+
+/* A key that a thread has met, and the fold of its later values. */
+typedef struct hot_key {
+    uint64_t key;
+    uint64_t value;
+    bool is_taken;
+} hot_key;
+
+/* One thread's part of an insert, assign, apply or erase. */
+typedef struct map_rows {
+    satom_map_view view;
+    int op; /* a batch's, or MAP_ERASE */
+    int key_type;
+    int value_type; /* of the arrays, which may be wider than the map's */
+    const void *keys;
+    const void *values;
+    uint8_t *outcomes;
+    interval range;
+    bool may_stop;
+    bool is_alone;
+
+    /* Spares repeated keys their probes, and threads from contending for them. It may be null,
+     * and otherwise starts as zeros. */
+    hot_key *cache;
+    uint32_t cache_size; /* a power of two, from 2 */
+} map_rows;
+
+enum { MAP_ERASE = -1 };
+
+/* Whether the table stays in a core's own caches. */
+static inline bool is_small(satom_map_view view) {
+    return view.slices <= 4;
+}
+
+/* Adds to `counts`, which is the thread's own. Gives the first row that it has not done. */
+uint64_t satom_map_change_rows(const map_rows *rows, map_counts *counts);
+
+/* Folds what the cache has gathered into the table. */
+void satom_map_flush_cache(const map_rows *rows, map_counts *counts);
+
+void satom_map_find_rows(const map_query *query, interval range);
+
+/* Entries of a table, as 64-bit numbers. */
+enum { HANDFUL_CELLS = 256, HANDFUL_ROOM = HANDFUL_CELLS * 8 };
+typedef struct handful {
+    uint64_t keys[HANDFUL_ROOM];
+    uint64_t values[HANDFUL_ROOM];
+    uint64_t count;
+    uint64_t scars; /* the ERASED markers among them */
+} handful;
+
+/* Reads up to HANDFUL_CELLS cells. */
+void satom_map_gather(satom_map_view view, interval cells, handful *found);
+
+void satom_map_tidy_cells(const map_walk *walk, interval cells, bool is_alone);
+
+#endif

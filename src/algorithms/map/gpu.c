@@ -1,0 +1,319 @@
+/* Chooses how a GPU does a map's work, from the sizes of the table and the batch.
+ *
+ * Random accesses are slow beside streaming, so a large batch is first sorted by its keys' places.
+ * That takes scratch, and a pass over the whole table. Without either, rows go straight to it. */
+#include "gpu_job.h"
+#include "map.h"
+#include "runtime/cuda/launch.h"
+
+enum {
+    /* A batch is sorted only if it has a row for every so many bytes of the table. */
+    TABLE_BYTES_A_ROW = 64,
+    /* Below these, an insert's extra launches cost more than they save. */
+    MIN_SLICED_ROWS = 1 << 19,
+    MIN_SLICES = 128,
+    /* A find is sorted from a table of this size. Smaller ones stay in the L2 cache. */
+    MIN_SORTED_SLICES = (64 << 20) / SLICE_BYTES,
+    /* A region of 8 MiB. */
+    REGION_SLICE_BITS = 7,
+    /* More rows for each thread would spread the running blocks over too many regions. */
+    ANSWER_ROWS = 4,
+    /* The rest of a multiprocessor's memory serves as L1. */
+    MAX_CACHE_BYTES = 192 << 10
+};
+
+/* Positions in the bins have 32 bits. */
+#define MAX_SORTED_ROWS (UINT64_C(1) << 31)
+
+extern const gpu_image satom_map_image, satom_map_fold_image, satom_map_binning_image,
+    satom_map_slices_image, satom_map_lookup_image;
+
+#define LAYOUT_ENUMERATOR(name, ...) LAYOUT_##name,
+typedef enum layout { ALL_MAP_LAYOUTS(LAYOUT_ENUMERATOR) } layout;
+
+static layout layout_of(satom_map_view view) {
+    const satom_map_shape shape = satom_map_shape_in(view);
+#define LAYOUT_IF(name, bytes, with_value)                                                         \
+    shape.field_bytes == (bytes) && shape.has_value == (with_value) ? LAYOUT_##name:
+    return MAP_LAYOUTS(LAYOUT_IF) LAYOUT_narrow;
+}
+
+/* Not every layout has every kernel. */
+/* clang-format off */
+#define KERNELS(X, name)                                                           \
+    X(write, name) X(erase, name) X(walk, name) X(tidy, name) X(fold, name)        \
+    X(split_rows, name) X(split_bins, name) X(build, name) X(write_left, name)     \
+    X(find, name) X(sort_keys, name) X(answer, name) X(gather, name)
+/* clang-format on */
+#define KERNEL_NAME(kernel, name) .kernel = "map_" #kernel "_" #name,
+#define KERNEL_NAMES(name, ...) {KERNELS(KERNEL_NAME, name)},
+#define KERNEL_MEMBER(kernel, ...) const char *kernel;
+static const struct kernel_names {
+    KERNELS(KERNEL_MEMBER, )
+} kernels[] = {ALL_MAP_LAYOUTS(KERNEL_NAMES)};
+
+static launch plain(const gpu_image *image, const char *kernel) {
+    return (launch){.image = image, .kernel = kernel, .threads = PLAIN_THREADS};
+}
+
+static launch splitting(const gpu_image *image, const char *kernel, uint32_t record_bytes) {
+    return (launch){image, kernel, split_shared_bytes(record_bytes), SPLIT_THREADS, true};
+}
+
+static uint64_t tiles_for(uint64_t rows, uint32_t record_bytes) {
+    return DIVIDE_UP(rows, split_tile_rows(record_bytes));
+}
+
+/* Bins for the table, with an eighth more room than rows spread evenly would take. */
+static map_bins bins_for(satom_map_view view, uint64_t rows, uint32_t slice_bits) {
+    const uint64_t share = LESSER(rows, DIVIDE_UP(rows << slice_bits, view.slices));
+    return (map_bins){.bins = DIVIDE_UP(view.slices, 1U << slice_bits),
+                      .room = (uint32_t)(DIVIDE_UP(share + share / 8, 32) * 32),
+                      .slice_bits = slice_bits};
+}
+
+static uint64_t record_bytes_of(map_bins bins, uint32_t record_bytes) {
+    return (uint64_t)bins.bins * bins.room * record_bytes;
+}
+
+/* How one way of sorting uses scratch. */
+typedef struct sorting {
+    uint64_t (*scratch_bytes)(satom_map_view view, uint64_t rows);
+    uint64_t fewest_rows;
+    uint64_t allowance;
+    uint64_t in_use; /* scratch that the call has already */
+} sorting;
+
+/* Gives the rows to sort at a time, and their scratch; or 0 if sorting does not pay. */
+static uint64_t take_scratch(satom_stream *stream, satom_map_view view, uint64_t count, sorting how,
+                             void **scratch) {
+    const uint64_t limit = LESSER(stream->scratch_limit, how.allowance);
+    const uint64_t fewest =
+        GREATER(how.fewest_rows, (uint64_t)view.slices * SLICE_BYTES / TABLE_BYTES_A_ROW);
+    if (layout_of(view) == LAYOUT_narrow)
+        return 0;
+    for (uint64_t parts = DIVIDE_UP(count, MAX_SORTED_ROWS); count / parts >= fewest; ++parts) {
+        const uint64_t rows = DIVIDE_UP(count, parts), bytes = how.scratch_bytes(view, rows);
+        if (bytes + how.in_use <= limit)
+            return satom_scratch_alloc(stream, bytes, scratch) == SATOM_OK ? rows : 0;
+    }
+    return 0;
+}
+
+/* Insert and assign by slices */
+
+static uint32_t slot_bytes_of(satom_map_view view) {
+    return (uint32_t)satom_map_slot_bytes(satom_map_shape_in(view));
+}
+
+/* Two passes share the slices' bits about evenly, so that both write long runs. */
+static sliced_batch plan_slices(satom_map_view view, uint64_t rows) {
+    sliced_batch job = {.fine = bins_for(view, rows, 0)};
+    if (view.slices > SPLIT_THREADS) {
+        uint32_t bits = 0;
+        while (DIVIDE_UP(view.slices, 1U << bits) > LESSER(2U << bits, SPLIT_THREADS))
+            ++bits;
+        job.coarse = bins_for(view, rows, bits);
+    }
+    return job;
+}
+
+static uint64_t counter_bytes(const sliced_batch *job) {
+    return ((uint64_t)job->coarse.bins + job->fine.bins + 1) * sizeof(uint32_t);
+}
+
+static uint64_t scratch_for_slices(satom_map_view view, uint64_t rows) {
+    const sliced_batch job = plan_slices(view, rows);
+    return record_bytes_of(job.coarse, slot_bytes_of(view)) +
+           record_bytes_of(job.fine, slot_bytes_of(view)) + counter_bytes(&job);
+}
+
+static uint64_t slice_shared_bytes(satom_map_view view) {
+    return SLICE_BYTES + (1U << view.slice_bits);
+}
+
+static satom_status write_by_slices(satom_stream *stream, map_batch batch, char *scratch) {
+    const satom_map_view view = batch.table.view;
+    const struct kernel_names *names = &kernels[layout_of(view)];
+    const uint32_t bytes = slot_bytes_of(view);
+    sliced_batch job = plan_slices(view, batch.count);
+    job.batch = batch;
+    job.coarse.records = scratch;
+    job.fine.records = scratch += record_bytes_of(job.coarse, bytes);
+    job.coarse.counts = (uint32_t *)(scratch + record_bytes_of(job.fine, bytes));
+    job.fine.counts = job.coarse.counts + job.coarse.bins;
+    job.has_spilled = job.fine.counts + job.fine.bins;
+
+    const gpu_image *binning = &satom_map_binning_image;
+    const launch build = {&satom_map_slices_image, names->build, slice_shared_bytes(view),
+                          SLICE_THREADS, false};
+    TRY(satom_fill(stream, job.coarse.counts, 0, counter_bytes(&job)));
+    TRY(satom_launch(stream, splitting(binning, names->split_rows, bytes),
+                     tiles_for(batch.count, bytes), &job));
+    TRY(satom_launch(stream, splitting(binning, names->split_bins, bytes),
+                     job.coarse.bins * tiles_for(job.coarse.room, bytes), &job));
+    TRY(satom_launch(stream, build, view.slices, &job));
+    return satom_launch(stream, plain(binning, names->write_left), view.slices, &job);
+}
+
+/* A batch that stopped is done again from its start, which an insert or assign allows. */
+static bool can_slice(const satom_stream *stream, const map_batch *batch) {
+    const satom_map_view view = batch->table.view;
+    return !batch->outcomes && !batch->may_stop && view.slices >= MIN_SLICES &&
+           view.slices <= SPLIT_THREADS * SPLIT_THREADS &&
+           slice_shared_bytes(view) <= stream->device->info.shared_bytes;
+}
+
+/* Straight to the table. A batch that resumes has the same threads as before. */
+
+static uint64_t write_blocks(const satom_stream *stream, const map_batch *batch) {
+    const uint64_t cursors = scratch_allowance(batch->table.view, batch->count) / sizeof(uint64_t);
+    return LESSER(DIVIDE_UP(LESSER(batch->count, cursors + 1), PLAIN_THREADS),
+                  (uint64_t)stream->device->info.processors * WRITE_BLOCKS);
+}
+
+/* Enough for a fold too, in which no more threads have rows. Whole warps keep cursors. */
+uint64_t satom_map_gpu_cursor_bytes(const satom_stream *stream, const map_batch *batch) {
+    return LESSER(write_blocks(stream, batch) * PLAIN_THREADS, DIVIDE_UP(batch->count, 32) * 32) *
+           sizeof(uint64_t);
+}
+
+static satom_status write_directly(satom_stream *stream, const map_batch *batch) {
+    launch what = plain(&satom_map_image, kernels[layout_of(batch->table.view)].write);
+    what.every_block = true;
+    return satom_launch(stream, what, write_blocks(stream, batch), batch);
+}
+
+static const char *fold_kernel(const map_batch *batch) {
+    const satom_map_view view = batch->table.view;
+    const int type = SATOM_IS_INTEGER(view.value_type)
+                         ? SATOM_UNSIGNED_TYPE(SATOM_BYTES(view.value_type))
+                         : view.value_type;
+#define SUM_IF(name, bytes, summed)                                                                \
+    layout_of(view) == LAYOUT_##name &&type == SATOM_##summed ? "map_sum_" #name "_" #summed:
+    const char *sum = MAP_SUMS(SUM_IF) NULL;
+    return batch->op == SATOM_OP_ADD && sum ? sum : kernels[layout_of(view)].fold;
+}
+
+static satom_status fold(satom_stream *stream, const map_batch *batch) {
+    const uint64_t blocks =
+        LESSER(DIVIDE_UP(batch->count, BLOCK_THREADS * FOLD_BYTES / sizeof(uint32_t)),
+               (uint64_t)stream->device->info.processors);
+    const uint64_t slot_bytes = GREATER(slot_bytes_of(batch->table.view), 8);
+    /* The cache leaves some of the memory to L1, and is no larger than a block can fill. */
+    const uint64_t most = LESSER(stream->device->info.shared_bytes, MAX_CACHE_BYTES) / slot_bytes;
+    const uint64_t slots =
+        LESSER(most, batch->count / blocks + 2 * CACHE_WAYS) / CACHE_WAYS * CACHE_WAYS;
+    const fold_job job = {*batch, (uint32_t)slots};
+    const launch what = {.image = &satom_map_fold_image,
+                         .kernel = fold_kernel(batch),
+                         .shared_bytes = slots * slot_bytes};
+    return satom_launch(stream, what, blocks, &job);
+}
+
+static satom_status write_rows(satom_stream *stream, const map_batch *batch) {
+    const satom_map_view view = batch->table.view;
+    if (satom_map_can_apply(batch->op))
+        return fold(stream, batch);
+
+    const sorting by_slices = {scratch_for_slices, MIN_SLICED_ROWS,
+                               scratch_allowance(view, batch->count),
+                               batch->cursors ? satom_map_gpu_cursor_bytes(stream, batch) : 0};
+    void *scratch;
+    const uint64_t rows = can_slice(stream, batch)
+                              ? take_scratch(stream, view, batch->count, by_slices, &scratch)
+                              : 0;
+    if (rows == 0)
+        return write_directly(stream, batch);
+
+    satom_status status = SATOM_OK;
+    for (uint64_t done = 0; done < batch->count && status == SATOM_OK; done += rows)
+        status = write_by_slices(stream, part_of(*batch, done, LESSER(rows, batch->count - done)),
+                                 scratch);
+    satom_stream_free(stream, scratch);
+    return status;
+}
+
+/* Find by regions */
+
+static uint32_t field_bytes_of(satom_map_view view) {
+    return (uint32_t)satom_map_shape_in(view).field_bytes;
+}
+
+/* Small regions stay in L2 best, but many of them make the runs of a split short. */
+static map_bins plan_regions(satom_map_view view, uint64_t rows) {
+    uint32_t bits = REGION_SLICE_BITS + (view.slices > (SPLIT_THREADS / 2) << REGION_SLICE_BITS);
+    while (DIVIDE_UP(view.slices, 1U << bits) > SPLIT_THREADS)
+        ++bits;
+    return bins_for(view, rows, bits);
+}
+
+static uint64_t scratch_for_regions(satom_map_view view, uint64_t rows) {
+    const map_bins bins = plan_regions(view, rows);
+    return record_bytes_of(bins, field_bytes_of(view)) + (rows + bins.bins) * sizeof(uint32_t);
+}
+
+static satom_status find_by_regions(satom_stream *stream, map_query query, char *scratch) {
+    const satom_map_view view = query.table.view;
+    const struct kernel_names *names = &kernels[layout_of(view)];
+    const uint32_t bytes = field_bytes_of(view);
+    sorted_query job = {.query = query, .bins = plan_regions(view, query.count)};
+    job.bins.records = scratch;
+    job.positions = (uint32_t *)(scratch + record_bytes_of(job.bins, bytes));
+    job.bins.counts = job.positions + query.count;
+
+    const gpu_image *lookup = &satom_map_lookup_image;
+    const launch sort = splitting(lookup, names->sort_keys, bytes);
+    const launch answer = {lookup, names->answer, 0, PLAIN_THREADS, true};
+    const launch gather = {lookup, names->gather, 0, SPLIT_THREADS, true};
+    const uint64_t parts = DIVIDE_UP(job.bins.room, (uint64_t)PLAIN_THREADS * ANSWER_ROWS);
+    TRY(satom_fill(stream, job.bins.counts, 0, job.bins.bins * sizeof(uint32_t)));
+    TRY(satom_launch(stream, sort, tiles_for(query.count, bytes), &job));
+    TRY(satom_launch(stream, answer, job.bins.bins * parts, &job));
+    return satom_launch(stream, gather, tiles_for(query.count, bytes), &job);
+}
+
+static map_query query_part(map_query query, uint64_t first, uint64_t count) {
+    query.keys = (const char *)query.keys + first * bytes_of(query.table.view.key_type);
+    if (query.values)
+        query.values = (char *)query.values + first * bytes_of(query.table.view.value_type);
+    if (query.found)
+        query.found += first;
+    query.count = count;
+    return query;
+}
+
+static satom_status find_rows(satom_stream *stream, const map_query *query) {
+    const satom_map_view view = query->table.view;
+    satom_map_view arrays = view;
+    arrays.value_type = query->values ? view.value_type : 0;
+    const sorting by_regions = {scratch_for_regions, 0, scratch_allowance(arrays, query->count), 0};
+    void *scratch;
+    const uint64_t rows = view.slices >= MIN_SORTED_SLICES
+                              ? take_scratch(stream, view, query->count, by_regions, &scratch)
+                              : 0;
+    if (rows == 0)
+        return satom_launch(stream, plain(&satom_map_lookup_image, kernels[layout_of(view)].find),
+                            DIVIDE_UP(query->count, PLAIN_THREADS), query);
+
+    satom_status status = SATOM_OK;
+    for (uint64_t done = 0; done < query->count && status == SATOM_OK; done += rows)
+        status = find_by_regions(
+            stream, query_part(*query, done, LESSER(rows, query->count - done)), scratch);
+    satom_stream_free(stream, scratch);
+    return status;
+}
+
+static satom_status erase_rows(satom_stream *stream, const map_query *query) {
+    return satom_launch(stream,
+                        plain(&satom_map_image, kernels[layout_of(query->table.view)].erase),
+                        DIVIDE_UP(query->count, PLAIN_THREADS), query);
+}
+
+static satom_status walk_cells(satom_stream *stream, const map_walk *walk) {
+    const struct kernel_names *names = &kernels[layout_of(walk->table.view)];
+    return satom_launch(stream, plain(&satom_map_image, tidies(walk) ? names->tidy : names->walk),
+                        DIVIDE_UP(cells_in(walk->table.view), PLAIN_THREADS), walk);
+}
+
+const map_backend satom_map_gpu = {write_rows, find_rows, erase_rows, walk_cells};

@@ -1,0 +1,163 @@
+/* Runs a batch that may not fit. Its keys may be few, or present already, so the map does not grow
+ * beforehand. The batch runs until the table fills, and goes on in a larger one. */
+#include "algorithms/hll/hll.h"
+#include "map.h"
+#include "runtime/cpu/threads.h"
+
+#include <inttypes.h>
+
+enum {
+    /* Its estimates are within 5%, at three standard errors. */
+    SKETCH_PRECISION = 12,
+    /* Making room for this many rows costs less than asking how many keys they hold. */
+    FEW_ROWS = 1 << 12,
+    /* Each part of a batch waits for the device. */
+    MOST_PARTS = 1 << 10
+};
+
+static satom_status estimate_with(satom_stream *stream, satom_hll *sketch, const map_batch *batch,
+                                  uint64_t *keys) {
+    const satom_type bits = SATOM_UNSIGNED_TYPE(SATOM_BYTES(batch->table.view.key_type));
+    uint32_t registers[1 << SKETCH_PRECISION];
+    uint8_t ranks[1 << SKETCH_PRECISION];
+    satom_hll_view view;
+    TRY(satom_hll_add(stream, sketch, bits, batch->keys, batch->count));
+    /* Read here, since satom_hll_estimate would take the stream's bad index from its owner. */
+    TRY(satom_hll_get_view(sketch, &view));
+    TRY(satom_copy(stream, registers, view.registers, sizeof registers));
+    for (size_t i = 0; i < sizeof ranks; ++i)
+        ranks[i] = (uint8_t)registers[i];
+    const double most = 1.05 * satom_estimate_from(SATOM_HLL_SPARK, SKETCH_PRECISION, ranks);
+    *keys = most < (double)batch->count ? (uint64_t)most : batch->count;
+    return SATOM_OK;
+}
+
+/* Hardly ever fewer than the batch's distinct keys. */
+static satom_status estimate_keys(satom_stream *stream, const map_batch *batch, uint64_t *keys) {
+    satom_hll *sketch;
+    TRY(satom_hll_create(stream, SATOM_HLL_SPARK, SKETCH_PRECISION, &sketch));
+    const satom_status status = estimate_with(stream, sketch, batch, keys);
+    satom_hll_destroy(stream, sketch);
+    return status;
+}
+
+/* At least doubles the capacity, so that many small batches move each entry but a few times. */
+static satom_status grow(satom_stream *stream, satom_map *map, uint64_t new_keys) {
+    return satom_map_rebuild(stream, map,
+                             GREATER(map->most_entries + new_keys, 2 * map->info.capacity));
+}
+
+static satom_status grow_for(satom_stream *stream, satom_map *map, const map_batch *batch) {
+    uint64_t new_keys = batch->count;
+    if (new_keys > FEW_ROWS && map->most_entries + new_keys > 2 * map->info.capacity)
+        TRY(estimate_keys(stream, batch, &new_keys));
+    return grow(stream, map, new_keys);
+}
+
+/* A failure to grow is none of the call's as long as every row finds a slot. */
+static satom_status unless_short_of_memory(satom_status status) {
+    return status == SATOM_OUT_OF_MEMORY ? SATOM_OK : status;
+}
+
+static satom_status no_slot(const satom_map *map) {
+    const bool is_fixed = (map->info.flags & SATOM_MAP_FIXED) != 0;
+    return FAIL(is_fixed ? SATOM_FULL : SATOM_OUT_OF_MEMORY,
+                "some keys found no slot: the map is full, with %" PRIu64 " entries in %" PRIu64
+                " slots, and %s",
+                map->most_entries, map->info.slots,
+                is_fixed ? "it is fixed" : "there is no memory for a larger one");
+}
+
+static satom_status run(satom_stream *stream, satom_map *map, map_batch batch, uint32_t patience) {
+    batch.table = map->table;
+    batch.table.view.patience = LESSER(patience, map->table.view.patience);
+    batch.is_blank = map->is_blank;
+    map->is_blank = false;
+    map->most_entries += batch.count;
+    return backend_of(stream)->write(stream, &batch);
+}
+
+static satom_status run_and_wait(satom_stream *stream, satom_map *map, map_batch batch,
+                                 uint32_t patience) {
+    const satom_status status = run(stream, map, batch, patience);
+    if (status != SATOM_INTERRUPTED) {
+        TRY(status);
+        return satom_map_take_stock(stream, map);
+    }
+    /* The interrupt answers for any row that found no slot. */
+    TRY(satom_map_take_stock(stream, map));
+    take_refusal(map);
+    return status;
+}
+
+static satom_status run_with_cursors(satom_stream *stream, satom_map *map, map_batch batch) {
+    /* Less than all, to stop before the table is brim full. Within its load, this is rarely spent.
+     */
+    uint32_t patience = (uint32_t)(16 / (1 - map->info.max_load));
+    for (;; batch.resumes = true) {
+        batch.may_stop = map->most_entries + batch.count > sure_room(map);
+        TRY(run_and_wait(stream, map, batch, batch.may_stop ? patience : SATOM_MAP_MAX_PROBES));
+        if (!batch.may_stop || !take_refusal(map))
+            return SATOM_OK;
+        if (map->most_entries < map->info.capacity && patience < SATOM_MAP_MAX_PROBES) {
+            patience = SATOM_MAP_MAX_PROBES;
+        } else {
+            const satom_status grown = grow_for(stream, map, &batch);
+            TRY(grown == SATOM_OUT_OF_MEMORY ? no_slot(map) : grown);
+        }
+    }
+}
+
+/* Without cursors, the batch runs in parts that are sure to fit. */
+static satom_status run_in_parts(satom_stream *stream, satom_map *map, map_batch batch) {
+    TRY(satom_map_take_stock(stream, map));
+    for (uint64_t done = 0, rows; done < batch.count && !map->has_refusal; done += rows) {
+        const uint64_t left = batch.count - done;
+        const uint64_t least = LESSER(left, DIVIDE_UP(batch.count, MOST_PARTS));
+        if (map->most_entries > map->info.capacity || map->most_entries + least > sure_room(map))
+            TRY(unless_short_of_memory(grow(stream, map, least)));
+        const bool has_room = map->most_entries + least <= sure_room(map);
+        rows = has_room ? LESSER(left, sure_room(map) - map->most_entries) : least;
+        TRY(run_and_wait(stream, map, part_of(batch, done, rows), SATOM_MAP_MAX_PROBES));
+    }
+    return SATOM_OK;
+}
+
+static satom_status run_growing(satom_stream *stream, satom_map *map, map_batch batch) {
+    /* For the rows that are never tried, if the map cannot grow. */
+    if (batch.outcomes)
+        TRY(satom_fill(stream, batch.outcomes, SATOM_MAP_FULL, batch.count));
+    if (!on_gpu(stream)) {
+        uint64_t cursors[MAX_THREADS];
+        batch.cursors = cursors;
+        return run_with_cursors(stream, map, batch);
+    }
+    void *cursors;
+    TRY(unless_short_of_memory(
+        satom_scratch_alloc(stream, satom_map_gpu_cursor_bytes(stream, &batch), &cursors)));
+    if (!cursors)
+        return run_in_parts(stream, map, batch);
+    batch.cursors = cursors;
+    const satom_status status = run_with_cursors(stream, map, batch);
+    satom_stream_free(stream, cursors);
+    return status;
+}
+
+satom_status satom_map_write(satom_stream *stream, satom_map *map, map_batch batch) {
+    if (map->is_viewed) {
+        TRY(satom_map_take_stock(stream, map));
+        TRY(satom_map_tidy(stream, map));
+    }
+    batch.table = map->table;
+    if (map->most_entries + batch.count <= map->info.capacity)
+        return run(stream, map, batch, SATOM_MAP_MAX_PROBES);
+
+    const bool is_fixed = (map->info.flags & SATOM_MAP_FIXED) != 0;
+    TRY(is_fixed ? run_and_wait(stream, map, batch, SATOM_MAP_MAX_PROBES)
+                 : run_growing(stream, map, batch));
+    if (take_refusal(map))
+        return no_slot(map);
+    if (!is_fixed && map->most_entries > map->info.capacity)
+        return unless_short_of_memory(grow(stream, map, 0));
+    return SATOM_OK;
+}

@@ -1,0 +1,91 @@
+/* What the map's files offer each other. */
+#ifndef SATOM_MAP_MAP_H
+#define SATOM_MAP_MAP_H
+
+#include "job.h"
+#include "primitives/arguments.h"
+
+/* What a device does. No job is empty. */
+typedef struct map_backend {
+    satom_status (*write)(satom_stream *stream, const map_batch *batch);
+    satom_status (*find)(satom_stream *stream, const map_query *query);
+    satom_status (*erase)(satom_stream *stream, const map_query *query);
+    satom_status (*walk)(satom_stream *stream, const map_walk *walk);
+} map_backend;
+
+/* The CPU's batches have MAX_THREADS cursors. */
+extern const map_backend satom_map_cpu, satom_map_gpu;
+
+/* As satom_fill, with all the stream's threads, and on huge pages where the system has them. */
+satom_status satom_map_cpu_fill(const satom_stream *stream, void *to, uint8_t byte, uint64_t bytes);
+
+uint64_t satom_map_gpu_cursor_bytes(const satom_stream *stream, const map_batch *batch);
+
+static inline const map_backend *backend_of(const satom_stream *stream) {
+    return on_gpu(stream) ? &satom_map_gpu : &satom_map_cpu;
+}
+
+/* The most scratch that a call may take: 2.5 times its keys and values. */
+static inline uint64_t scratch_allowance(satom_map_view view, uint64_t rows) {
+    return rows * (bytes_of(view.key_type) + bytes_of(view.value_type)) * 5 / 2;
+}
+
+static inline map_batch part_of(map_batch batch, uint64_t first, uint64_t count) {
+    batch.keys = (const char *)batch.keys + first * bytes_of(batch.table.view.key_type);
+    if (batch.values)
+        batch.values = (const char *)batch.values + first * bytes_of(batch.table.view.value_type);
+    if (batch.outcomes)
+        batch.outcomes += first;
+    batch.count = count;
+    batch.is_blank &= first == 0;
+    return batch;
+}
+
+struct satom_map {
+    satom_device *device;
+    satom_map_info info;
+    map_table table;
+
+    /* What the host knows without asking the device. Through a view, anything may have happened. */
+    uint64_t most_entries;
+    uint64_t most_scars;
+    bool is_blank;
+    bool is_viewed;
+    bool has_refusal; /* some row found no slot, and no call has yet answered for it */
+    bool was_full;    /* such rows have set overflow bits all along their way */
+
+    /* The generation of the process in which a call is changing it, or 0. */
+    unsigned changing_in;
+};
+
+/* table.c: the table's memory. */
+
+/* Gives the map its first table, for `capacity` entries. */
+satom_status satom_map_allocate(satom_stream *stream, satom_map *map, uint64_t capacity);
+satom_status satom_map_wipe(satom_stream *stream, satom_map *map);
+
+/* Waits, and makes what the host knows exact. */
+satom_status satom_map_take_stock(satom_stream *stream, satom_map *map);
+
+/* Gives has_refusal, and clears it. */
+static inline bool take_refusal(satom_map *map) {
+    const bool had = map->has_refusal;
+    map->has_refusal = false;
+    return had;
+}
+
+/* Up to this many entries, every key finds a slot. */
+static inline uint64_t sure_room(const satom_map *map) {
+    return GREATER(map->info.capacity, map->info.slots - map->info.slots / 20);
+}
+
+/* Moves the entries to a fresh table, or on failure leaves them where they are. */
+satom_status satom_map_rebuild(satom_stream *stream, satom_map *map, uint64_t capacity);
+
+/* Tidies the table if erasures have slowed it. */
+satom_status satom_map_tidy(satom_stream *stream, satom_map *map);
+
+/* growth.c: runs a batch, and grows the map as it must. */
+satom_status satom_map_write(satom_stream *stream, satom_map *map, map_batch batch);
+
+#endif

@@ -1,0 +1,215 @@
+/* Checks a request, and runs its operation's program of passes and steps. */
+#include "runtime/turns.h"
+#include "scatter.h"
+
+#include <inttypes.h>
+
+/* A slot reached through the index costs about as much as this many reached in order. */
+enum { RANDOM_ACCESS_COST = 8 };
+
+#define MAX_WIDTH (UINT64_C(1) << 31)
+
+typedef struct program {
+    satom_stream *stream;
+    scatter_job job;
+    void *scratch;
+    uint64_t spare_scratch;
+    uint64_t first_bad; /* found on the CPU */
+} program;
+
+static satom_status step(program *p, step_kind kind) {
+    p->job.step = kind;
+    if (on_gpu(p->stream))
+        return satom_step_gpu(p->stream, &p->job);
+    return satom_step_cpu(p->stream, &p->job);
+}
+
+static satom_status fold(program *p, term_kind term, int op, int target_type, void *target) {
+    const int value_type = term == TERM_VALUE      ? target_type
+                           : term == TERM_POSITION ? SATOM_U8
+                                                   : (int)p->job.request.type;
+    p->job.pass = (pass){term, op, value_type, target_type};
+    p->job.target = target;
+    if (on_gpu(p->stream))
+        return satom_pass_gpu(p->stream, &p->job);
+    return satom_pass_cpu(p->stream, &p->job, p->spare_scratch, &p->first_bad);
+}
+
+static satom_status take_scratch(program *p, uint64_t bytes) {
+    TRY(satom_scratch_alloc(p->stream, bytes, &p->scratch));
+    p->spare_scratch -= bytes;
+    return SATOM_OK;
+}
+
+static uint64_t slots_of(const satom_scatter_request *r) {
+    return r->cells * r->width;
+}
+
+static satom_status arithmetic(program *p, int op) {
+    const satom_scatter_request *r = &p->job.request;
+    if (SATOM_IS_INTEGER(r->type))
+        return fold(p, TERM_VALUE, op, SATOM_UNSIGNED_TYPE(SATOM_BYTES(r->type)), r->out);
+    if (SATOM_BYTES(r->type) > 2)
+        return fold(p, TERM_VALUE, op, r->type, r->out);
+    TRY(take_scratch(p, slots_of(r) * sizeof(float)));
+    p->job.sums = p->scratch;
+    TRY(step(p, STEP_WIDEN));
+    TRY(fold(p, TERM_WIDENED, op, SATOM_F32, p->job.sums));
+    return step(p, STEP_NARROW);
+}
+
+static satom_status reproducible_sum(program *p) {
+    scatter_job *job = &p->job;
+    const uint64_t slots = slots_of(&job->request);
+    const int limbs = limbs_of(job->request.type);
+    TRY(take_scratch(p, slots * (limbs * sizeof(int64_t) + sizeof(uint32_t))));
+    if (slots != 0) {
+        job->limbs[0] = p->scratch;
+        job->limbs[1] = job->limbs[0] + slots;
+        job->scales = (uint32_t *)(job->limbs[0] + limbs * slots);
+    }
+    job->limb_bits = limb_bits_for(job->request.count + 1);
+
+    TRY(step(p, STEP_START_SCALE));
+    TRY(fold(p, TERM_SCALE, SATOM_OP_MAX, SATOM_U32, job->scales));
+    TRY(step(p, STEP_START_LIMBS));
+    for (job->limb = 0; job->limb < limbs; ++job->limb)
+        TRY(fold(p, TERM_LIMB, SATOM_OP_ADD, SATOM_U64, job->limbs[job->limb]));
+    return step(p, STEP_ROUND);
+}
+
+static satom_status assign(program *p) {
+    satom_scatter_request *r = &p->job.request;
+    TRY(take_scratch(p, r->cells * sizeof(int64_t)));
+    p->job.writers = p->scratch;
+
+    /* The last writer is found once for each row. */
+    const uint64_t width = r->width;
+    r->width = 1;
+    TRY(step(p, STEP_CLEAR_WRITER));
+    TRY(fold(p, TERM_POSITION, SATOM_OP_MAX, SATOM_I64, p->job.writers));
+    r->width = width;
+    return step(p, STEP_COPY_FROM_WRITER);
+}
+
+static satom_status position_of_best(program *p, int op) {
+    const satom_scatter_request *r = &p->job.request;
+    TRY(take_scratch(p, slots_of(r) * bytes_of(r->type)));
+    p->job.best = p->scratch;
+    /* Every slot gets a position, so following the index would save little. */
+    p->job.by_items = 0;
+    TRY(step(p, STEP_CLEAR_BEST));
+    TRY(fold(p, TERM_VALUE, op, r->type, p->job.best));
+
+    /* Read as unsigned, SATOM_NO_POSITION is above every position. */
+    TRY(satom_fill(p->stream, r->positions, 0xff, slots_of(r) * sizeof *r->positions));
+    TRY(fold(p, TERM_MATCH, SATOM_OP_MIN, SATOM_U64, r->positions));
+    return r->out ? step(p, STEP_COPY_FROM_POSITION) : SATOM_OK;
+}
+
+static bool wants_fixed_sum(const satom_scatter_request *r) {
+    return (r->flags & SATOM_SCATTER_REPRODUCIBLE) && SATOM_IS_FLOAT(r->type) &&
+           r->op == SATOM_SCATTER_ADD;
+}
+
+static satom_status run(program *p) {
+    const satom_scatter_request *r = &p->job.request;
+    switch (r->op) {
+    case SATOM_SCATTER_ADD:
+        return wants_fixed_sum(r) ? reproducible_sum(p) : arithmetic(p, SATOM_OP_ADD);
+    case SATOM_SCATTER_MUL:
+        return arithmetic(p, SATOM_OP_MUL);
+    case SATOM_SCATTER_MIN:
+        return fold(p, TERM_VALUE, SATOM_OP_MIN, r->type, r->out);
+    case SATOM_SCATTER_MAX:
+        return fold(p, TERM_VALUE, SATOM_OP_MAX, r->type, r->out);
+    case SATOM_SCATTER_ASSIGN:
+        return assign(p);
+    case SATOM_SCATTER_ARGMIN:
+        return position_of_best(p, SATOM_OP_MIN);
+    case SATOM_SCATTER_ARGMAX:
+        return position_of_best(p, SATOM_OP_MAX);
+    }
+    return INVALID("`op` is %d, which is no satom_scatter_op", (int)r->op);
+}
+
+static bool gives_positions(const satom_scatter_request *r) {
+    return r->op == SATOM_SCATTER_ARGMIN || r->op == SATOM_SCATTER_ARGMAX;
+}
+
+/* Neither the steps nor the CPU's passes are atomic. */
+static satom_status run_in_turn(program *p) {
+    const satom_scatter_request *r = &p->job.request;
+    memory_turn turn = {
+        .spans = {{r->out, r->out ? slots_of(r) * bytes_of(r->type) : 0},
+                  {r->positions, gives_positions(r) ? slots_of(r) * sizeof *r->positions : 0}}};
+    TRY(satom_begin_turn(p->stream, &turn));
+    return satom_end_turn(&turn, run(p));
+}
+
+typedef struct array {
+    const char *name;
+    const void *data;
+    uint64_t count;
+    int element_bytes;
+} array;
+
+static bool overlap(array a, array b) {
+    const uintptr_t a_at = (uintptr_t)a.data, b_at = (uintptr_t)b.data;
+    return a.count && b.count && a_at < b_at + b.count * b.element_bytes &&
+           b_at < a_at + a.count * a.element_bytes;
+}
+
+static satom_status check_arrays(const satom_stream *stream, const satom_scatter_request *r) {
+    if (r->width < 1 || r->width > MAX_WIDTH)
+        return INVALID("`width` is %" PRIu64 ", and must be from 1, for single values, to 2^31",
+                       r->width);
+    if (GREATER(r->cells, r->count) > MAX_ELEMENTS / r->width)
+        return INVALID("`%s` times `width` is over the limit of 2^44 elements",
+                       r->cells > r->count ? "cells" : "count");
+
+    enum { WRITTEN = 2, ARRAYS = 4 };
+    const array arrays[ARRAYS] = {
+        {"out", r->out, gives_positions(r) && !r->out ? 0 : slots_of(r), SATOM_BYTES(r->type)},
+        {"positions", r->positions, gives_positions(r) ? slots_of(r) : 0, sizeof *r->positions},
+        {"index", r->index, r->count, SATOM_BYTES(r->index_type)},
+        {"values", r->values, r->count * r->width, SATOM_BYTES(r->type)}};
+    for (int i = 0; i < ARRAYS; ++i) {
+        const array *a = &arrays[i];
+        TRY(satom_check_array(stream, a->name, a->data, a->count, a->element_bytes));
+        for (int written = 0; written < LESSER(i, WRITTEN); ++written)
+            if (overlap(arrays[written], *a))
+                return INVALID("`%s` overlaps `%s`", arrays[written].name, a->name);
+    }
+    return SATOM_OK;
+}
+
+static satom_status check(const satom_stream *stream, const satom_scatter_request *r) {
+    TRY(satom_check_struct("satom_scatter_request", r, sizeof *r));
+    if (r->flags & ~SATOM_SCATTER_REPRODUCIBLE)
+        return INVALID("`flags` is 0x%x, which this version of satom_scatter lacks", r->flags);
+    TRY(satom_check_number_type("type", r->type));
+    TRY(satom_check_index_type("index_type", r->index_type));
+    if (r->flags && SATOM_IS_FLOAT(r->type) && r->op == SATOM_SCATTER_MUL)
+        return INVALID("a product of floats cannot be made reproducible");
+    if (wants_fixed_sum(r) && r->count >= MAX_FIXED_TERMS)
+        return INVALID("`count` is %" PRIu64 ", and a reproducible sum takes fewer than 2^35",
+                       r->count);
+    return check_arrays(stream, r);
+}
+
+satom_status satom_scatter(satom_stream *stream, const satom_scatter_request *request) {
+    REQUIRE(stream);
+    REQUIRE(request);
+    TRY(check(stream, request));
+    program p = {.stream = stream,
+                 .job = {.request = *request,
+                         .by_items = request->count * RANDOM_ACCESS_COST < request->cells},
+                 .spare_scratch = stream->scratch_limit,
+                 .first_bad = NO_POSITION};
+    const satom_status status = run_in_turn(&p);
+    satom_stream_free(stream, p.scratch);
+    TRY(status);
+    return p.first_bad == NO_POSITION ? SATOM_OK
+                                      : satom_report_fault(bad_index(request, p.first_bad));
+}

@@ -1,0 +1,105 @@
+/* The reproducible sum. Integer addition gives the same result in any order, so a first pass finds
+ * each cell's scale, the greatest exponent among its terms, and a second adds the terms as integers
+ * on that scale. No floating-point instruction takes part, so no device or rounding mode matters.
+ *
+ * A term is split into limbs, each summed in 64 bits of its own with room for every carry. */
+#ifndef SATOM_SCATTER_FIXED_SUM_H
+#define SATOM_SCATTER_FIXED_SUM_H
+
+#include "primitives/elements.h"
+
+/* Between these lie the biased exponents. Since the greatest scale wins, a sum is -0 only if every
+ * term is. Under SCALE_MINUS_INFINITY, the first limb counts the terms that are +infinity. */
+enum { SCALE_MINUS_ZERO = 0, SCALE_INFINITY = 0x1000, SCALE_MINUS_INFINITY, SCALE_NAN };
+
+/* With more terms, two limbs would be too short for an f64. */
+#define MAX_FIXED_TERMS (UINT64_C(1) << 35)
+
+SATOM_INLINE int limbs_of(int type) {
+    return type == SATOM_F64 ? 2 : 1;
+}
+
+/* 31, less what more than 2^31 terms need for their carries. */
+SATOM_INLINE int limb_bits_for(uint64_t terms) {
+    int bits = 31;
+    while (terms > UINT64_C(1) << (62 - bits))
+        --bits;
+    return bits;
+}
+
+SATOM_INLINE int fraction_bits_of(int type) {
+    return type == SATOM_F16 ? 10 : type == SATOM_BF16 ? 7 : type == SATOM_F32 ? 23 : 52;
+}
+
+SATOM_INLINE uint64_t infinity_of(int type) {
+    return (satom_sign_bit(type) - 1) >> fraction_bits_of(type) << fraction_bits_of(type);
+}
+
+SATOM_INLINE uint32_t scale_of(int type, uint64_t bits) {
+    const uint64_t magnitude = bits & (satom_sign_bit(type) - 1);
+    if (magnitude >= infinity_of(type))
+        return magnitude > infinity_of(type) ? SCALE_NAN
+               : bits == magnitude           ? SCALE_INFINITY
+                                             : SCALE_MINUS_INFINITY;
+    const uint32_t exponent = (uint32_t)(magnitude >> fraction_bits_of(type));
+    return exponent ? exponent : bits != satom_sign_bit(type);
+}
+
+/* One limb of a term, in two's complement. `scale` is at least the term's own. */
+SATOM_INLINE uint64_t limb_of(int type, uint64_t bits, uint32_t scale, int limb_bits, int limb) {
+    if (scale >= SCALE_INFINITY)
+        return limb == 0 && bits == infinity_of(type);
+    const int fraction_bits = fraction_bits_of(type);
+    const uint64_t magnitude = bits & (satom_sign_bit(type) - 1);
+    const int exponent = GREATER((int)(magnitude >> fraction_bits), 1);
+    const uint64_t significand = magnitude - ((uint64_t)(exponent - 1) << fraction_bits);
+
+    /* One bit longer than the term, for rounding. */
+    const uint64_t longer = significand << (limbs_of(type) * limb_bits - fraction_bits);
+    const int below = GREATER((int)scale - exponent, 0);
+    const uint64_t term = ((longer >> LESSER(below, 63)) + 1) >> 1;
+
+    const uint64_t piece = limb + 1 < limbs_of(type) ? term & ((UINT64_C(1) << limb_bits) - 1)
+                                                     : term >> (limb * limb_bits);
+    return bits == magnitude ? piece : -piece;
+}
+
+/* The value is not 0. */
+SATOM_INLINE int length_in_bits(wide_uint value) {
+    const uint64_t high = (uint64_t)(value >> 64), top = high ? high : (uint64_t)value;
+#ifdef __CUDA_ARCH__
+    return (high ? 128 : 64) - __clzll((long long)top);
+#else
+    return (high ? 128 : 64) - __builtin_clzll(top);
+#endif
+}
+
+/* The float nearest to a sum, with ties to even. */
+SATOM_INLINE uint64_t round_sum(int type, uint32_t scale, int limb_bits, int64_t low_limb,
+                                int64_t high_limb) {
+    const int fraction_bits = fraction_bits_of(type);
+    const uint64_t sign = satom_sign_bit(type), infinity = infinity_of(type);
+    if (scale == SCALE_NAN || (scale == SCALE_MINUS_INFINITY && low_limb != 0))
+        return infinity | UINT64_C(1) << (fraction_bits - 1);
+    if (scale >= SCALE_INFINITY)
+        return scale == SCALE_INFINITY ? infinity : infinity | sign;
+    const wide_int sum = high_limb * ((wide_int)1 << limb_bits) + low_limb;
+    if (sum == 0)
+        return scale == SCALE_MINUS_ZERO ? sign : 0;
+
+    const wide_uint magnitude = (wide_uint)(sum < 0 ? -sum : sum);
+    const int term_bits = limbs_of(type) * limb_bits;
+    const int exponent = GREATER((int)scale + length_in_bits(magnitude) - term_bits, 1);
+    const int dropped = exponent - (int)scale + term_bits - fraction_bits - 1;
+    uint64_t significand;
+    if (dropped <= 0) {
+        significand = (uint64_t)magnitude << -dropped;
+    } else {
+        const wide_uint under_half = ((wide_uint)1 << (dropped - 1)) - 1;
+        significand = (uint64_t)((magnitude + under_half + (magnitude >> dropped & 1)) >> dropped);
+    }
+    const uint64_t bits = ((uint64_t)(exponent - 1) << fraction_bits) + significand;
+    return LESSER(bits, infinity) | (sum < 0 ? sign : 0);
+}
+
+#endif

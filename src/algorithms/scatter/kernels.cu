@@ -1,0 +1,244 @@
+/* A term is gathered as near to its thread as it can be: with its neighbours in the warp if they
+ * share its slot, then in the block's shared memory, and only then in the target. */
+#include "folds.cuh"
+#include "primitives/hot_keys.cuh"
+#include "runtime/cuda/fault.cuh"
+
+namespace {
+
+constexpr uint32_t no_slot = hot_keys::vacant;
+
+constexpr uint32_t tile_values = BLOCK_THREADS * VALUES_AT_ONCE;
+
+/* A thread's part of a tile. */
+template <class T>
+using batch = T[VALUES_AT_ONCE];
+
+template <class Visit>
+__device__ __forceinline__ void across_batch(Visit visit) {
+#pragma unroll
+    for (uint32_t v = 0; v < VALUES_AT_ONCE; ++v)
+        visit(v);
+}
+
+__device__ __forceinline__ uint32_t item_of(const gpu_pass &p, uint32_t value) {
+    return __umulhi(2 * value, p.row_multiplier) >> p.row_shift;
+}
+
+/* Reads elements of one of the widths from `Least` to `Most`, without displacing the target from
+ * the caches. */
+template <int Least, int Most, class T>
+__device__ __forceinline__ void stream_in(int bytes, const void *array, const batch<uint32_t> &at,
+                                          batch<T> &into) {
+    if constexpr (Least < Most)
+        if (bytes != Most)
+            return stream_in<Least, Most / 2>(bytes, array, at, into);
+    const auto *elements = static_cast<const bits_of<SATOM_UNSIGNED_TYPE(Most)> *>(array);
+    across_batch([&](uint32_t v) { into[v] = __ldcs(elements + at[v]); });
+}
+
+/* The lanes whose slot differs from that of the lane before. */
+__device__ __forceinline__ uint32_t run_starts(uint32_t slot) {
+    return __ballot_sync(all_lanes, __shfl_up_sync(all_lanes, slot, 1) != slot) | 1;
+}
+
+/* The last lane of each run takes the run's terms, and the others drop out. */
+template <class Fold>
+__device__ __forceinline__ void gather_runs(uint32_t &slot, typename Fold::word &term) {
+    const uint32_t lane = threadIdx.x % warp_lanes, starts = run_starts(slot);
+    const uint32_t before_me = __clz(int(starts << (warp_lanes - 1 - lane)));
+#pragma unroll
+    for (uint32_t distance = 1; distance < warp_lanes; distance *= 2) {
+        const auto theirs = __shfl_up_sync(all_lanes, term, distance);
+        term = distance <= before_me ? Fold::combine(theirs, term) : term;
+    }
+    if (~starts >> 1 >> lane & 1)
+        slot = no_slot;
+}
+
+/* A block's accumulators in shared memory: the window's, then the hot entries'. */
+template <class Fold>
+class block_table {
+    using word = typename Fold::word;
+
+  public:
+    __device__ explicit block_table(const gpu_pass &p)
+        : p(p), words(reinterpret_cast<word *>(shared_memory())),
+          hot_start(p.window << p.window_shift),
+          hot(reinterpret_cast<uint32_t *>(words + size()), p.hot_entries) {
+        across_block(size(), [&](uint32_t i) { words[i] = Fold::identity(); });
+        __syncthreads();
+    }
+
+    __device__ __forceinline__ void add(const batch<uint32_t> &slots, const batch<word> &terms) {
+        /* Neighbouring lanes use different copies, and so do the same lanes of different warps. */
+        const uint32_t me = threadIdx.x + threadIdx.x / warp_lanes;
+        word *const window = words + (me & ((1 << p.window_shift) - 1));
+        if (p.hot_entries == 0) {
+            across_batch([&](uint32_t v) {
+                if (slots[v] != no_slot)
+                    Fold::into_shared(window + (slots[v] << p.window_shift), terms[v]);
+            });
+            return;
+        }
+
+        /* Where an accumulator needs no copies, the window serves a hot slot just as well. */
+        const uint32_t first_hot = p.hot_shift == 0 ? p.window : 0;
+        word *const entries = words + hot_start + (me & ((1 << p.hot_shift) - 1));
+        across_batch([&](uint32_t v) {
+            const uint32_t slot = slots[v];
+            if (slot == no_slot)
+                return;
+            const uint32_t entry = slot >= first_hot ? hot.find(slot) : hot_keys::vacant;
+            const bool is_hot = entry != hot_keys::vacant;
+            if (is_hot || slot < p.window)
+                Fold::into_shared(is_hot ? entries + (entry << p.hot_shift) : window + slot,
+                                  terms[v]);
+            else
+                Fold::into_target(p, slot, terms[v]);
+        });
+    }
+
+    __device__ void empty_hot_entries() {
+        hot.drain([&](uint32_t slot, uint32_t entry) {
+            empty(slot, hot_start + (entry << p.hot_shift), p.hot_shift);
+        });
+    }
+
+    /* Follows empty_hot_entries, whose barrier ends the additions. */
+    __device__ void empty_window() {
+        across_block(p.window,
+                     [&](uint32_t slot) { empty(slot, slot << p.window_shift, p.window_shift); });
+    }
+
+  private:
+    __device__ uint32_t size() const { return hot_start + (p.hot_entries << p.hot_shift); }
+
+    __device__ void empty(uint32_t slot, uint32_t first, uint32_t shift) {
+        word total = Fold::identity();
+#pragma unroll 1
+        for (uint32_t copy = 0; copy < 1 << shift; ++copy) {
+            /* Each lane starts at another copy, and so in another bank. */
+            word &accumulator = words[first + ((copy + threadIdx.x) & ((1 << shift) - 1))];
+            total = Fold::combine(total, accumulator);
+            accumulator = Fold::identity();
+        }
+        if (total != Fold::identity())
+            Fold::into_target(p, slot, total);
+    }
+
+    const gpu_pass &p;
+    word *words;
+    uint32_t hot_start;
+    hot_keys hot;
+};
+
+/* The values have from `Least` to `Most` bytes. Each block takes one stretch of them. */
+template <class Fold, int Least, int Most>
+__device__ __forceinline__ void fold_values(const gpu_pass &p) {
+    using value_bits = bits_of<SATOM_UNSIGNED_TYPE(Most)>;
+    constexpr uint32_t most_runs_to_gather = 24;
+    /* A hot slot that finds no entry stalls on its one accumulator in the window, so there it gets
+     * its next chance sooner. Both are powers of two. */
+    const uint32_t tiles_per_round = p.window != 0 && p.hot_shift != 0 ? 16 : 64;
+    const uint32_t width = p.job.request.width;
+    const uint32_t tiles = DIVIDE_UP(p.value_count, tile_values);
+    const uint32_t first_tile = uint64_t(tiles) * blockIdx.x / gridDim.x;
+    const uint32_t end_tile = uint64_t(tiles) * (blockIdx.x + 1) / gridDim.x;
+
+    /* The next tile's loads are in flight while a thread works on this one. Each width of index has
+     * its own registers, since widening would wait for the load. A thread beyond the end loads the
+     * last value again, and then ignores it. */
+    batch<uint32_t> narrow_index = {};
+    batch<uint64_t> wide_index = {};
+    const auto index = [&](uint32_t v) { return wide_index[v] | narrow_index[v]; };
+    batch<value_bits> next_bits = {};
+    const auto load = [&](uint32_t tile) {
+        batch<uint32_t> values, items;
+        across_batch([&](uint32_t v) {
+            values[v] =
+                min(tile * tile_values + v * BLOCK_THREADS + threadIdx.x, p.value_count - 1);
+            items[v] = item_of(p, values[v]);
+        });
+        if (p.index_bytes == 4)
+            stream_in<4, 4>(4, p.index, items, narrow_index);
+        else
+            stream_in<8, 8>(8, p.index, items, wide_index);
+        stream_in<Least, Most>(p.value_bytes, p.values, values, next_bits);
+    };
+    load(first_tile);
+
+    block_table<Fold> table(p);
+#pragma unroll 1
+    for (uint32_t tile = first_tile; tile < end_tile; ++tile) {
+        const uint32_t first_value = tile * tile_values + threadIdx.x;
+        batch<uint32_t> slots;
+        batch<typename Fold::word> terms;
+        bool all_here = true;
+        across_batch([&](uint32_t v) {
+            const uint32_t value = first_value + v * BLOCK_THREADS;
+            const uint64_t cell = index(v) - p.first_cell;
+            const bool here = value < p.value_count && cell < p.cells;
+            slots[v] = here ? (uint32_t(cell) - item_of(p, value)) * width + value : no_slot;
+            all_here &= here;
+        });
+        const auto position = [&](uint32_t v) {
+            return p.first_item + item_of(p, first_value + v * BLOCK_THREADS);
+        };
+        if (!all_here)
+            across_batch([&](uint32_t v) {
+                if (index(v) >= p.lowest_bad_index &&
+                    first_value + v * BLOCK_THREADS < p.value_count)
+                    note_bad_position(p.faults, position(v));
+            });
+        if (Fold::takes_values(p.job.pass))
+            across_batch([&](uint32_t v) { terms[v] = Fold::from_value(p, next_bits[v]); });
+        else
+            across_batch([&](uint32_t v) {
+                const uint64_t slot = p.first_slot + slots[v];
+                terms[v] =
+                    slots[v] == no_slot ? 0 : Fold::other_term(p, next_bits[v], position(v), slot);
+            });
+        if (tile + 1 < end_tile)
+            load(tile + 1);
+
+        /* Sorted input has long runs. One look serves for the whole batch. */
+        if (__popc(run_starts(slots[0])) <= most_runs_to_gather)
+            across_batch([&](uint32_t v) { gather_runs<Fold>(slots[v], terms[v]); });
+        table.add(slots, terms);
+
+        const bool round_ends = ((tile - first_tile + 1) & (tiles_per_round - 1)) == 0;
+        if (tile + 1 == end_tile || (round_ends && p.hot_entries != 0))
+            table.empty_hot_entries();
+    }
+    table.empty_window();
+    settle_fault(p.faults, [&](uint64_t item) { return bad_index(&p.job.request, item); });
+}
+
+/* Sums of limbs, scales and positions come from values of any width. */
+template <int Op, int Type>
+__device__ __forceinline__ void run_pass(const gpu_pass &p) {
+    constexpr bool any_width = Op == SATOM_OP_MAX || (Op == SATOM_OP_ADD && Type == SATOM_U64);
+    constexpr int most = any_width ? 8 : SATOM_BYTES(Type);
+    constexpr int least = Type == SATOM_F32 ? 2 : any_width || Type == SATOM_U32 ? 1 : most;
+    fold_values<fold_for<Op, Type>, least, most>(p);
+}
+
+} // namespace
+
+#define FOLD_KERNEL(op, type)                                                                      \
+    KERNEL fold_##op##_##type(const __grid_constant__ gpu_pass p) {                                \
+        run_pass<SATOM_OP_##op, SATOM_##type>(p);                                                  \
+    }
+GPU_FOLDS(FOLD_KERNEL)
+
+/* Threads that reach one slot through the index write the same bits to it. */
+KERNEL step(const __grid_constant__ scatter_job job) {
+    const satom_scatter_request &r = job.request;
+    across_grid((job.by_items ? r.count : r.cells) * r.width, [&](uint64_t element) {
+        const uint64_t row = r.width == 1 ? element : element / r.width;
+        const uint64_t cell = job.by_items ? cell_of(r.index_type, r.index, row) : row;
+        if (cell < r.cells)
+            run_step(&job, cell, element - row * r.width);
+    });
+}

@@ -1,0 +1,39 @@
+/* One CPU thread's loops over items. */
+#ifndef SATOM_SCATTER_LOOPS_H
+#define SATOM_SCATTER_LOOPS_H
+
+#include "job.h"
+#include "runtime/cpu/threads.h"
+
+enum {
+    BATCH = 512,
+    /* Items between a slot's prefetch and its use. */
+    LOOKAHEAD = 32
+};
+
+typedef struct batch {
+    uint32_t count;
+    uint64_t items[BATCH];
+    uint64_t cells[BATCH];
+} batch;
+
+/* Takes some items off the front, and keeps those whose cells are owned. False if none were left.
+ */
+bool satom_next_batch(const satom_scatter_request *r, interval *items, interval owned,
+                      batch *chosen);
+
+/* Folds those of the items whose cells are owned into `target`, and gives how many they were. */
+uint64_t satom_fold_items(const scatter_job *job, interval items, interval owned, void *target);
+
+SATOM_INLINE void fold_into(int fold, int type, void *target, uint64_t slot, uint64_t term) {
+    const uint64_t held = read_element(type, target, slot);
+    /* Most terms plainly lose, and one comparison of floats is cheaper than the whole rule. */
+    if (SATOM_IS_FLOAT(type) && (fold == SATOM_OP_MIN || fold == SATOM_OP_MAX)) {
+        const double old = double_value(type, held), offered = double_value(type, term);
+        if (__builtin_expect(fold == SATOM_OP_MIN ? offered > old : offered < old, 1))
+            return;
+    }
+    write_element(type, target, slot, satom_apply_scalar(fold, type, held, term));
+}
+
+#endif

@@ -1,0 +1,150 @@
+/* Loads and launches kernels on a GPU. */
+#include "jit/definition.h"
+#include "nvrtc.h"
+#include "runtime/cuda/capture.h"
+#include "runtime/cuda/pointers.h"
+
+#include <stdlib.h>
+
+/* A definition's `module`. A graph that captured a launch keeps it after the definition has gone.
+ */
+typedef struct shared_module {
+    gpu_resource resource;
+    void *handle;
+} shared_module;
+
+static int driver_version(const recipe *wanted) {
+    int version = 0;
+    if (wanted->device)
+        satom_driver.cuDriverGetVersion(&version);
+    return version;
+}
+
+static bool knows_gpu(const recipe *wanted) {
+    return satom_nvrtc_target(wanted->nvrtc, wanted->sm) == wanted->sm;
+}
+
+static satom_status driver_too_old(const recipe *wanted) {
+    const int driver = driver_version(wanted);
+    const bool known = knows_gpu(wanted);
+    return FAIL(SATOM_UNAVAILABLE,
+                "%s is sm_%d, which NVRTC %d.%d %s, and the driver, for CUDA %d.%d, is too old for "
+                "that NVRTC's %s: update the driver, or set SATOM_NVRTC to an NVRTC %d that knows "
+                "sm_%d",
+                wanted->device->info.name, wanted->sm, VERSION_PARTS(wanted->nvrtc->version),
+                known ? "knows" : "does not know", VERSION_PARTS(driver),
+                known ? "machine code" : "PTX", driver / 1000, wanted->sm);
+}
+
+static satom_status choose(recipe *wanted) {
+    const int driver = driver_version(wanted);
+    TRY(satom_nvrtc_find(wanted->sm, driver, &wanted->nvrtc));
+    /* Such a GPU needs PTX, and a driver takes none that is newer than itself. */
+    if (wanted->device && !knows_gpu(wanted) && driver < wanted->nvrtc->version)
+        return driver_too_old(wanted);
+    wanted->compiler = wanted->nvrtc->identity;
+    wanted->compiler_flags = getenv("NVRTC_APPEND_FLAGS");
+    wanted->toolkit = *wanted->nvrtc->headers ? wanted->nvrtc->headers : NULL;
+    return SATOM_OK;
+}
+
+/* Machine code is sure to load only within its NVRTC's major version. */
+static satom_status explain_refusal(const recipe *wanted, int result) {
+    const bool older = driver_version(wanted) / 1000 < wanted->nvrtc->version / 1000;
+    return older && result != SATOM_CUDA_ERROR_OUT_OF_MEMORY
+               ? driver_too_old(wanted)
+               : satom_driver_check(result, "loading the kernel");
+}
+
+static satom_status find_function(const satom_device *gpu, void *module, definition *kernel) {
+    int threads, shared_bytes;
+    TRY(CUDA(cuModuleGetFunction, &kernel->function, module, kernel->compiled.symbol));
+    TRY(CUDA(cuFuncGetAttribute, &threads, SATOM_CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK,
+             kernel->function));
+    TRY(CUDA(cuFuncGetAttribute, &shared_bytes, SATOM_CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES,
+             kernel->function));
+    kernel->shared_bytes = (uint64_t)shared_bytes;
+    /* The sizes along the axes are the same for every GPU since sm_30. */
+    kernel->limits = (launch_limits){.grid = {INT32_MAX, UINT16_MAX, UINT16_MAX},
+                                     .blocks = UINT64_MAX,
+                                     .block = {1024, 1024, 64},
+                                     .block_threads = (uint64_t)threads,
+                                     .shared_bytes = gpu->info.shared_bytes - kernel->shared_bytes};
+    return CUDA(cuFuncSetAttribute, kernel->function,
+                SATOM_CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
+                (int)kernel->limits.shared_bytes);
+}
+
+static void unload_module(gpu_resource *resource) {
+    shared_module *module = (shared_module *)resource;
+    if (!predates_reset(resource))
+        satom_driver.cuModuleUnload(module->handle);
+    free(module);
+}
+
+static satom_status load_module(const recipe *wanted, definition *kernel) {
+    shared_module *module = malloc(sizeof *module);
+    if (!module)
+        return NO_MEMORY();
+    module->resource = new_resource(wanted->device, unload_module);
+    const int result = satom_driver.cuModuleLoadData(&module->handle, kernel->compiled.code);
+    if (result != 0) {
+        free(module);
+        return explain_refusal(wanted, result);
+    }
+    const satom_status status = find_function(wanted->device, module->handle, kernel);
+    if (status == SATOM_OK)
+        kernel->module = module;
+    else
+        satom_release(&module->resource);
+    return status;
+}
+
+static satom_status load(const recipe *wanted, definition *kernel) {
+    if (kernel->compiled.parameter_count > MAX_PARAMETERS)
+        return FAIL(SATOM_COMPILE_ERROR, "%.128s has %zu parameters, and the limit is %d",
+                    kernel->name, kernel->compiled.parameter_count, MAX_PARAMETERS);
+    return IN_CONTEXT(wanted->device, load_module(wanted, kernel));
+}
+
+static void unload(satom_device *gpu, definition *kernels) {
+    if (satom_device_enter(gpu) != SATOM_OK)
+        return;
+    satom_wait_for_device();
+    for (; kernels; kernels = kernels->next)
+        satom_release(kernels->module);
+    satom_device_leave(SATOM_OK);
+}
+
+static satom_status run(const definition *kernel, const satom_stream *stream,
+                        const satom_launch_shape *shape, const satom_argument *arguments) {
+    gpu_resource *module = kernel->module;
+    capture into;
+    TRY(satom_check_stream(stream, &into));
+    TRY(satom_check_context(stream->device, kernel->name, module->context_id));
+    void *addresses[MAX_PARAMETERS];
+    for (size_t i = 0; i < kernel->compiled.parameter_count; ++i) {
+        const bool is_pointer = arguments[i].kind == SATOM_BY_POINTER;
+        if (is_pointer && arguments[i].data)
+            TRY(satom_check_reach(stream->device, arguments[i].data, PEER_MEMORY_TOO,
+                                  "%.128s: argument %zu", kernel->name, i + 1));
+        addresses[i] = is_pointer ? (void *)&arguments[i].data : (void *)arguments[i].data;
+    }
+    TRY(satom_share_with_graph(into, module));
+    const uint64_t *grid = shape->grid, *block = shape->block;
+    return CUDA(cuLaunchKernel, kernel->function, (unsigned)grid[0], (unsigned)grid[1],
+                (unsigned)grid[2], (unsigned)block[0], (unsigned)block[1], (unsigned)block[2],
+                (unsigned)shape->shared_bytes, stream->native, addresses, NULL);
+}
+
+static satom_status launch(const definition *kernel, satom_stream *stream,
+                           const satom_launch_shape *shape, const satom_argument *arguments) {
+    return IN_CONTEXT(stream->device, run(kernel, stream, shape, arguments));
+}
+
+const backend satom_cuda_backend = {.choose = choose,
+                                    .compile = satom_cuda_compile,
+                                    .load = load,
+                                    .unload = unload,
+                                    .launch = launch,
+                                    .kept_when_replaced = 32};

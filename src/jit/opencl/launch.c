@@ -1,0 +1,185 @@
+/* Loads and launches kernels on the CPU. */
+#include "bitcode.h"
+#include "jit/definition.h"
+#include "runtime.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* A kernel object holds its arguments until it is queued. */
+static blocking_lock arguments_lock;
+
+static satom_status choose(recipe *wanted) {
+    TRY(satom_opencl_load());
+    wanted->compiler = satom_opencl.identity;
+    wanted->compiler_flags = getenv("POCL_EXTRA_BUILD_FLAGS");
+    return SATOM_OK;
+}
+
+static void release(definition *kernel) {
+    if (kernel->function)
+        satom_opencl.clReleaseKernel(kernel->function);
+    satom_opencl.clReleaseProgram(kernel->module);
+    kernel->function = kernel->module = NULL;
+}
+
+/* PoCL checks neither of these at a launch. Any barrier or loop may make it keep the local
+ * variables of all a block's threads at once. */
+static satom_status measure_for_pocl(definition *kernel) {
+    const kernel_needs needs = satom_read_needs(&kernel->compiled, kernel->compiled.symbol);
+    if (kernel->shared_bytes == 0)
+        kernel->shared_bytes = needs.shared_bytes;
+    if (needs.local_bytes > POCL_LOCAL_BYTES)
+        return FAIL(SATOM_COMPILE_ERROR,
+                    "%.128s has %" PRIu64 " bytes of local variables, and the CPU's limit is %d",
+                    kernel->name, needs.local_bytes, POCL_LOCAL_BYTES);
+    if (needs.local_bytes * kernel->limits.block_threads > POCL_LOCAL_BYTES)
+        kernel->limits.block_threads = POCL_LOCAL_BYTES / needs.local_bytes;
+    return SATOM_OK;
+}
+
+static satom_status find_function(definition *kernel) {
+    const opencl_runtime *cl = &satom_opencl;
+    launch_limits *limits = &kernel->limits;
+    uint64_t most_shared_bytes;
+    int error;
+    TRY(OPENCL(clBuildProgram, kernel->module, 0, NULL, "", NULL, NULL));
+    kernel->function = cl->clCreateKernel(kernel->module, kernel->compiled.symbol, &error);
+    TRY(satom_opencl_check(error, "clCreateKernel"));
+    /* The grid is a GPU's, as far as PoCL can count its blocks. */
+    *limits = (launch_limits){.grid = {INT32_MAX, UINT16_MAX, UINT16_MAX}, .blocks = INT32_MAX};
+    TRY(OPENCL_GET(clGetDeviceInfo, &limits->block, cl->device,
+                   SATOM_CL_DEVICE_MAX_WORK_ITEM_SIZES));
+    TRY(OPENCL_GET(clGetDeviceInfo, &most_shared_bytes, cl->device,
+                   SATOM_CL_DEVICE_LOCAL_MEM_SIZE));
+    TRY(OPENCL_GET(clGetKernelWorkGroupInfo, &limits->block_threads, kernel->function, cl->device,
+                   SATOM_CL_KERNEL_WORK_GROUP_SIZE));
+    TRY(OPENCL_GET(clGetKernelWorkGroupInfo, &kernel->shared_bytes, kernel->function, cl->device,
+                   SATOM_CL_KERNEL_LOCAL_MEM_SIZE));
+    if (cl->is_pocl)
+        TRY(measure_for_pocl(kernel));
+    if (kernel->shared_bytes > most_shared_bytes)
+        return FAIL(SATOM_COMPILE_ERROR,
+                    "%.128s has %" PRIu64
+                    " bytes of shared arrays, and the CPU's limit is %" PRIu64,
+                    kernel->name, kernel->shared_bytes, most_shared_bytes);
+    return SATOM_OK;
+}
+
+static satom_status load(const recipe *wanted, definition *kernel) {
+    (void)wanted;
+    const opencl_runtime *cl = &satom_opencl;
+    const binary *compiled = &kernel->compiled;
+    int error;
+    kernel->module = cl->clCreateProgramWithBinary(
+        cl->context, 1, &cl->device, &compiled->code_bytes, &compiled->code, NULL, &error);
+    TRY(satom_opencl_check(error, "clCreateProgramWithBinary"));
+    const satom_status status = find_function(kernel);
+    if (status != SATOM_OK)
+        release(kernel);
+    return status;
+}
+
+/* A launch holds its definition until it ends, so there is none to wait for. */
+static void unload(satom_device *cpu, definition *kernels) {
+    (void)cpu;
+    for (; kernels && satom_opencl_check_process() == SATOM_OK; kernels = kernels->next)
+        release(kernels);
+}
+
+static satom_status enqueue(const definition *kernel, void *queue, const satom_launch_shape *shape,
+                            const satom_argument *arguments) {
+    size_t threads[3], block[3];
+    for (int axis = 0; axis < 3; ++axis) {
+        block[axis] = shape->block[axis];
+        threads[axis] = shape->grid[axis] * shape->block[axis];
+    }
+    for (unsigned i = 0; i < kernel->compiled.parameter_count; ++i)
+        TRY(arguments[i].kind == SATOM_BY_POINTER
+                ? OPENCL(clSetKernelArgSVMPointer, kernel->function, i, arguments[i].data)
+                : OPENCL(clSetKernelArg, kernel->function, i, kernel->compiled.parameters[i].bytes,
+                         arguments[i].data));
+    const int result = satom_opencl.clEnqueueNDRangeKernel(queue, kernel->function, 3, NULL,
+                                                           threads, block, 0, NULL, NULL);
+    if (result == SATOM_CL_INVALID_WORK_GROUP_SIZE)
+        return INVALID("%.128s: the block is %zu by %zu by %zu, and the kernel requires another",
+                       kernel->name, block[0], block[1], block[2]);
+    return satom_opencl_check(result, "clEnqueueNDRangeKernel");
+}
+
+/* Each launch has a queue, so that it never waits for another thread's. */
+static satom_status run(const definition *kernel, const satom_launch_shape *shape,
+                        const satom_argument *arguments) {
+    const opencl_runtime *cl = &satom_opencl;
+    int error;
+    void *queue = cl->clCreateCommandQueue(cl->context, cl->device, 0, &error);
+    TRY(satom_opencl_check(error, "clCreateCommandQueue"));
+    satom_lock(&arguments_lock);
+    satom_status status = enqueue(kernel, queue, shape, arguments);
+    satom_unlock(&arguments_lock);
+    if (status == SATOM_OK)
+        status = OPENCL(clFinish, queue);
+    cl->clReleaseCommandQueue(queue);
+    return status;
+}
+
+/* PoCL loads a kernel once for each block and grid, but finds it again by the block alone, and 3.1
+ * aborts when it so releases the wrong one. Launches that it would confuse take turns, in order. */
+typedef struct turn {
+    const char *name;
+    const satom_launch_shape *shape;
+    struct turn *earlier;
+} turn;
+
+static blocking_lock turns_lock;
+static pthread_cond_t turn_ended = PTHREAD_COND_INITIALIZER;
+static turn *latest_turn;
+
+static bool must_wait(const turn *own) {
+    const satom_launch_shape *shape = own->shape;
+    for (const turn *other = own->earlier; other; other = other->earlier)
+        if (strcmp(other->name, own->name) == 0 &&
+            memcmp(other->shape->block, shape->block, sizeof shape->block) == 0 &&
+            memcmp(other->shape->grid, shape->grid, sizeof shape->grid) != 0)
+            return true;
+    return false;
+}
+
+static satom_status run_in_turn(const definition *kernel, const satom_launch_shape *shape,
+                                const satom_argument *arguments) {
+    satom_lock(&turns_lock);
+    turn own = {kernel->name, shape, latest_turn};
+    latest_turn = &own;
+    while (must_wait(&own))
+        pthread_cond_wait(&turn_ended, &turns_lock.mutex);
+    satom_unlock(&turns_lock);
+
+    const satom_status status = run(kernel, shape, arguments);
+
+    satom_lock(&turns_lock);
+    turn **link = &latest_turn;
+    while (*link != &own)
+        link = &(*link)->earlier;
+    *link = own.earlier;
+    pthread_cond_broadcast(&turn_ended);
+    satom_unlock(&turns_lock);
+    return status;
+}
+
+static satom_status launch(const definition *kernel, satom_stream *stream,
+                           const satom_launch_shape *shape, const satom_argument *arguments) {
+    (void)stream;
+    TRY(satom_opencl_check_process());
+    const fenv_t callers = mask_traps();
+    const satom_status status =
+        (satom_opencl.is_pocl ? run_in_turn : run)(kernel, shape, arguments);
+    restore_traps(&callers);
+    return status;
+}
+
+const backend satom_opencl_backend = {.choose = choose,
+                                      .compile = satom_opencl_compile,
+                                      .load = load,
+                                      .unload = unload,
+                                      .launch = launch};

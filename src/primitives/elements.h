@@ -1,0 +1,101 @@
+/* Array elements whose type is a value, for both devices. An element travels as its bits,
+ * zero-extended. Where the type is a constant, these functions fold to plain accesses. */
+#ifndef SATOM_PRIMITIVES_ELEMENTS_H
+#define SATOM_PRIMITIVES_ELEMENTS_H
+
+#include <satom/detail/core/apply.h>
+
+#include <stdint.h>
+
+#define LESSER(a, b) ((a) < (b) ? (a) : (b))
+#define GREATER(a, b) ((a) < (b) ? (b) : (a))
+#define DIVIDE_UP(a, b) (((a) + (b) - 1) / (b))
+
+enum { CACHE_LINE = 128 };
+
+__extension__ typedef __int128 wide_int;
+__extension__ typedef unsigned __int128 wide_uint;
+
+/* clang-format off */
+#define FLOAT_TYPES(X) X(F16) X(BF16) X(F32) X(F64)
+#define UNSIGNED_TYPES(X) X(U8) X(U16) X(U32) X(U64)
+#define NUMBER_TYPES(X) X(I8) X(I16) X(I32) X(I64) UNSIGNED_TYPES(X) FLOAT_TYPES(X)
+/* clang-format on */
+
+SATOM_INLINE uint64_t bytes_of(int type) {
+    return (unsigned)SATOM_BYTES(type);
+}
+
+SATOM_INLINE int is_signed(int type) {
+    return SATOM_KIND(type) == SATOM_KIND_SIGNED;
+}
+
+/* These types may stand for an element of any other. */
+typedef uint16_t __attribute__((may_alias)) any_16_bits;
+typedef uint32_t __attribute__((may_alias)) any_32_bits;
+typedef uint64_t __attribute__((may_alias)) any_64_bits;
+
+SATOM_INLINE uint64_t read_element(int type, const void *array, uint64_t i) {
+    switch (SATOM_BYTES(type)) {
+    case 1:
+        return ((const uint8_t *)array)[i];
+    case 2:
+        return ((const any_16_bits *)array)[i];
+    case 4:
+        return ((const any_32_bits *)array)[i];
+    default:
+        return ((const any_64_bits *)array)[i];
+    }
+}
+
+SATOM_INLINE void write_element(int type, void *array, uint64_t i, uint64_t bits) {
+    switch (SATOM_BYTES(type)) {
+    case 1:
+        ((uint8_t *)array)[i] = (uint8_t)bits;
+        break;
+    case 2:
+        ((any_16_bits *)array)[i] = (uint16_t)bits;
+        break;
+    case 4:
+        ((any_32_bits *)array)[i] = (uint32_t)bits;
+        break;
+    default:
+        ((any_64_bits *)array)[i] = bits;
+    }
+}
+
+/* An integer's value modulo 2^64. */
+SATOM_INLINE uint64_t extended(int type, uint64_t bits) {
+    const uint64_t sign = is_signed(type) ? satom_sign_bit(type) : 0;
+    return (bits ^ sign) - sign;
+}
+
+/* The value of an f16, a bf16 or an f32. */
+SATOM_INLINE float float_value(int type, uint64_t bits) {
+    return type == SATOM_F16    ? satom_widen_f16((uint16_t)bits)
+           : type == SATOM_BF16 ? satom_widen_bf16((uint16_t)bits)
+                                : satom_f32_value((uint32_t)bits);
+}
+
+/* The value of any float. */
+SATOM_INLINE double double_value(int type, uint64_t bits) {
+    return type == SATOM_F64 ? satom_f64_value(bits) : (double)float_value(type, bits);
+}
+
+/* The float of the given type that is nearest to the value. */
+SATOM_INLINE uint64_t nearest_bits(int type, double value) {
+    return type == SATOM_F16    ? satom_to_f16(value).bits
+           : type == SATOM_BF16 ? satom_to_bf16(value).bits
+           : type == SATOM_F32  ? satom_f32_bits((float)value)
+                                : satom_f64_bits(value);
+}
+
+/* Undoes satom_order_key. */
+SATOM_INLINE uint64_t bits_of_order_key(int type, uint64_t key) {
+    if (SATOM_KIND(type) == SATOM_KIND_UNSIGNED)
+        return key;
+    const int reversed = SATOM_IS_FLOAT(type) && (key & satom_sign_bit(type)) == 0;
+    return key ^ (reversed ? satom_all_bits(type) : satom_sign_bit(type));
+}
+
+#endif

@@ -1,0 +1,30 @@
+/* The kernels' side of fault.h. */
+#pragma once
+
+#include "primitives/kernel.cuh"
+#include "runtime/fault.h"
+
+/* The load keeps an array of nothing but bad positions from queueing on one address. */
+__device__ inline void note_bad_position(fault_record *record, uint64_t position) {
+    if (~position > satom_load(&record->lowest_inverted, SATOM_RELAXED, IN_GRID))
+        satom_store_max(&record->lowest_inverted, ~position, SATOM_RELAXED, IN_GRID);
+}
+
+/* Every thread calls this last. The last block to end describes the lowest bad position, while the
+ * caller's arrays are sure to be alive. A fault of an earlier kernel stays. */
+template <class Describe>
+__device__ void settle_fault(fault_record *record, Describe describe) {
+    __syncthreads();
+    if (threadIdx.x != 0)
+        return;
+    /* Each block's release pairs with the last block's acquire. The counter wraps to 0. */
+    const uint32_t last = gridDim.x - 1;
+    if (satom_fetch_inc(&record->blocks_done, last, SATOM_ACQ_REL, IN_GRID) != last)
+        return;
+    const uint64_t position = ~satom_exchange(&record->lowest_inverted, 0, SATOM_RELAXED, IN_GRID);
+    if (position == NO_POSITION)
+        return;
+    fault &first = (record->report_in ? record->report_in : record)->first;
+    if (first.kind == FAULT_NONE)
+        first = describe(position);
+}

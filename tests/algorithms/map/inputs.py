@@ -1,0 +1,41 @@
+"""Keys and values for the tests, as their bits."""
+
+import numpy as np
+from algorithms.map.calls import bits_type
+from support.libsatom import size_of
+
+UNSIGNED = ["u8", "u16", "u32", "u64"]
+ALL_WIDTHS = [(key, value) for key in UNSIGNED for value in [None, *UNSIGNED]]
+
+
+def highest(word):
+    return 2 ** (8 * size_of(word)) - 1
+
+
+def edge_bits(word):
+    """The three markers, the keys under which the annex holds them, and their neighbours."""
+    top = highest(word)
+    return np.array([top, top - 1, top - 2, top - 3, 0, 1, 2, 3], bits_type(word))
+
+
+def distinct_keys(rng, word, count):
+    """In no order, with the edges among them. A narrow type gives all that it has."""
+    count, edges = min(count, highest(word) + 1), edge_bits(word)
+    odd = edges.dtype.type(0x9E3779B97F4A7C15 & highest(word))
+    others = np.arange(min(count + len(edges), highest(word) + 1), dtype=edges.dtype) * odd
+    others = others[(others > 3) & (others < highest(word) - 3)]
+    return rng.permutation(np.append(edges, others)[:count])
+
+
+def any_values(rng, word, count):
+    """One in eight is all ones or zero."""
+    values = rng.integers(highest(word or "u8"), size=count, dtype=bits_type(word or "u8"))
+    values[::16], values[1::16] = highest(word or "u8"), 0
+    return values
+
+
+def drawn(rng, pool, count, pattern="uniform"):
+    if pattern == "zipf":
+        return pool[(len(pool) ** rng.random(count) ** 2).astype(np.intp) - 1]
+    picks = rng.integers(1 if pattern == "equal" else len(pool), size=count)
+    return pool[np.sort(picks) if pattern == "sorted" else picks]

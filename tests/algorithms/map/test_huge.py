@@ -1,0 +1,68 @@
+"""Sizes that overflow 32 bits."""
+
+import numpy as np
+import pytest
+from algorithms.map.calls import FOLDS
+from algorithms.map.inputs import distinct_keys
+from algorithms.map.reference import same
+from algorithms.test_huge import slow_on_the_cpu, zeros  # noqa: F401
+
+pytestmark = slow_on_the_cpu
+
+
+def repeated(device, array, count):
+    address, done = device.reserve(count, array.itemsize), array.nbytes
+    device.call("copy", address, array.ctypes.data, done)
+    while (step := min(done, count * array.itemsize - done)) > 0:
+        device.call("copy", address + done, address, step)
+        done += step
+    return address
+
+
+def count_of_ones(device, flags, count):
+    counts, bins = device.filled(2, 8, 0), device.even_bins("u8", 2, 0, 2)
+    device.call("histogram", bins, flags, count, counts, 0)
+    device.call("bins_destroy", bins)
+    return device.get(counts, 2, np.int64)[1]
+
+
+@pytest.mark.parametrize("word", ["u32", "u64"])
+def test_a_table_of_over_4_gib(device, new_map, rng, word):
+    table, keys = new_map(word, word), distinct_keys(rng, word, 1_000_000)
+    table.insert(keys[:300_000])
+    table.call("reserve", 2**32 // (2 * keys.itemsize))
+    assert table.info.bytes > 1.2 * 2**32
+    table.insert(keys[:600_000])
+    table.erase(keys[::3])
+
+    # Long enough to be partitioned.
+    rows = table.info.bytes // 60
+    table.call("assign", *[repeated(device, keys[:900_000], rows)] * 2, rows)
+    table.remember(*[np.sort(keys[:900_000])] * 2)
+    table.look_up(keys)
+    table.check()
+
+
+@pytest.mark.parametrize("capacity", [0, 10_000_000])
+def test_over_2_to_the_30_look_ups_all_hit(device, new_map, rng, capacity):
+    count, keys = 2**30 + 1, distinct_keys(rng, "u32", 1_000_003)
+    table = new_map("u32", "u32", capacity=capacity)
+    table.insert(keys)
+    values, found = device.filled(count, 4, 0), device.filled(count, 1, 0)
+    table.call("find", repeated(device, keys, count), count, values, found)
+    assert count_of_ones(device, found, count) == count
+    for first in 0, count // 2, count - 5000:
+        asked = keys[np.arange(first, first + 5000) % len(keys)]
+        same(device.get(values + 4 * first, 5000, np.uint32), table.expected(asked)[0])
+
+
+def test_over_2_to_the_32_rows(device, new_map, zeros):  # noqa: F811
+    count, table = 2**32 + 2, new_map("u8", "u8")
+    keys, values = (zeros(count, np.array(last, np.uint8)) for last in ([0, 7, 7], [3, 4, 5]))
+    table.call("apply", FOLDS["add"], keys, values, count)
+    table.remember(np.array([0, 7], np.uint8), np.array([3, 9], np.uint8))
+    table.check()
+    table.erase([0])
+    found = device.filled(count, 1, 1)
+    table.call("contains", keys, count, found)
+    assert count_of_ones(device, found, count) == 2

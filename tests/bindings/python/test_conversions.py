@@ -1,0 +1,127 @@
+"""A value reaches another type unchanged, or is refused. Python's exact comparisons decide."""
+
+import contextlib
+import itertools
+import math
+import tracemalloc
+
+import numpy as np
+import pytest
+from bindings.python.kinds import only
+
+INTEGERS = [f"{sign}int{bits}" for sign in ("", "u") for bits in (8, 16, 32, 64)]
+TYPES = ["bool", *INTEGERS, "float16", "float32", "float64"]
+POWERS = [2**n for n in (0, 7, 8, 11, 15, 16, 24, 31, 32, 53, 63, 64)]
+VALUES = [sign * power + step for power in POWERS for sign in (1, -1) for step in (-1, 0, 1)]
+VALUES += [0.5, 0.1, 1e-40, 1e300, math.inf, -math.inf, math.nan]
+
+
+def same(a, b):
+    return a == b or (a != a and b != b)
+
+
+def holds(dtype, value):
+    with contextlib.suppress(OverflowError, ValueError), np.errstate(all="ignore"):
+        return same(np.array(value, dtype).item(), value)
+    return False
+
+
+def check(satom, kind, given, value, target):
+    out = kind.put([0], target)
+    if holds(target, value):
+        satom.scatter(out, [0], given, "assign")
+        assert same(kind.get(out).item(), value)
+    else:
+        with pytest.raises(ValueError, match="`values` holds"):
+            satom.scatter(out, [0], given, "assign")
+
+
+@only("numpy")
+def test_every_pair_of_types(satom, kind):
+    for source, target in itertools.product(TYPES, TYPES):
+        for value in VALUES:
+            if holds(source, value):
+                check(satom, kind, kind.put([value], source), value, target)
+
+
+@only("torch", "cupy-stream")
+@pytest.mark.parametrize(
+    ("source", "target"),
+    [
+        ("int64", "int32"),
+        ("int64", "uint64"),
+        ("uint64", "float32"),
+        ("int64", "float64"),
+        ("int32", "float16"),
+        ("float64", "int64"),
+        ("float32", "uint32"),
+        ("float64", "float32"),
+    ],
+)
+def test_casts_that_saturate_or_wrap_in_other_libraries(satom, kind, source, target):
+    for value in VALUES:
+        if holds(source, value):
+            check(satom, kind, kind.put([value], source), value, target)
+
+
+@only("numpy", "torch-cuda")
+def test_a_loss_between_the_extremes_is_found(satom, kind):
+    for values, target in [([0, 0.5, 1], "int8"), ([0, 2**24 + 1, 2**30], "float32")]:
+        with pytest.raises(ValueError, match=f"that {target} cannot all hold exactly"):
+            satom.scatter(kind.put([0], target), [0, 0, 0], kind.put(values))
+
+
+@only("numpy")
+def test_python_integers_are_exact(satom, kind):
+    for target, value in itertools.product(TYPES, VALUES):
+        if isinstance(value, int):
+            check(satom, kind, value, value, target)
+            check(satom, kind, [value], value, target)
+
+
+def test_python_floats_round_to_their_destination_but_do_not_overflow(satom):
+    out = np.zeros(3, "float16")
+    satom.scatter(out, [0, 1], [0.1, math.inf], "assign")
+    satom.scatter(out, 2, 0.3, "assign")
+    assert out.tolist() == np.float16([0.1, math.inf, 0.3]).tolist()
+    for too_large in (1e5, [1e5]):
+        with pytest.raises(ValueError, match="`values` holds float64 .* float16 cannot"):
+            satom.scatter(out, [0], too_large)
+
+
+def test_an_integer_among_python_floats_is_not_rounded(satom):
+    out = np.zeros(2, "float32")
+    satom.scatter(out, [0, 1], [2**24 + 2, 1e9 + 0.5])
+    assert out.tolist() == [2**24 + 2, 1e9]
+    with pytest.raises(ValueError, match="`values` holds .* float32 cannot"):
+        satom.scatter(out, [0, 1], [2**24 + 1, 0.5])
+
+
+@only("torch", "cupy-cuda")
+def test_bfloat16(satom, kind):
+    pytest.importorskip("ml_dtypes")
+    out = kind.put([0, 0, 0], "bfloat16")
+    satom.scatter(out, [0] * 1024, kind.put([1] * 1024, "bfloat16"))
+    satom.scatter(out, [1], [0.1])
+    satom.scatter(out, [2], kind.put([384], "int32"))
+    with pytest.raises(ValueError, match="that bfloat16 cannot"):
+        satom.scatter(out, [2], [257])
+    assert kind.get(out).astype("float32").tolist() == [1024, 0.10009765625, 384]
+    assert kind.get(satom.histogram(out, 2)).tolist() == [2, 1]
+
+
+def test_clean_arrays_are_not_copied(satom):
+    index, values = np.zeros(10**6, "int64"), np.ones(10**6, "float32")
+    values.flags.writeable = False
+    sketch = satom.HyperLogLog()
+    tracemalloc.start()
+    try:
+        satom.histogram(values, 10)
+        satom.scatter(np.zeros(1, "float32"), index, values)
+        sketch.add(index)
+        clean = tracemalloc.get_traced_memory()[1]
+        sketch.add(index[::2])
+        strided = tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+    assert clean < 10**5 and strided > 10**6

@@ -1,0 +1,40 @@
+"""Fixtures for tests of libsatom: the library, and a stream on each device."""
+
+import numpy as np
+import pytest
+
+from support import arrays, libsatom, toolchain
+
+
+@pytest.fixture(scope="session")
+def library():
+    return libsatom.Library(toolchain.built("lib/libsatom.so"))
+
+
+def opened(library, name):
+    device = arrays.Device(library, name)
+    # Uneven shares, whatever the machine's number of cores.
+    device.call("stream_set_threads", 3)
+    yield device
+    device.release()
+    device.close()
+
+
+@pytest.fixture(params=["cpu", pytest.param("cuda:0", marks=pytest.mark.gpu)])
+def device(request, library):
+    yield from opened(library, request.param)
+
+
+@pytest.fixture
+def cpu(library):
+    yield from opened(library, "cpu")
+
+
+@pytest.fixture
+def gpu(library):
+    yield from opened(library, "cuda:0")
+
+
+@pytest.fixture
+def rng():
+    return np.random.default_rng(5)
