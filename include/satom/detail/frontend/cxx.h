@@ -15,24 +15,24 @@
 namespace satom::detail {
 
 /* An operand, converted by value to the cell's type. */
-template <class Call, class T>
+template <class Call, class Value>
 struct operand {
-    static constexpr int type = described<T>::type;
+    static constexpr int type = described<Value>::type;
     satom_bits bits;
 
-    template <class V>
-    SATOM_INLINE operand(V value) : bits(convert(value)) {}
+    template <class Given>
+    SATOM_INLINE operand(Given value) : bits(convert(value)) {}
 
-    template <class V>
-    static SATOM_INLINE satom_bits convert([[maybe_unused]] V value) {
-        using Number = typename promoted<V>::type;
+    template <class Given>
+    static SATOM_INLINE satom_bits convert([[maybe_unused]] Given value) {
+        using Number = typename promoted<Given>::type;
         constexpr bool opaque = SATOM_KIND(type) == SATOM_KIND_OPAQUE;
         constexpr bool converts =
-            same<T, bool> ? is_integer<Number>
-                          : SATOM_NUMBER_CONVERTS(type, is_integer<Number>, is_float<Number>);
+            same<Value, bool> ? is_integer<Number>
+                              : SATOM_NUMBER_CONVERTS(type, is_integer<Number>, is_float<Number>);
         if constexpr (type == SATOM_NO_TYPE) {
             return {};
-        } else if constexpr (same<V, T> || (!opaque && described<V>::type == type)) {
+        } else if constexpr (same<Given, Value> || (!opaque && described<Given>::type == type)) {
             return to_bits(value);
         } else if constexpr (!converts) {
             static_assert(Call::template report<SATOM_FAULT_OPERAND>::made);
@@ -45,16 +45,16 @@ struct operand {
             const auto wide = +value + 0LL;
             return {static_cast<satom_u64>(wide), static_cast<satom_u64>(wide >> 32 >> 32)};
         } else {
-            return to_bits(static_cast<T>(+value));
+            return to_bits(static_cast<Value>(+value));
         }
     }
 };
 
 /* No template deduces this one's argument, so that NULL stays a null pointer. */
-template <class Call, class T>
-struct operand<Call, T *> {
+template <class Call, class Value>
+struct operand<Call, Value *> {
     satom_bits bits;
-    SATOM_INLINE operand(T *value) : bits(to_bits(value)) {}
+    SATOM_INLINE operand(Value *value) : bits(to_bits(value)) {}
 };
 
 /* One call. The macros name it before anything else can go wrong, which reports its fault first. */
@@ -150,10 +150,10 @@ SATOM_INLINE void fence() {
 
 #ifdef __CUDACC_RTC__
 /* NVRTC has no __builtin_constant_p, so only a plain variable gets our message. */
-template <class T>
+template <class Value>
 constexpr bool is_variable = false;
-template <class T>
-constexpr bool is_variable<T &> = !same<T, const T>;
+template <class Value>
+constexpr bool is_variable<Value &> = !same<Value, const Value>;
 #define SATOM_CONSTANT(x)                                                                          \
     (::satom::detail::is_variable<decltype((x))> ? SATOM_NO_CONSTANT : static_cast<int>(x))
 #else

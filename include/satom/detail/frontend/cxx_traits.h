@@ -13,29 +13,29 @@ struct __nv_bfloat162;
 
 namespace satom::detail {
 
-template <class A, class B>
+template <class Left, class Right>
 constexpr bool same = false;
-template <class A>
-constexpr bool same<A, A> = true;
+template <class Both>
+constexpr bool same<Both, Both> = true;
 
 /* Types without arithmetic can still be loaded, stored and exchanged. */
-template <class T>
+template <class Value>
 struct described {
-    static constexpr int bytes = sizeof(T);
+    static constexpr int bytes = sizeof(Value);
     static constexpr bool fits = bytes <= 16 && (bytes & (bytes - 1)) == 0;
-    static constexpr int type = fits && __is_trivially_copyable(T)
+    static constexpr int type = fits && __is_trivially_copyable(Value)
                                     ? SATOM_TYPE(SATOM_KIND_OPAQUE, bytes, 1)
                                     : SATOM_NO_TYPE;
 };
 
-#define SATOM_DESCRIBE(T, code)                                                                    \
+#define SATOM_DESCRIBE(Value, code)                                                                \
     template <>                                                                                    \
-    struct described<T> {                                                                          \
+    struct described<Value> {                                                                      \
         static constexpr int type = code;                                                          \
     };
-#define SATOM_DESCRIBE_INTEGER(T)                                                                  \
-    SATOM_DESCRIBE(                                                                                \
-        T, SATOM_TYPE((T) - 1 > 0 ? SATOM_KIND_UNSIGNED : SATOM_KIND_SIGNED, (int)sizeof(T), 1))
+#define SATOM_DESCRIBE_INTEGER(Value)                                                              \
+    SATOM_DESCRIBE(Value, SATOM_TYPE((Value) - 1 > 0 ? SATOM_KIND_UNSIGNED : SATOM_KIND_SIGNED,    \
+                                     (int)sizeof(Value), 1))
 SATOM_DESCRIBE_INTEGER(char)
 SATOM_DESCRIBE_INTEGER(signed char)
 SATOM_DESCRIBE_INTEGER(unsigned char)
@@ -85,51 +85,52 @@ SATOM_DESCRIBE(no_cell, SATOM_NO_TYPE)
 #undef SATOM_DESCRIBE_INTEGER
 #undef SATOM_DESCRIBE
 
-template <class T>
+template <class Value>
 struct unqualified {
-    using value = T;
+    using value = Value;
 };
-template <class T>
-struct unqualified<const T> : unqualified<T> {};
-template <class T>
-struct unqualified<volatile T> : unqualified<T> {};
-template <class T>
-struct unqualified<const volatile T> : unqualified<T> {};
+template <class Value>
+struct unqualified<const Value> : unqualified<Value> {};
+template <class Value>
+struct unqualified<volatile Value> : unqualified<Value> {};
+template <class Value>
+struct unqualified<const volatile Value> : unqualified<Value> {};
 template <>
 struct unqualified<void> : unqualified<no_cell> {};
-template <class T, decltype(sizeof 0) Length>
-struct unqualified<T[Length]> : unqualified<no_cell> {};
+template <class Value, decltype(sizeof 0) Length>
+struct unqualified<Value[Length]> : unqualified<no_cell> {};
 
 /* The cell that a call's first argument points to. */
 template <class Pointer>
 struct cell_of : unqualified<no_cell> {
     static constexpr bool is_pointer = false, is_const = false;
 };
-template <class T>
-struct cell_of<T *> : unqualified<T> {
-    static constexpr bool is_pointer = true, is_const = same<T, const T>;
+template <class Value>
+struct cell_of<Value *> : unqualified<Value> {
+    static constexpr bool is_pointer = true, is_const = same<Value, const Value>;
 };
 
 template <class Pointer>
 using value_of = typename cell_of<Pointer>::value;
 
 /* The arithmetic type that an operand promotes to, if there is one. */
-template <class V, class = void>
+template <class Given, class = void>
 struct promoted {
     using type = no_cell;
 };
-template <class V>
-struct promoted<V, decltype(void(+*static_cast<const V *>(nullptr)))> {
-    using type = decltype(+*static_cast<const V *>(nullptr));
+template <class Given>
+struct promoted<Given, decltype(void(+*static_cast<const Given *>(nullptr)))> {
+    using type = decltype(+*static_cast<const Given *>(nullptr));
 };
 
-template <class V, class = void>
+template <class Given, class = void>
 constexpr bool is_integer = false;
-template <class V>
-constexpr bool is_integer<V, decltype(void(1 % *static_cast<const V *>(nullptr)))> = !__is_class(V);
+template <class Given>
+constexpr bool is_integer<Given, decltype(void(1 % *static_cast<const Given *>(nullptr)))> =
+    !__is_class(Given);
 
-template <class V>
-constexpr bool is_float = same<V, float> || same<V, double> || same<V, long double>;
+template <class Given>
+constexpr bool is_float = same<Given, float> || same<Given, double> || same<Given, long double>;
 
 /* Copying through an integer of the same size keeps the value in registers. */
 template <int Bytes>
@@ -150,9 +151,9 @@ SATOM_SIZED(satom_u64)
 template <int Bytes>
 using word_of = typename sized<Bytes>::word;
 
-template <class T>
-SATOM_INLINE satom_bits to_bits(T value) {
-    word_of<sizeof(T)> word;
+template <class Value>
+SATOM_INLINE satom_bits to_bits(Value value) {
+    word_of<sizeof(Value)> word;
     SATOM_MEMCPY(&word, (const void *)&value, sizeof word);
     if constexpr (sizeof word == 16)
         return word;
@@ -168,14 +169,14 @@ SATOM_INLINE word_of<Bytes> to_word(satom_bits bits) {
         return static_cast<word_of<Bytes>>(bits.lo);
 }
 
-template <class T>
-SATOM_INLINE T from_bits(satom_bits bits) {
-    /* T need not have a default constructor. */
+template <class Value>
+SATOM_INLINE Value from_bits(satom_bits bits) {
+    /* The type need not have a default constructor. */
     union {
         char unset;
-        T value;
+        Value value;
     } storage = {0};
-    const auto word = to_word<sizeof(T)>(bits);
+    const auto word = to_word<sizeof(Value)>(bits);
     SATOM_MEMCPY((void *)&storage, &word, sizeof word);
     return storage.value;
 }

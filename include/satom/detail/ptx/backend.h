@@ -19,31 +19,32 @@ SATOM_DEVICE_INLINE satom_bits negated(satom_bits value) {
         return detail::to_bits(to_word<SATOM_BYTES(Type)>({value.lo ^ signs, value.hi ^ signs}));
 }
 
-template <int Op, int Type, class T>
-SATOM_DEVICE_INLINE satom_bits private_access(T *p, satom_bits operand,
+template <int Op, int Type, class Value>
+SATOM_DEVICE_INLINE satom_bits private_access(Value *p, satom_bits operand,
                                               [[maybe_unused]] satom_bits expected) {
     const satom_bits old = Op == SATOM_OP_STORE ? operand : detail::to_bits(*p);
     if constexpr (Op != SATOM_OP_LOAD)
         if (Op != SATOM_OP_CAS || satom_same_bits(Type, old, expected))
-            *p = detail::from_bits<T>(satom_apply(Op, Type, old, operand));
+            *p = detail::from_bits<Value>(satom_apply(Op, Type, old, operand));
     return old;
 }
 
-template <int Op, int Type, class Q, bool HasResult>
+template <int Op, int Type, class Qualifiers, bool HasResult>
 SATOM_DEVICE_INLINE satom_bits word_bits(satom_u64 at, satom_bits operand) {
-    const window<Type, Q> word(at);
+    const containing_word<Type, Qualifiers> word(at);
     const satom_bits neutral = {Op == SATOM_OP_AND ? ~0U : 0U, 0};
     /* L2 serves one lane at a time on a word, and is slow enough to hide the test. */
-    if constexpr (combines && Q::space != SATOM_SHARED)
+    if constexpr (combines && Qualifiers::space != SATOM_SHARED)
         if (all_lanes_collide(word))
-            return word.cell(combined_bits<Op, Type, Q, HasResult>(word, operand, neutral));
-    return word.cell(
-        instruction<Op, SATOM_U32, Q, HasResult>(word.word_at, word.with_cell(neutral, operand)));
+            return word.cell(
+                combined_bits<Op, Type, Qualifiers, HasResult>(word, operand, neutral));
+    return word.cell(instruction<Op, SATOM_U32, Qualifiers, HasResult>(
+        word.word_at, word.with_cell(neutral, operand)));
 }
 
 /* Floats of one sign are ordered as their bits: upwards as signed integers when positive, and
  * downwards as unsigned ones when negative. Either instruction also settles mixed signs. */
-template <int Op, int Type, class Q>
+template <int Op, int Type, class Qualifiers>
 SATOM_DEVICE_INLINE satom_bits integer_minmax(satom_u64 at, satom_bits operand) {
     constexpr int opposite = Op == SATOM_OP_MAX ? SATOM_OP_MIN : SATOM_OP_MAX;
     constexpr int as_signed = Type == SATOM_F32 ? SATOM_I32 : SATOM_I64;
@@ -54,78 +55,80 @@ SATOM_DEVICE_INLINE satom_bits integer_minmax(satom_u64 at, satom_bits operand) 
     const bool is_number = !satom_is_nan(Type, operand.lo);
     const satom_bits neutral = {Op == SATOM_OP_MAX ? satom_all_bits(Type) : sign - 1, 0};
     const satom_bits key = is_number ? operand : neutral;
-    const satom_bits old = key.lo & sign ? instruction<opposite, as_unsigned, Q>(at, key)
-                                         : instruction<Op, as_signed, Q>(at, key);
+    const satom_bits old = key.lo & sign ? instruction<opposite, as_unsigned, Qualifiers>(at, key)
+                                         : instruction<Op, as_signed, Qualifiers>(at, key);
 
     /* A positive NaN outlasts max, and a negative one min. */
     const bool outlasts = (old.lo & sign) == (Op == SATOM_OP_MAX ? 0 : sign);
     if (!is_number || !outlasts || !satom_is_nan(Type, old.lo))
         return old;
-    return window<Type, Q>(at).update(Op, operand, old);
+    return containing_word<Type, Qualifiers>(at).update(Op, operand, old);
 }
 
-template <int Op, int Type, class Q, bool HasResult, class Failing = Q>
+template <int Op, int Type, class Qualifiers, bool HasResult, class Failing = Qualifiers>
 SATOM_DEVICE_INLINE satom_bits by_method(satom_u64 at, satom_bits operand,
                                          satom_bits expected = {});
 
-template <int Type, class Q, bool HasResult>
+template <int Type, class Qualifiers, bool HasResult>
 SATOM_DEVICE_INLINE satom_bits add_components(satom_u64 at, satom_bits operand) {
     constexpr int half = SATOM_BYTES(Type) / 2;
     constexpr int part = Type == SATOM_F32X4 ? SATOM_F32X2 : SATOM_COMPONENT_TYPE(Type);
     const satom_u64 lower = half == 8 ? operand.lo : satom_u32(operand.lo);
     const satom_u64 upper = half == 8 ? operand.hi : operand.lo >> 32;
-    const satom_u64 x = by_method<SATOM_OP_ADD, part, Q, HasResult>(at, {lower, 0}).lo;
-    const satom_u64 y = by_method<SATOM_OP_ADD, part, Q, HasResult>(at + half, {upper, 0}).lo;
+    const satom_u64 x = by_method<SATOM_OP_ADD, part, Qualifiers, HasResult>(at, {lower, 0}).lo;
+    const satom_u64 y =
+        by_method<SATOM_OP_ADD, part, Qualifiers, HasResult>(at + half, {upper, 0}).lo;
     return half == 8 ? satom_bits{x, y} : satom_bits{x | y << 32, 0};
 }
 
 /* Past the refusals, the scope does not decide the method. */
-template <int Op, int Type, class Q>
+template <int Op, int Type, class Qualifiers>
 SATOM_RULE satom_method method_for() {
-    return satom_fastest_method({sm, version}, Op, Type, SATOM_DEVICE, Q::space);
+    return satom_fastest_method({sm, version}, Op, Type, SATOM_DEVICE, Qualifiers::space);
 }
 
-template <int Op, int Type, class Q>
+template <int Op, int Type, class Qualifiers>
 SATOM_DEVICE_INLINE satom_bits by_cas_loop(satom_u64 at, satom_bits operand) {
-    const window<Type, Q> word(at);
+    const containing_word<Type, Qualifiers> word(at);
     return word.cell(cas_loop<Op>(word, operand, word.load()));
 }
 
 /* The 16-bit adds are loops in SASS, and those do not combine. */
-template <int Op, int Type, class Q, bool HasResult>
+template <int Op, int Type, class Qualifiers, bool HasResult>
 SATOM_DEVICE_INLINE satom_bits native(satom_u64 at, satom_bits operand, satom_bits expected) {
     if constexpr (combines && Op == SATOM_OP_ADD && satom_instruction_loops(Op, Type)) {
-        const window<Type, Q> word(at);
+        const containing_word<Type, Qualifiers> word(at);
         /* In shared memory, the quicker test is worth more than the smaller groups. */
-        if (Q::space == SATOM_SHARED ? all_lanes_collide(word) : highest_lane_collides(word))
+        if (Qualifiers::space == SATOM_SHARED ? all_lanes_collide(word)
+                                              : highest_lane_collides(word))
             return word.cell(combined_loop<Op>(word, operand, word.load()));
     }
-    return instruction<Op, Type, Q, HasResult>(at, operand, expected);
+    return instruction<Op, Type, Qualifiers, HasResult>(at, operand, expected);
 }
 
-template <int Op, int Type, class Q, bool HasResult, class Failing>
+template <int Op, int Type, class Qualifiers, bool HasResult, class Failing>
 SATOM_DEVICE_INLINE satom_bits by_method(satom_u64 at, satom_bits operand,
                                          [[maybe_unused]] satom_bits expected) {
-    constexpr satom_method method = method_for<Op, Type, Q>();
+    constexpr satom_method method = method_for<Op, Type, Qualifiers>();
     if constexpr (method == SATOM_METHOD_WORD_CAS) {
-        return narrow_cas<Type, Q, Failing>(at, operand, expected);
+        return narrow_cas<Type, Qualifiers, Failing>(at, operand, expected);
     } else if constexpr (method == SATOM_METHOD_NATIVE) {
-        return native<Op, Type, Q, HasResult>(at, operand, expected);
+        return native<Op, Type, Qualifiers, HasResult>(at, operand, expected);
     } else if constexpr (method == SATOM_METHOD_WORD_BITS) {
-        return word_bits<Op, Type, Q, HasResult>(at, operand);
+        return word_bits<Op, Type, Qualifiers, HasResult>(at, operand);
     } else if constexpr (method == SATOM_METHOD_INTEGER_MINMAX) {
-        return integer_minmax<Op, Type, Q>(at, operand);
+        return integer_minmax<Op, Type, Qualifiers>(at, operand);
     } else if constexpr (method == SATOM_METHOD_GUARDED_ADD) {
         return (operand.lo & SATOM_F32_MAGNITUDE) >= SATOM_F32_ADD_EXACT_FROM
-                   ? instruction<Op, Type, Q, HasResult>(at, operand)
-                   : by_cas_loop<Op, Type, Q>(at, operand);
+                   ? instruction<Op, Type, Qualifiers, HasResult>(at, operand)
+                   : by_cas_loop<Op, Type, Qualifiers>(at, operand);
     } else if constexpr (method == SATOM_METHOD_COMPONENTS) {
-        return add_components<Type, Q, HasResult>(at, operand);
+        return add_components<Type, Qualifiers, HasResult>(at, operand);
     } else if constexpr (method == SATOM_METHOD_EXCHANGE) {
-        return by_method<SATOM_OP_EXCHANGE, Type, Q, true>(at, operand);
+        return by_method<SATOM_OP_EXCHANGE, Type, Qualifiers, true>(at, operand);
     } else {
         static_assert(method == SATOM_METHOD_CAS_LOOP);
-        return by_cas_loop<Op, Type, Q>(at, operand);
+        return by_cas_loop<Op, Type, Qualifiers>(at, operand);
     }
 }
 
@@ -146,20 +149,20 @@ struct ordered {
 
     template <int Space>
     static SATOM_DEVICE_INLINE satom_bits in(void *p, satom_bits operand, satom_bits expected) {
-        using Q = qualifiers<ordering.qualifier, scope, Space, order == SATOM_SEQ_CST>;
-        constexpr satom_method method = method_for<Op, Type, Q>();
+        using Qualifiers = qualifiers<ordering.qualifier, scope, Space, order == SATOM_SEQ_CST>;
+        constexpr satom_method method = method_for<Op, Type, Qualifiers>();
         if constexpr (method == SATOM_METHOD_BY_SPACE) {
             return points_to<SATOM_SHARED>(p) ? in<SATOM_SHARED>(p, operand, expected)
                                               : in<SATOM_GLOBAL>(p, operand, expected);
         } else if constexpr (method == SATOM_METHOD_CAS_LOOP && Space != SATOM_SHARED) {
             /* The first load is only a guess, so it can be under way during the fence. */
-            const window<Type, Q> word(address_in<Space>(p));
+            const containing_word<Type, Qualifiers> word(address_in<Space>(p));
             const satom_bits guess = word.load();
             fence_if<ordering.fence_before>();
             return word.cell(cas_loop<Op>(word, operand, guess));
         } else {
             fence_if<ordering.fence_before>();
-            return by_method<Op, Type, Q, HasResult, qualifiers<failing, scope, Space>>(
+            return by_method<Op, Type, Qualifiers, HasResult, qualifiers<failing, scope, Space>>(
                 address_in<Space>(p), operand, expected);
         }
     }
@@ -178,8 +181,8 @@ struct ordered {
 
 /* Any operation but a fence; gives the old value. */
 template <class Call, int Op, int Type, bool HasResult, int Order, int Failure, int ScopeAndSpace,
-          class T>
-SATOM_DEVICE_INLINE satom_bits access(T *p, satom_bits operand, satom_bits expected) {
+          class Value>
+SATOM_DEVICE_INLINE satom_bits access(Value *p, satom_bits operand, satom_bits expected) {
     constexpr int scope = SATOM_SCOPE_PART(ScopeAndSpace), space = SATOM_SPACE_PART(ScopeAndSpace);
     constexpr satom_method method = satom_method_for({sm, version}, Op, Type, scope, SATOM_GLOBAL);
     satom_bits old = {};

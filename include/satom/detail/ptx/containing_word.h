@@ -7,8 +7,8 @@
 namespace satom::ptx {
 
 /* From 4 bytes up, the cell is the whole word. */
-template <int Type, class Q>
-struct window {
+template <int Type, class Qualifiers>
+struct containing_word {
     static constexpr bool narrow = SATOM_BYTES(Type) < 4;
     static constexpr int word_bytes = narrow ? 4 : SATOM_BYTES(Type);
     static constexpr int word_type = SATOM_UNSIGNED_TYPE(word_bytes);
@@ -17,7 +17,7 @@ struct window {
     satom_u64 word_at;
     satom_u32 shift;
 
-    SATOM_DEVICE_INLINE explicit window(satom_u64 at)
+    SATOM_DEVICE_INLINE explicit containing_word(satom_u64 at)
         : word_at(narrow ? at & ~3ULL : at), shift(narrow ? satom_u32(at) % 4 * 8 : 0) {}
 
     SATOM_DEVICE_INLINE satom_bits cell(satom_bits word) const {
@@ -33,7 +33,7 @@ struct window {
         return with_cell(word, satom_apply(op, Type, cell(word), operand));
     }
 
-    template <class Loading = typename Q::relaxed>
+    template <class Loading = typename Qualifiers::relaxed>
     SATOM_DEVICE_INLINE satom_bits load() const {
         return instruction<SATOM_OP_LOAD, word_type, Loading>(word_at);
     }
@@ -41,7 +41,7 @@ struct window {
     /* Leaves the word that it found in `seen`. */
     SATOM_DEVICE_INLINE bool replace(satom_bits &seen, satom_bits next) const {
         const satom_bits expected = seen;
-        seen = instruction<SATOM_OP_CAS, word_type, Q>(word_at, next, expected);
+        seen = instruction<SATOM_OP_CAS, word_type, Qualifiers>(word_at, next, expected);
         return satom_same_bits(word_type, seen, expected);
     }
 

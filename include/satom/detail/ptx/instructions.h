@@ -219,25 +219,27 @@ struct qualifiers {
 };
 
 /* A two-way fence is slow, and a generic address needs it only outside global memory. */
-template <int Order, class Q>
+template <int Order, class Qualifiers>
 SATOM_DEVICE_INLINE void repair_after([[maybe_unused]] satom_u64 at) {
-    if constexpr (Q::space == SATOM_GENERIC && !has<SATOM_FEATURE_ONE_WAY_FENCES>)
+    if constexpr (Qualifiers::space == SATOM_GENERIC && !has<SATOM_FEATURE_ONE_WAY_FENCES>)
         if (points_to<SATOM_GLOBAL>((const void *)at))
             return;
-    fence<Order, Q::scope>();
+    fence<Order, Qualifiers::scope>();
 }
 
-/* The native instruction, at an address in Q's space. Gives the old value, if it has one. */
-template <int Op, int Type, class Q, bool HasResult = true>
+/* The native instruction, at an address in the qualifiers' space. Gives the old value, if it has
+ * one. */
+template <int Op, int Type, class Qualifiers, bool HasResult = true>
 SATOM_DEVICE_INLINE satom_bits instruction(satom_u64 at, satom_bits operand = {},
                                            satom_bits expected = {}) {
     static_assert(satom_instruction_needs(Op, Type).sm != 0, "rules.h has no such instruction");
     constexpr int key = satom_instruction_key(Op, Type);
-    constexpr bool is_volatile = !Q::order && (Op == SATOM_OP_LOAD || Op == SATOM_OP_STORE);
-    constexpr int order = is_volatile ? volatile_order : Q::order;
+    constexpr bool is_volatile =
+        !Qualifiers::order && (Op == SATOM_OP_LOAD || Op == SATOM_OP_STORE);
+    constexpr int order = is_volatile ? volatile_order : Qualifiers::order;
     [[maybe_unused]] constexpr int scope =
-        is_volatile || !has<SATOM_FEATURE_SCOPED_ATOM> ? 0 : Q::scope;
-    constexpr int space = satom_instruction_space({sm, version}, Op, Type, Q::space);
+        is_volatile || !has<SATOM_FEATURE_SCOPED_ATOM> ? 0 : Qualifiers::scope;
+    constexpr int space = satom_instruction_space({sm, version}, Op, Type, Qualifiers::space);
 
     /* PTX has no 8-bit registers. */
     constexpr int register_bytes = SATOM_BYTES(Type) == 1 ? 2 : SATOM_BYTES(Type);
@@ -245,12 +247,12 @@ SATOM_DEVICE_INLINE satom_bits instruction(satom_u64 at, satom_bits operand = {}
     [[maybe_unused]] const auto b = to_word<register_bytes>(expected);
     word_of<register_bytes> old{};
 
-    constexpr satom_repair repair =
-        satom_repair_for({sm, version}, Op, Type, Q::order, Q::scope, Q::space);
+    constexpr satom_repair repair = satom_repair_for({sm, version}, Op, Type, Qualifiers::order,
+                                                     Qualifiers::scope, Qualifiers::space);
     if constexpr (repair.fence_before != 0)
-        fence<repair.fence_before, Q::scope>();
-    else if constexpr (satom_optimizer_fence(Q::order) != 0)
-        fence<satom_optimizer_fence(Q::order), SATOM_BLOCK>();
+        fence<repair.fence_before, Qualifiers::scope>();
+    else if constexpr (satom_optimizer_fence(Qualifiers::order) != 0)
+        fence<satom_optimizer_fence(Qualifiers::order), SATOM_BLOCK>();
 #define SATOM_ROW(op, type, text, row_sm, row_ptx)                                                 \
     if constexpr (key == SATOM_INSTRUCTION_KEY(SATOM_OP_##op, SATOM_##type)) {                     \
         SATOM_SHAPE_##type(SATOM_FORM_##op, text)                                                  \
@@ -258,7 +260,7 @@ SATOM_DEVICE_INLINE satom_bits instruction(satom_u64 at, satom_bits operand = {}
     SATOM_INSTRUCTIONS(SATOM_ROW)
 #undef SATOM_ROW
     if constexpr (repair.fence_after != 0)
-        repair_after<repair.fence_after, Q>(at);
+        repair_after<repair.fence_after, Qualifiers>(at);
     return detail::to_bits(old);
 }
 

@@ -1,5 +1,5 @@
 /* Has NVRTC spell out a kernel's parameters. It reports the mangled name of any __device__
- * variable, and that of `codes` holds one number for each parameter, for cuda_compile.c. */
+ * variable, and that of `codes` holds one number for each parameter, for cuda/compile.c. */
 #ifndef SATOM_BUILT_IN_SIGNATURE_H
 #define SATOM_BUILT_IN_SIGNATURE_H
 
@@ -20,16 +20,16 @@ struct __nv_bfloat162;
 
 namespace satom_signature {
 
-template <class T, bool = __is_enum(T)>
+template <class Parameter, bool = __is_enum(Parameter)>
 struct type_of {
     static constexpr int value = 0;
 };
-template <class T>
-struct type_of<T, true> : type_of<__underlying_type(T)> {};
+template <class Parameter>
+struct type_of<Parameter, true> : type_of<__underlying_type(Parameter)> {};
 
-#define SATOM_TYPE_OF(T, type)                                                                     \
+#define SATOM_TYPE_OF(Parameter, type)                                                             \
     template <>                                                                                    \
-    struct type_of<T> {                                                                            \
+    struct type_of<Parameter> {                                                                    \
         static constexpr int value = type;                                                         \
     };
 SATOM_TYPE_OF(bool, SATOM_TYPE(SATOM_KIND_OPAQUE, 1, 1))
@@ -65,18 +65,18 @@ SATOM_TYPE_OF(double2, SATOM_F64X2)
 
 /* Bit 0 marks a pointer, and bit 1 one to const. The type starts at bit 2, and the size of a value
  * at bit 32. */
-template <class T>
-constexpr unsigned long code = sizeof(T) << 32 | type_of<T>::value << 2;
-template <class T>
-constexpr unsigned long code<T *> = type_of<T>::value << 2 | 1;
-template <class T>
-constexpr unsigned long code<T &> = code<T *>;
-template <class T>
-constexpr unsigned long code<const T *> = code<T *> | 2;
-template <class T>
-constexpr unsigned long code<volatile T *> = code<T *>;
-template <class T>
-constexpr unsigned long code<const volatile T *> = code<const T *>;
+template <class Parameter>
+constexpr unsigned long code = sizeof(Parameter) << 32 | type_of<Parameter>::value << 2;
+template <class Parameter>
+constexpr unsigned long code<Parameter *> = type_of<Parameter>::value << 2 | 1;
+template <class Parameter>
+constexpr unsigned long code<Parameter &> = code<Parameter *>;
+template <class Parameter>
+constexpr unsigned long code<const Parameter *> = code<Parameter *> | 2;
+template <class Parameter>
+constexpr unsigned long code<volatile Parameter *> = code<Parameter *>;
+template <class Parameter>
+constexpr unsigned long code<const volatile Parameter *> = code<const Parameter *>;
 
 template <unsigned long... Codes>
 __device__ char codes;
