@@ -7,10 +7,11 @@ import shlex
 from pathlib import Path
 
 import pytest
-from atomic.opencl import devices
-from support import compilers, toolchain
+from support import compilers, opencl, toolchain
 
 FOLDERS = ["bench", "bindings", "examples", "include", "scripts", "src", "tests"]
+TESTS = toolchain.ROOT / "tests"
+TEST_FOLDERS = {file.relative_to(TESTS).parts[0] for file in TESTS.glob("*/**/*.py")}
 # The first lack their samples until tests/docs fills them in, and only nvcc compiles cuco.
 NOT_TIDIED = ["tests/docs/*/*", "bench/*/*/cuco.cu"]
 
@@ -62,9 +63,20 @@ def test_ruff():
     toolchain.run(tool("ruff"), "format", "--check", *files(".py", ".pyi"))
 
 
+@pytest.mark.parametrize("folder", sorted(TEST_FOLDERS))
+def test_tests_share_code_through_support_alone(folder):
+    """A folder of tests may also import its own helpers, but never a module of tests."""
+    for file in (TESTS / folder).rglob("*.py"):
+        for module, names in re.findall(r"(?m)^from (\w[\w.]*) import (.*)", file.read_text()):
+            top = module.partition(".")[0]
+            if top in TEST_FOLDERS:
+                assert top in (folder, "support"), f"{file} imports {module}"
+                assert not re.search(r"\btest_", f"{module} {names}"), f"{file} imports a test"
+
+
 def test_mypy(tmp_path):
-    package, tests = toolchain.ROOT / "bindings/python/satom", toolchain.ROOT / "tests"
-    scripts = [file for file in files(".py") if not {package, tests} & set(file.parents)]
+    package = toolchain.ROOT / "bindings/python/satom"
+    scripts = [file for file in files(".py") if not {package, TESTS} & set(file.parents)]
     # Folders are checked apart, as several have a gpu.py.
     for folder in [package, *sorted({file.parent for file in scripts})]:
         sources = [package] if folder == package else folder.glob("*.py")
@@ -107,7 +119,7 @@ def flags_for(file):
         own += ["-include", toolchain.ROOT / "tests/support/clang_cuda.h"]
         return [*compilers.clang_cuda(90)[1:], "--cuda-device-only", "-w", *own]
     if file.suffix == ".cl":
-        own = [f"-I{path}" for path in devices.INCLUDES] + [f"-D{m}" for m in OPENCL_MACROS]
+        own = [f"-I{path}" for path in opencl.INCLUDES] + [f"-D{m}" for m in OPENCL_MACROS]
         return ["-xcl", "--target=spir64", "-cl-std=CL2.0", *own]
     return ["-std=c11" if file.suffix == ".c" else "-std=c++17", *openmp_flags(), *own]
 

@@ -1,37 +1,11 @@
 """More than 2^32 items or cells. On the CPU they lie in untouched pages, which take no memory."""
 
-import ctypes
-import mmap
-
 import numpy as np
 import pytest
+from support.devices import slow_on_the_cpu
 from support.libsatom import SatomError, code_of, dtype_of
 
 COUNT = 2**32 + 1
-MAP_NORESERVE = 0x4000
-ON_GPU = pytest.param("cuda:0", marks=pytest.mark.gpu)
-slow_on_the_cpu = pytest.mark.parametrize(
-    "device", [pytest.param("cpu", marks=pytest.mark.full), ON_GPU], indirect=True
-)
-
-
-@pytest.fixture
-def zeros(request, device):
-    """Makes an array of zeros that ends in the given elements."""
-    mappings = []
-
-    def make(count, ending):
-        if request.node.get_closest_marker("gpu"):
-            address = device.filled(count, ending.itemsize, 0)
-        else:
-            flags = mmap.MAP_PRIVATE | MAP_NORESERVE
-            mappings.append(mmap.mmap(-1, count * ending.itemsize, flags))
-            address = ctypes.addressof(ctypes.c_char.from_buffer(mappings[-1]))
-        end = address + count * ending.itemsize
-        device.call("copy", end - ending.nbytes, ending.ctypes.data, ending.nbytes)
-        return address
-
-    return make
 
 
 def count_equal_samples(device, zeros, word, bins):

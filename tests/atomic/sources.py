@@ -37,22 +37,6 @@ def cpu_subjects(cases):
     return f'#include "{HERE}/cpu_values.h"\n{subjects(cases)}{table}'
 
 
-def bare_kernels(cases):
-    """A kernel for each case that holds the call alone. Its operands are no memory accesses, and
-    its result is the one ordinary store."""
-    lines = ["#include <satom/atomic.h>"]
-    for case in cases:
-        type_ = matrix.c_type(case.type)
-        call = case.call("cell", "operand", "&old")
-        body = f"*out = {call};" if case.form == "fetch" else f"{call};"
-        if case.op == "cas":
-            body = f"{call}; *out = old;"
-        unused = "[[maybe_unused]] " + type_
-        parameters = f"{type_} *cell, {unused} operand, {unused} old, {unused} *out"
-        lines.append(f'extern "C" __global__ void {case.name}({parameters}) {{ {body} }}')
-    return "\n".join(lines) + "\n"
-
-
 def cpu_cases(each, seed=0):
     """The CPU ignores scopes and spaces, so `each` orders are what there is to vary."""
     return matrix.sample(90, each, seed, scopes=["system"], spaces=["unnamed"])

@@ -22,7 +22,7 @@ def kernels_in(ptx):
 
 
 def check_sequences(front_end, sm, cases, folder):
-    ptx = compilers.compile_ptx(front_end, sm, sources.bare_kernels(cases), folder / "cases")
+    ptx = compilers.compile_ptx(front_end, sm, matrix.bare_kernels(cases), folder / "cases")
     version = 13 if front_end.endswith("13") else 12
     opcodes = kernels_in(ptx)
     sass = compilers.disassemble(compilers.assemble(ptx, sm, version), version)
@@ -84,7 +84,7 @@ def test_whole_matrix(sm, op, tmp_path):
 def test_debug_and_relocatable_builds_assemble(sm, flags, tmp_path):
     """A debug build folds nothing, so it would show an instruction that the target lacks."""
     cases = matrix.sample(sm, 1, seed="debug")[::13]
-    (tmp_path / "cases.cu").write_text(sources.bare_kernels(cases))
+    (tmp_path / "cases.cu").write_text(matrix.bare_kernels(cases))
     version, cubin = toolchain.cuda_for(sm), tmp_path / "cases.cubin"
     toolchain.run(
         *compilers.nvcc(version, sm), *flags, "-cubin", tmp_path / "cases.cu", "-o", cubin

@@ -5,10 +5,8 @@ import re
 import sys
 
 import pytest
-from atomic.opencl import devices
-from support import compilers, toolchain
-
-from bindings.lisp import sbcl
+from support import compilers, sbcl, toolchain
+from support.opencl import POCL, launch
 
 EXAMPLES = toolchain.ROOT / "examples/bulk"  # for example.h
 
@@ -60,7 +58,7 @@ def cuda(text, folder):
 
 def opencl(text, folder):
     """One group of 64 runs the kernel `check`, whose result is 1 if all is well."""
-    assert devices.launch(devices.POCL, "", text, folder, [("check", 64, 64)]) == {"check": 1}
+    assert launch(POCL, "", text, folder, [("check", 64, 64)]) == {"check": 1}
     return ""
 
 

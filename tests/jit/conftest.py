@@ -1,7 +1,5 @@
 import pytest
-from support import toolchain
-
-from jit import api
+from support import jit, toolchain
 
 
 @pytest.fixture(autouse=True)
@@ -19,14 +17,14 @@ def pytest_collection_modifyitems(items):
     for item in items:
         given = item.callspec.params if hasattr(item, "callspec") else {}
         on_cpu = "cpu" in (*item.fixturenames, given.get("device"), given.get("target"))
-        if on_cpu and item.path.parent.name == "kernel":
+        if on_cpu and item.path.parent.name == "jit":
             item.add_marker("opencl")
 
 
 def opened(target):
     if target == "cpu":
-        api.need_pocl()
-    kernels = api.Kernels(target)
+        jit.need_pocl()
+    kernels = jit.Kernels(target)
     yield kernels
     kernels.close()
 

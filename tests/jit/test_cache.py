@@ -5,9 +5,7 @@ import subprocess
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from support import toolchain
-
-from jit import api
+from support import jit, toolchain
 
 SOURCE = "#include <stdint.h>\nSATOM_KERNEL void k(int32_t a) {}\nSATOM_KERNEL void j(void) {}\n"
 
@@ -19,9 +17,9 @@ def entries(cache):
 def test_an_entry_keeps_the_code_the_signature_and_the_warnings(device):
     source = "#warning mind\nSATOM_KERNEL void k(SATOM_GLOBAL_PTR(short) p) { *p += 3; }"
     assert not device.define("k", source).from_cache
-    warnings = api.diagnostics()
+    warnings = jit.diagnostics()
     assert device.define("k", source).from_cache
-    assert api.diagnostics() == warnings and "mind" in warnings
+    assert jit.diagnostics() == warnings and "mind" in warnings
     assert device.signature("k") == ["i16*"]
     cell = device.put([4], "i2")
     device.launch("k", cell)
@@ -32,7 +30,7 @@ def test_the_key_has_all_that_affects_the_code(sm_90, cache, monkeypatch):
     def hit(kernels=sm_90, name="k", source=SOURCE, **options):
         return bool(kernels.define(name, source, **options).from_cache)
 
-    sm_80 = api.Kernels(80)
+    sm_80 = jit.Kernels(80)
     changes = [
         {},
         {"kernels": sm_80},
@@ -52,8 +50,8 @@ def test_the_key_has_all_that_affects_the_code(sm_90, cache, monkeypatch):
     assert len(entries(cache)) == len(changes)
 
     script = f"print(Kernels(90).define('k', {SOURCE!r}).from_cache)"
-    assert api.run_script(script) == ["1"]
-    assert api.run_script(script, SATOM_NVRTC=toolchain.fetched("cuda-12/lib")) == ["0"]
+    assert jit.run_script(script) == ["1"]
+    assert jit.run_script(script, SATOM_NVRTC=toolchain.fetched("cuda-12/lib")) == ["0"]
     monkeypatch.setenv("NVRTC_APPEND_FLAGS", "-DA")
     assert not hit()
 
@@ -103,7 +101,7 @@ def test_concurrent_writers(sm_90, cache):
             kernels.define("k", {SOURCE!r} + " " * turn)
             print(*kernels.signature("k"))"""
     with ThreadPoolExecutor() as pool:
-        assert list(pool.map(api.run_script, [script] * 3)) == [["i32"] * 6] * 3
+        assert list(pool.map(jit.run_script, [script] * 3)) == [["i32"] * 6] * 3
     assert len(entries(cache)) == 6
     assert all(sm_90.define("k", SOURCE + " " * turn).from_cache for turn in range(6))
 
@@ -119,7 +117,7 @@ def test_a_read_only_cache_is_still_read(sm_90, cache):
         print(*(Kernels(90).define(name, {SOURCE!r}).from_cache for name in "kjj"))"""
     subprocess.run(["chmod", "-R", "a-w", cache], check=True)
     try:
-        assert api.run_script(script) == ["1 0 0"]
+        assert jit.run_script(script) == ["1 0 0"]
     finally:
         subprocess.run(["chmod", "-R", "u+w", cache], check=True)
     assert entries(cache) == before
@@ -144,11 +142,11 @@ def test_the_usual_folders(sm_90, tmp_path, monkeypatch):
 
 @pytest.mark.parametrize("folder", ['a "b" é', "file/below"])
 def test_the_cpu_works_where_pocl_cannot_use_the_cache_folder(tmp_path, folder):
-    api.need_pocl()
+    jit.need_pocl()
     (tmp_path / "file").touch()
     variables = {"XDG_CACHE_HOME": tmp_path / folder, "TMPDIR": tmp_path}
     script = f"print(Kernels('cpu').define('k', {SOURCE!r}).parameter_count)"
-    assert api.run_script(script, SATOM_CACHE_DIR=None, POCL_CACHE_DIR=None, **variables) == ["1"]
+    assert jit.run_script(script, SATOM_CACHE_DIR=None, POCL_CACHE_DIR=None, **variables) == ["1"]
 
 
 def test_a_full_folder_loses_its_stalest_entry(sm_90, cache):

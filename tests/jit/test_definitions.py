@@ -5,9 +5,8 @@ import re
 import string
 
 import pytest
-from jit.api import Refusal
-
-from jit import api
+from support import jit
+from support.jit import Refusal
 
 EMPTY = "SATOM_KERNEL void k(void) {}\n"
 
@@ -68,19 +67,19 @@ def test_the_signature_is_the_compilers(target):
         SATOM_KERNEL void k({listed}) {{}}"""
     target.define("k", source, flags=["-DREAL=const float"])
     assert target.signature("k") == list(parameters.values())
-    assert api.diagnostics() == ""
+    assert jit.diagnostics() == ""
 
 
 def test_errors_are_at_the_users_lines_and_keep_the_old_signature(target):
     target.define("k", "SATOM_KERNEL void k(int n) {}")
     # Intel's compiler cuts a name at a quote.
-    name = "ü 1.c" if target.target == "cpu" and api.is_intel() else 'ü "1"\\??).c'
+    name = "ü 1.c" if target.target == "cpu" and jit.is_intel() else 'ü "1"\\??).c'
     lines = ["\ufeff#include <satom/atomic.h>", "// größe 日本語", "SATOM_KERNEL void k(float v) {"]
     lines += ["  v = missing;", "  satom_fetch_add(v, 1, SATOM_RELAXED, SATOM_DEVICE);", "}"]
     error = refusal(target, "k", "\r\n".join(lines), file_name=name)
-    assert error.status == api.COMPILE_ERROR
+    assert error.status == jit.COMPILE_ERROR
     assert place(target, name, 4) in str(error) and "missing" in str(error)
-    said = api.diagnostics()
+    said = jit.diagnostics()
     assert "satom_fetch_add: the first argument is a value, not a pointer" in said
     assert place(target, name, 5) in said or f"at line 5 of {name}" in said
     assert "nv_name_map" not in said
@@ -90,14 +89,14 @@ def test_errors_are_at_the_users_lines_and_keep_the_old_signature(target):
 def test_diagnostics_have_any_length_and_a_success_replaces_them(target):
     long = "x" * 5000
     refusal(target, "k", f"#error {long}\n{EMPTY}")
-    assert long in api.diagnostics()
+    assert long in jit.diagnostics()
     target.define("k", f"\n#warning take care\n{EMPTY}")
-    assert place(target, "kernel", 2) in api.diagnostics() and "take care" in api.diagnostics()
+    assert place(target, "kernel", 2) in jit.diagnostics() and "take care" in jit.diagnostics()
 
 
 def test_a_forgotten_header_is_named(target):
     refusal(target, "k", "SATOM_KERNEL void k(void) { satom_fence(SATOM_SEQ_CST, SATOM_DEVICE); }")
-    assert "must #include <satom/atomic.h>" in api.diagnostics()
+    assert "must #include <satom/atomic.h>" in jit.diagnostics()
 
 
 @pytest.mark.parametrize(
@@ -112,8 +111,8 @@ def test_a_forgotten_header_is_named(target):
 )
 def test_refused_sources(target, source, flags, expected):
     error = refusal(target, "k", source, flags=flags)
-    assert error.status == api.COMPILE_ERROR
-    assert expected in str(error) and expected in api.diagnostics()
+    assert error.status == jit.COMPILE_ERROR
+    assert expected in str(error) and expected in jit.diagnostics()
     with pytest.raises(Refusal, match='no kernel named "k" is defined'):
         target.describe("k")
 
@@ -131,7 +130,7 @@ def test_refused_sources(target, source, flags, expected):
 )
 def test_what_the_cpu_cannot_run(cpu, source, expected):
     assert expected in str(refusal(cpu, "k", source))
-    assert expected in api.diagnostics()
+    assert expected in jit.diagnostics()
 
 
 FIBONACCI = "int f(int n) { return n < 2 ? n : f(n - 1) + f(n - 2); }"
@@ -237,8 +236,8 @@ def test_a_kernel_may_share_its_name_with_a_maths_function(target, name):
 )
 def test_a_name_is_never_code(target, name):
     error = refusal(target, name, EMPTY)
-    assert error.status == api.INVALID_ARGUMENT and "name" in str(error)
-    assert api.diagnostics() == str(error)
+    assert error.status == jit.INVALID_ARGUMENT and "name" in str(error)
+    assert jit.diagnostics() == str(error)
 
 
 def test_bad_arguments(target):
@@ -247,23 +246,23 @@ def test_bad_arguments(target):
     assert "flag 2 must be one" in str(refusal(target, "k", EMPTY, flags=["-w", "-DA\n#error"]))
     assert "`source` is null" in str(refusal(target, "k", None))
     with pytest.raises(Refusal, match=re.escape("set it to sizeof(satom_kernel_options)")):
-        api.call("define", target.handle, b"k", EMPTY.encode(), c.byref(api.Options(size=0)))
+        jit.call("define", target.handle, b"k", EMPTY.encode(), c.byref(jit.Options(size=0)))
 
 
 def test_names_are_kept_apart(sm_90):
     source = "template <int N> __global__ void k(int (*)[N]) {}"
     sm_90.define("k<1>", source)
     sm_90.define("other", "__global__ void other(bool) {}")
-    api.call("remove", sm_90.handle, b"k<1>")
+    jit.call("remove", sm_90.handle, b"k<1>")
     with pytest.raises(Refusal, match='no kernel named "k<1>"'):
-        api.call("remove", sm_90.handle, b"k<1>")
+        jit.call("remove", sm_90.handle, b"k<1>")
     assert sm_90.signature("other") == ["bool"]
     with pytest.raises(Refusal, match="`index` is 1, but other has 1 parameter$"):
-        api.call("parameter", sm_90.handle, b"other", 1, c.byref(api.Parameter()))
+        jit.call("parameter", sm_90.handle, b"other", 1, c.byref(jit.Parameter()))
     with pytest.raises(Refusal, match="this set only compiles for sm_90"):
         sm_90.launch("other")
-    with pytest.raises(api.libsatom.SatomError, match="as in 90 for sm_90"):
-        api.Kernels(9)
+    with pytest.raises(jit.libsatom.SatomError, match="as in 90 for sm_90"):
+        jit.Kernels(9)
 
 
 @pytest.mark.parametrize(
@@ -317,4 +316,4 @@ def test_one_letter_macros_leave_the_headers_alone(target):
 def test_the_callers_flags_win(sm_90):
     source = "static_assert(__cplusplus > 201703 && __CUDA_ARCH_FEAT_SM90_ALL);\n" + EMPTY
     sm_90.define("k", source, flags=["-std=c++20", "-arch=sm_90a"])
-    assert api.diagnostics() == ""
+    assert jit.diagnostics() == ""

@@ -5,9 +5,7 @@ import shutil
 from pathlib import Path
 
 import pytest
-from support import toolchain
-
-from jit import api
+from support import jit, toolchain
 
 LAUNCH = """
     kernels = Kernels("cuda:0")
@@ -23,8 +21,8 @@ VERSION = """
 
 
 def events(script, nvrtc=13, **settings):
-    variables = api.fake_driver(TRACE=1, **settings)
-    lines = api.run_script(script, SATOM_NVRTC=toolchain.fetched(f"cuda-{nvrtc}/lib"), **variables)
+    variables = jit.fake_driver(TRACE=1, **settings)
+    lines = jit.run_script(script, SATOM_NVRTC=toolchain.fetched(f"cuda-{nvrtc}/lib"), **variables)
     return [line for line in lines if not line.startswith("left ")]
 
 
@@ -76,8 +74,8 @@ def test_the_nvrtc_that_suits_is_chosen(target, driver, expected):
     """One is already in the process, as a wheel's would be, and the other under CUDA_HOME."""
     loaded = toolchain.fetched("cuda-12/lib/libnvrtc.so.12")
     script = f"\n    c.CDLL({str(loaded)!r})\n    kernels = Kernels({target!r}){VERSION}"
-    variables = api.fake_driver(VERSION=driver) | {"CUDA_HOME": toolchain.fetched("cuda-13")}
-    assert str(expected) in api.run_script(script, SATOM_NVRTC=None, **variables)
+    variables = jit.fake_driver(VERSION=driver) | {"CUDA_HOME": toolchain.fetched("cuda-13")}
+    assert str(expected) in jit.run_script(script, SATOM_NVRTC=None, **variables)
 
 
 def test_missing_compilers_are_named_with_how_to_get_them(tmp_path):
@@ -90,12 +88,12 @@ def test_missing_compilers_are_named_with_how_to_get_them(tmp_path):
                 Kernels(target).define("k", "")
             except Refusal as refusal:
                 print(refusal.status, diagnostics())"""
-    nvrtc, opencl = api.run_script(script, SATOM_NVRTC=None, LD_LIBRARY_PATH=tmp_path)
+    nvrtc, opencl = jit.run_script(script, SATOM_NVRTC=None, LD_LIBRARY_PATH=tmp_path)
     assert re.match("3 NVRTC, .* `pip install nvidia-cuda-nvrtc`", nvrtc)
     assert re.match("3 libOpenCL.so.1 is too old, .* `apt install pocl-opencl-icd`", opencl)
 
     (tmp_path / "none").mkdir()
-    nvrtc, opencl = api.run_script(
+    nvrtc, opencl = jit.run_script(
         script, SATOM_NVRTC=tmp_path / "absent", OCL_ICD_VENDORS=tmp_path / "none"
     )
     assert re.match("3 SATOM_NVRTC names no usable NVRTC .*absent", nvrtc)
@@ -116,7 +114,7 @@ def test_a_signal_during_a_compilation_reaches_the_program(name):
         sender.kill()
         sender.wait()
         print(bool(caught))"""
-    assert api.run_script(script.replace("NAME", name)) == ["True"]
+    assert jit.run_script(script.replace("NAME", name)) == ["True"]
 
 
 @pytest.mark.parametrize("nvrtc", [12, 13])
@@ -136,12 +134,12 @@ def test_nvrtc_never_has_the_programs_signals(nvrtc):
         print(len(seen), "Seccomp:\\t2" in Path("/proc/self/status").read_text())"""
     filtered = "Seccomp:\t2" in Path("/proc/self/status").read_text()
     library = toolchain.fetched(f"cuda-{nvrtc}/lib")
-    assert api.run_script(script, SATOM_NVRTC=library) == [f"2 {filtered}"]
+    assert jit.run_script(script, SATOM_NVRTC=library) == [f"2 {filtered}"]
 
 
 @pytest.mark.opencl
 def test_the_process_keeps_its_signals_and_its_floating_point_traps():
-    api.need_pocl()
+    jit.need_pocl()
     script = """
         import signal
         libc, libm = c.CDLL(None), c.CDLL("libm.so.6")
@@ -179,7 +177,7 @@ def test_the_process_keeps_its_signals_and_its_floating_point_traps():
             os.wait()
         else:
             kernels.launch("k", floats, ints)"""
-    values, handler, child = api.run_script(script)
+    values, handler, child = jit.run_script(script)
     assert (values, handler) == ("inf nan", "the program's handler ran")
     assert child.startswith("3 the OpenCL runtime was started before this process forked")
 
@@ -205,7 +203,7 @@ def test_our_constants_match_the_vendors_header(tmp_path, ours, theirs):
 @pytest.mark.slow
 @pytest.mark.opencl
 def test_threads_launch_one_kernel_with_different_grids():
-    api.need_pocl()
+    jit.need_pocl()
     script = """
         import threading
         kernels, together = Kernels("cpu"), threading.Barrier(4)
@@ -228,4 +226,4 @@ def test_threads_launch_one_kernel_with_different_grids():
             for thread in threads:
                 step(thread)
         print(kernels.get(x)[0])"""
-    assert api.run_script(script, POCL_MAX_PTHREAD_COUNT=4) == [str(sum(range(801)))]
+    assert jit.run_script(script, POCL_MAX_PTHREAD_COUNT=4) == [str(sum(range(801)))]

@@ -8,11 +8,9 @@ import time
 
 import numpy as np
 import pytest
-from jit.api import Refusal
 from numpy.testing import assert_array_equal
-from support import libsatom, toolchain
-
-from jit import api
+from support import jit, libsatom, toolchain
+from support.jit import Refusal
 
 DEVICES = ["cpu", pytest.param("cuda:0", marks=pytest.mark.gpu)]
 ADD = """#include <satom/atomic.h>
@@ -87,7 +85,7 @@ def test_shared_arrays_with_constant_indices_are_shared(device):
     }"""
     out = device.put(np.zeros(8), "i4")
     device.define("k", source)
-    assert api.diagnostics() == ""
+    assert jit.diagnostics() == ""
     device.launch("k", out, block=(8, 1, 1))
     assert_array_equal(device.get(out), [321] * 8)
 
@@ -135,7 +133,7 @@ def test_any_function_sees_its_blocks_shared_array(cpu, kind):
         }}"""
     out = cpu.put(np.zeros(64), "i4")
     cpu.define("k", source)
-    assert api.diagnostics() == ""
+    assert jit.diagnostics() == ""
     cpu.launch("k", out, block=(64, 1, 1))
     assert_array_equal(cpu.get(out), [1] * 24 + [2] * 16 + [1] * 24)
 
@@ -156,7 +154,7 @@ def test_locals_of_any_size_run_or_are_refused(cpu, ints, barrier):
         SATOM_KERNEL void k(SATOM_GLOBAL_PTR(int) x) {{
             x[satom_thread_index(0)] = pick(x[satom_thread_index(0)], 7);
         }}"""
-    if 4 * ints > 2**26 and not api.is_intel():
+    if 4 * ints > 2**26 and not jit.is_intel():
         with pytest.raises(Refusal, match=r"k has \d+ bytes of local variables"):
             cpu.define("k", source)
         return
@@ -176,7 +174,7 @@ def test_a_blocks_locals_may_outgrow_a_usual_stack(cpu):
         x[me] = own[x[me]];
     }"""
     most = cpu.define("k", source).max_block_threads
-    threads = most if api.is_intel() else 1024
+    threads = most if jit.is_intel() else 1024
     cells = cpu.put(3 * np.arange(threads), "i4")
     cpu.launch("k", cells, block=(threads, 1, 1))
     assert_array_equal(cpu.get(cells), 4 * np.arange(threads))
@@ -205,7 +203,7 @@ def test_values_arrive_whole_and_wrong_launches_run_nothing(device):
     def replaced(index, argument):
         return [*right[: index - 1], argument, *right[index:]]
 
-    i8 = api.type_of(np.dtype("i1"))
+    i8 = jit.type_of(np.dtype("i1"))
     wrong_arguments = {
         "k takes 8 arguments, but was given 7": right[:-1],
         "k takes 8 arguments, but was given 9": [*right, out],
@@ -216,9 +214,9 @@ def test_values_arrive_whole_and_wrong_launches_run_nothing(device):
         "7 is a struct of 8 bytes, but the kernel takes a struct of 40": replaced(
             7, np.zeros((), "i4, i4")
         ),
-        "2 has kind 0": replaced(2, api.Argument()),
-        "2 has type 5, which is no satom_type": replaced(2, api.Argument(api.BY_VALUE, 5)),
-        "2 is a value, and its `data` is null": replaced(2, api.Argument(api.BY_VALUE, i8)),
+        "2 has kind 0": replaced(2, jit.Argument()),
+        "2 has type 5, which is no satom_type": replaced(2, jit.Argument(jit.BY_VALUE, 5)),
+        "2 is a value, and its `data` is null": replaced(2, jit.Argument(jit.BY_VALUE, i8)),
     }
     wrong_shapes = {
         "the grid's size along y is 0, and must be from 1 to 65535": {"grid": (1, 0, 1)},
@@ -234,9 +232,9 @@ def test_values_arrive_whole_and_wrong_launches_run_nothing(device):
     for words, given, shape in cases + [(w, right, shape) for w, shape in wrong_shapes.items()]:
         with pytest.raises(Refusal, match=re.escape(words)) as caught:
             device.launch("k", *given, **shape)
-        assert caught.value.status == api.INVALID_ARGUMENT
+        assert caught.value.status == jit.INVALID_ARGUMENT
 
-    device.launch("k", *replaced(1, api.Argument(api.BY_POINTER, 0, out.address)))
+    device.launch("k", *replaced(1, jit.Argument(jit.BY_POINTER, 0, out.address)))
     assert_array_equal(device.get(out), [-3, 65535, 1.5, 2.5, -(2**40), 0.25, 8, 1])
 
 
@@ -281,7 +279,7 @@ def test_redefinition_while_gpu_launches_are_queued(gpu):
     for turn in range(80):
         gpu.define("k", source, flags=[f"-DWHICH={turn % 2}"])
         gpu.launch("k", cells)
-    api.call("remove", gpu.handle, b"k")
+    jit.call("remove", gpu.handle, b"k")
     assert_array_equal(gpu.get(cells), [40, 40])
 
 
@@ -295,7 +293,7 @@ def test_what_only_a_gpu_has(gpu):
     }"""
     out = gpu.put([0], "i4")
     yes = np.array(True)
-    last = api.Argument(api.BY_VALUE, api.words(api.TYPES)["bool"], yes.ctypes.data)
+    last = jit.Argument(jit.BY_VALUE, jit.words(jit.TYPES)["bool"], yes.ctypes.data)
     assert gpu.define("k", source).max_block_threads == 128
     with pytest.raises(Refusal, match="the block has 256 threads, and this kernel's limit is 128"):
         gpu.launch("k", out, last, block=BLOCK)
@@ -304,7 +302,7 @@ def test_what_only_a_gpu_has(gpu):
 
     cpu = libsatom.Stream(gpu.library, "cpu")
     with pytest.raises(Refusal, match="`set` is on cuda:0, but the stream is on cpu"):
-        api.call("launch", gpu.handle, b"k", cpu.handle, c.byref(api.Shape()), None, 0)
+        jit.call("launch", gpu.handle, b"k", cpu.handle, c.byref(jit.Shape()), None, 0)
     cpu.close()
 
 
@@ -319,7 +317,7 @@ def test_a_sketch_through_its_view(gpu):
     view = libsatom.View()
     gpu.library.call("hll_get_view", ours, c.byref(view))
     gpu.define("k", source)
-    by_value = api.Argument(api.BY_VALUE, 0, c.addressof(view), c.sizeof(view))
+    by_value = jit.Argument(jit.BY_VALUE, 0, c.addressof(view), c.sizeof(view))
     gpu.launch("k", by_value, items, grid=(100, 1, 1), block=BLOCK)
     gpu.stream.call("hll_add", theirs, libsatom.code_of("i64"), items.address, items.count)
     assert gpu.stream.estimate(ours) == gpu.stream.estimate(theirs) > 0
@@ -327,7 +325,7 @@ def test_a_sketch_through_its_view(gpu):
         gpu.stream.call("hll_destroy", sketch)
 
 
-class MapOptions(api.Sized):
+class MapOptions(jit.Sized):
     _fields_ = [("types", c.c_int * 2), ("capacity", c.c_uint64), ("rest", c.c_uint64 * 3)]
 
 
@@ -344,7 +342,7 @@ def test_a_map_through_its_view(gpu):
     gpu.library.call("map_get_view", table, view)
     gpu.define("k", source)
     view_bytes = int(gpu.signature("k")[0].split()[0])
-    by_value = api.Argument(api.BY_VALUE, 0, c.addressof(view), view_bytes)
+    by_value = jit.Argument(jit.BY_VALUE, 0, c.addressof(view), view_bytes)
     gpu.launch("k", by_value, grid=(125, 1, 1), block=BLOCK)
     keys, counts = gpu.put(np.arange(1001), "i4"), gpu.put(np.ones(1001), "i4")
     gpu.stream.call("map_find", table, keys.address, keys.count, counts.address, None)
@@ -355,7 +353,7 @@ def test_a_map_through_its_view(gpu):
 @pytest.mark.parametrize("name", DEVICES)
 def test_the_shared_memory_histogram(name):
     if name == "cpu":
-        api.need_pocl()
+        jit.need_pocl()
     assert toolchain.run(toolchain.built("bin/example-kernel"), name).splitlines() == [
         "the broken redefinition was refused",
         "the counts match a serial loop's",
@@ -368,7 +366,7 @@ def test_the_shared_memory_histogram(name):
 )
 def test_threads_launch_while_others_redefine(name, flavour):
     if name == "cpu":
-        api.need_pocl()
+        jit.need_pocl()
     program = toolchain.built("bin/kernel-exercise", flavour)
     assert toolchain.run(program, name) == "every launch ran one definition\n"
 
@@ -376,7 +374,7 @@ def test_threads_launch_while_others_redefine(name, flavour):
 @pytest.mark.parametrize("flavour", ["address", "thread"])
 def test_the_same_threads_with_a_fake_driver(flavour):
     program = toolchain.built("bin/kernel-exercise", flavour)
-    variables = api.environment(**api.fake_driver(flavour, SM=90, TRACE=1))
+    variables = jit.environment(**jit.fake_driver(flavour, SM=90, TRACE=1))
     lines = toolchain.run(program, "cuda:0", "--runs-nothing", env=variables).splitlines()
     assert lines.count("load cubin") == lines.count("unload") == 81
     assert lines[-1] == "left 0 allocations and 0 contexts"

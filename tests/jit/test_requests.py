@@ -4,8 +4,7 @@ import ctypes as c
 import re
 
 import pytest
-
-from jit import api
+from support import jit
 
 C_TYPES = {
     "i8": "signed char",
@@ -38,13 +37,13 @@ REQUESTS = [
 
 def reason(kernels, request, **members):
     """Why the request is refused, or None."""
-    lists = api.OPS, api.TYPES, api.ORDERS, api.SCOPES
-    op, type, order, scope = (api.words(n)[w] for n, w in zip(lists, request.split(), strict=True))
-    asked = api.Request(**{"op": op, "type": type, "order": order, "scope": scope} | members)
+    lists = jit.OPS, jit.TYPES, jit.ORDERS, jit.SCOPES
+    op, type, order, scope = (jit.words(n)[w] for n, w in zip(lists, request.split(), strict=True))
+    asked = jit.Request(**{"op": op, "type": type, "order": order, "scope": scope} | members)
     try:
-        api.call("check_atomic", kernels and kernels.handle, c.byref(asked))
-    except api.Refusal as refusal:
-        assert refusal.status == api.INVALID_ARGUMENT
+        jit.call("check_atomic", kernels and kernels.handle, c.byref(asked))
+    except jit.Refusal as refusal:
+        assert refusal.status == jit.INVALID_ARGUMENT
         return str(refusal)
     return None
 
@@ -65,23 +64,23 @@ def source_for(requests):
 @pytest.mark.parametrize(("name", "refused"), [("cpu", (9, 11)), (75, (8,)), (90, (7,))])
 def test_the_answer_is_the_compilers(name, refused):
     if name == "cpu":
-        api.need_pocl()
-    kernels = api.Kernels(name)
+        jit.need_pocl()
+    kernels = jit.Kernels(name)
     reasons = {request: reason(kernels, request) for request in REQUESTS}
     wrong = [request for request in REQUESTS if reasons[request]]
     # PoCL gained system scope after 3.1.
     assert len(wrong) in refused
     kernels.define("k", source_for(request for request in REQUESTS if request not in wrong))
-    with pytest.raises(api.Refusal):
+    with pytest.raises(jit.Refusal):
         kernels.define("k", source_for(wrong))
     for request in wrong:
-        assert reasons[request].split(": ", 1)[1] in api.diagnostics()
+        assert reasons[request].split(": ", 1)[1] in jit.diagnostics()
     kernels.close()
 
 
 def test_without_a_set():
-    api.load()
-    orders = api.words(api.ORDERS)
+    jit.load()
+    orders = jit.words(jit.ORDERS)
     assert reason(None, "exchange u128 relaxed system") is None
     assert reason(None, "cas f64 acq_rel device") is None
     assert reason(None, "add i32 relaxed block", scope=0x222) is None
@@ -102,10 +101,10 @@ def test_without_a_set():
 
 
 def test_the_words_are_those_of_the_header():
-    api.load()
-    header = (api.toolchain.INCLUDE / "satom/names.h").read_text()
+    jit.load()
+    header = (jit.toolchain.INCLUDE / "satom/names.h").read_text()
     constants = {w.lower(): int(v, 16) for w, v in re.findall(r"SATOM_(\w+) (0x\w+)\n", header)}
-    listed = api.words(api.ORDERS) | api.words(api.SCOPES) | api.words(api.SPACES)
+    listed = jit.words(jit.ORDERS) | jit.words(jit.SCOPES) | jit.words(jit.SPACES)
     assert listed == {word: value for word, value in constants.items() if "kind" not in word}
-    assert list(api.words(api.OPS)) == re.findall(r'X\(SATOM_OP_\w+, +"(\w+)"', header)
-    assert api.words(5) == api.words(-1) == {}
+    assert list(jit.words(jit.OPS)) == re.findall(r'X\(SATOM_OP_\w+, +"(\w+)"', header)
+    assert jit.words(5) == jit.words(-1) == {}

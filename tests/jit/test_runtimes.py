@@ -3,9 +3,7 @@
 import sys
 
 import pytest
-from support import toolchain
-
-from jit import api
+from support import jit, toolchain
 
 RUNTIMES = ["pocl-5", "pocl-6", "pocl-7", "intel-opencl"]
 COUNT = """
@@ -23,7 +21,7 @@ def library_of(runtime):
     if runtime == "fake":
         return toolchain.built("lib/libfake-opencl.so")
     if runtime == "system":
-        api.need_pocl()
+        jit.need_pocl()
         return "libpocl.so.2"
     (listing,) = toolchain.fetched(f"{runtime}/etc/OpenCL/vendors").glob("*.icd")
     return listing.read_text().strip()
@@ -45,7 +43,7 @@ def installed(runtimes, folder):
 def test_the_cpus_tests_pass(runtime, tmp_path):
     files = [f"tests/jit/test_{name}.py" for name in ("definitions", "launches", "hosts")]
     options = ["-m", "opencl", "-p", "no:cacheprovider", f"--basetemp={tmp_path / 'inner'}"]
-    variables = api.environment(**installed([runtime], tmp_path))
+    variables = jit.environment(**installed([runtime], tmp_path))
     toolchain.run(
         sys.executable, "-m", "pytest", *options, *files, cwd=toolchain.ROOT, env=variables
     )
@@ -56,10 +54,10 @@ def test_the_cpus_tests_pass(runtime, tmp_path):
     "runtimes", [["fake", "system"], ["fake", "intel-opencl"], ["fake", "pocl-6", "intel-opencl"]]
 )
 def test_a_platform_that_takes_our_pointers_is_chosen(runtimes, tmp_path):
-    assert api.run_script(COUNT, **installed(runtimes, tmp_path)) == ["256"]
+    assert jit.run_script(COUNT, **installed(runtimes, tmp_path)) == ["256"]
 
 
 def test_a_platform_that_cannot_is_named(tmp_path):
-    api.need_pocl()
-    (said,) = api.run_script(COUNT, **installed(["fake"], tmp_path))
+    jit.need_pocl()
+    (said,) = jit.run_script(COUNT, **installed(["fake"], tmp_path))
     assert said.startswith('3 the OpenCL runtime "Fake" cannot take the program\'s own pointers')

@@ -6,12 +6,12 @@ import threading
 import time
 
 import numpy as np
-from algorithms.map.calls import Map
-from jit.api import Kernels
 from numpy.testing import assert_array_equal
 from support import arrays
 from support.cuda import EVERY_DRIVER, REAL, SCATTER_MODES, Scatter, fake, refused, with_drivers
+from support.jit import Kernels
 from support.libsatom import PROFILES, code_of
+from support.maps import Map
 
 NAMES_CAPTURE = "NOT_CAPTURABLE: .*capture"
 ADDS = "__global__ void k(int *p) {{ *p += {}; }}"

@@ -6,11 +6,11 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
-from algorithms.map.calls import Map
 from numpy.testing import assert_array_equal
 from support import arrays, cuda
 from support.cuda import REAL, SCATTER_MODES, Scatter, fake, with_drivers
 from support.libsatom import code_of
+from support.maps import Map
 
 THREADS = 4
 

@@ -9,10 +9,10 @@ import threading
 
 import numpy as np
 import pytest
-from algorithms.map.calls import Map
 from numpy.testing import assert_array_equal
 from support import arrays
 from support.libsatom import SatomError, code_of
+from support.maps import Map
 
 CHECK = c.CFUNCTYPE(c.c_int, c.c_void_p)
 # Seconds of work on any machine. Pages of zeros that are only read take no memory.

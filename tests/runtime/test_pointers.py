@@ -5,11 +5,11 @@ import os
 
 import numpy as np
 import pytest
-from algorithms.map.calls import Map
-from jit.api import Buffer, Kernels, Refusal
 from support import arrays
 from support.cuda import DEVICE_MAP, REAL, WRITE_COMBINED, fake, refused, with_drivers
+from support.jit import Buffer, Kernels, Refusal
 from support.libsatom import code_of
+from support.maps import Map
 
 DEVICE_POINTER = 3
 

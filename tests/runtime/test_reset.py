@@ -4,11 +4,11 @@ import ctypes as c
 
 import numpy as np
 import pytest
-from algorithms.map.calls import Map
-from jit.api import Kernels, Refusal
 from support import arrays
 from support.cuda import EVERY_DRIVER, SCATTER_MODES, Scatter, refused, with_drivers
+from support.jit import Kernels, Refusal
 from support.libsatom import Status, code_of
+from support.maps import Map
 
 SOURCE = "__global__ void k(int *p) { *p += 1; }"
 

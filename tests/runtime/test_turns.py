@@ -4,9 +4,9 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
-from algorithms.map.calls import FOLDS, Map
 from numpy.testing import assert_array_equal
 from support import libsatom
+from support.maps import FOLDS, Map
 
 THREADS, ROUNDS, COUNT = 4, 10, 1_000_000
 

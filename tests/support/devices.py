@@ -5,6 +5,11 @@ import pytest
 
 from support import arrays, libsatom, toolchain
 
+ON_GPU = pytest.param("cuda:0", marks=pytest.mark.gpu)
+slow_on_the_cpu = pytest.mark.parametrize(
+    "device", [pytest.param("cpu", marks=pytest.mark.full), ON_GPU], indirect=True
+)
+
 
 @pytest.fixture(scope="session")
 def library():
@@ -20,7 +25,7 @@ def opened(library, name):
     device.close()
 
 
-@pytest.fixture(params=["cpu", pytest.param("cuda:0", marks=pytest.mark.gpu)])
+@pytest.fixture(params=["cpu", ON_GPU])
 def device(request, library):
     yield from opened(library, request.param)
 

@@ -109,3 +109,19 @@ def sample(sm, each, seed, scopes=SCOPES, spaces=SPACES):
         options = [case for case in variations(*row, scopes, spaces) if case.runs_on(sm)]
         cases += choose.sample(options, min(each, len(options)))
     return cases
+
+
+def bare_kernels(cases):
+    """A kernel for each case that holds the call alone. Its operands are no memory accesses, and
+    its result is the one ordinary store."""
+    lines = ["#include <satom/atomic.h>"]
+    for case in cases:
+        type_ = c_type(case.type)
+        call = case.call("cell", "operand", "&old")
+        body = f"*out = {call};" if case.form == "fetch" else f"{call};"
+        if case.op == "cas":
+            body = f"{call}; *out = old;"
+        unused = "[[maybe_unused]] " + type_
+        parameters = f"{type_} *cell, {unused} operand, {unused} old, {unused} *out"
+        lines.append(f'extern "C" __global__ void {case.name}({parameters}) {{ {body} }}')
+    return "\n".join(lines) + "\n"

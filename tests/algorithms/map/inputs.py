@@ -1,8 +1,8 @@
 """Keys and values for the tests, as their bits."""
 
 import numpy as np
-from algorithms.map.calls import bits_type
 from support.libsatom import size_of
+from support.maps import bits_type
 
 UNSIGNED = ["u8", "u16", "u32", "u64"]
 ALL_WIDTHS = [(key, value) for key in UNSIGNED for value in [None, *UNSIGNED]]

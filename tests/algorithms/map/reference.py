@@ -1,10 +1,10 @@
 """A map whose every call is checked against a reference: two arrays, sorted by key."""
 
 import numpy as np
-from algorithms.map.calls import EXISTS, FOLDS, FULL, INSERTED, Map, bits_type
 from numpy.testing import assert_array_equal
 from support import arrays
 from support.libsatom import FLOATS, dtype_of
+from support.maps import EXISTS, FOLDS, FULL, INSERTED, Map, bits_type
 
 
 def same(found, expected):

@@ -4,9 +4,9 @@ import ctypes as c
 
 import numpy as np
 import pytest
-from algorithms.map.calls import FOLDS, Info, Map, View
 from algorithms.map.reference import same
 from support.libsatom import SatomError, code_of
+from support.maps import FOLDS, Info, Map, View
 
 U128, F32X2 = code_of("u128"), 4 << 12 | 2 << 8 | 4
 

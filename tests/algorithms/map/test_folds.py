@@ -2,10 +2,10 @@
 
 import numpy as np
 import pytest
-from algorithms.map.calls import FOLDS, bits_type
 from algorithms.map.inputs import UNSIGNED, any_values, distinct_keys, drawn, highest
 from algorithms.map.reference import bits_of, numbers, same, with_one_nan
 from support.libsatom import FLOATS, INTEGERS
+from support.maps import FOLDS, bits_type
 
 NAN, INF = np.nan, np.inf
 

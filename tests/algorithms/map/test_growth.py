@@ -2,9 +2,9 @@
 
 import numpy as np
 import pytest
-from algorithms.map.calls import EXISTS, FIXED, FULL, slot_bytes
 from algorithms.map.inputs import ALL_WIDTHS, any_values, distinct_keys, drawn
 from support.libsatom import SatomError, size_of
+from support.maps import EXISTS, FIXED, FULL, slot_bytes
 
 SOME_WIDTHS = [("u32", "u32"), ("u64", "u64"), ("u64", None), ("u32", "u8")]
 

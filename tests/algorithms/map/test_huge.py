@@ -2,10 +2,10 @@
 
 import numpy as np
 import pytest
-from algorithms.map.calls import FOLDS
 from algorithms.map.inputs import distinct_keys
 from algorithms.map.reference import same
-from algorithms.test_huge import slow_on_the_cpu, zeros  # noqa: F401
+from support.devices import slow_on_the_cpu
+from support.maps import FOLDS
 
 pytestmark = slow_on_the_cpu
 
@@ -56,7 +56,7 @@ def test_over_2_to_the_30_look_ups_all_hit(device, new_map, rng, capacity):
         same(device.get(values + 4 * first, 5000, np.uint32), table.expected(asked)[0])
 
 
-def test_over_2_to_the_32_rows(device, new_map, zeros):  # noqa: F811
+def test_over_2_to_the_32_rows(device, new_map, zeros):
     count, table = 2**32 + 2, new_map("u8", "u8")
     keys, values = (zeros(count, np.array(last, np.uint8)) for last in ([0, 7, 7], [3, 4, 5]))
     table.call("apply", FOLDS["add"], keys, values, count)

@@ -2,8 +2,8 @@
 
 import numpy as np
 import pytest
-from algorithms.map.calls import FIXED
 from algorithms.map.reference import same
+from support.maps import FIXED
 
 COUNT = 50_000
 IDS = np.arange(COUNT, dtype=np.uint64)

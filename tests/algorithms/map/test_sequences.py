@@ -2,8 +2,8 @@
 
 import numpy as np
 import pytest
-from algorithms.map.calls import FOLDS
 from algorithms.map.inputs import ALL_WIDTHS, any_values, distinct_keys, drawn, edge_bits, highest
+from support.maps import FOLDS
 
 # The largest is shared among CPU threads.
 BATCHES = [0, 1, 2, 31, 33, 300, 1025, 5000, 20_000, 100_001]

@@ -1,9 +1,9 @@
-"""Both sides of each size at which a GPU changes its strategy. src/algorithms/map/gpu.c states them."""
+"""Both sides of each size at which a GPU changes its strategy, as the map's gpu.c states them."""
 
 import numpy as np
 import pytest
-from algorithms.map.calls import FIXED, SLICE_BYTES, slot_bytes
 from algorithms.map.inputs import any_values, distinct_keys, drawn
+from support.maps import FIXED, SLICE_BYTES, slot_bytes
 
 pytestmark = pytest.mark.parametrize(
     "device",

@@ -1,8 +1,8 @@
 """Small programs whose verdicts follow from the PTX ISA's chapter 8, by the section named."""
 
 import pytest
-from atomic.model.checker.axioms import Operation, Place, Thread
-from atomic.model.checker.search import is_allowed
+from support.checker.axioms import Operation, Place, Thread
+from support.checker.search import is_allowed
 
 # Threads are in separate blocks of one device. "ld.relaxed.gpu x 1" reads 1, and an atom or a red
 # names the value that it reads and then the one that it writes.

@@ -5,10 +5,10 @@ the functions that combine instead.
 """
 
 import pytest
-from atomic.model.checker import sources
-from atomic.model.checker.machine import operation_for
-from atomic.model.checker.requests import Kind, requests_for
 from support import toolchain
+from support.checker import sources
+from support.checker.machine import operation_for
+from support.checker.requests import Kind, requests_for
 
 BARRIER = "bar.warp.sync"
 LONGEST_ROUTE = 8

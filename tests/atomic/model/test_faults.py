@@ -3,17 +3,17 @@
 import itertools
 
 import pytest
-from atomic.model.checker import sources
-from atomic.model.checker.casting import (
+from support.checker import sources
+from support.checker.casting import (
     REACH,
     SCOPES,
     Repertoire,
     first_violation,
     outcome_is_allowed,
 )
-from atomic.model.checker.paths import BrokenOperation, paths_of
-from atomic.model.checker.requests import ADD, BASIC_KINDS, KINDS, Kind, Request, requests_for
-from atomic.model.checker.shapes import SHAPES
+from support.checker.paths import BrokenOperation, paths_of
+from support.checker.requests import ADD, BASIC_KINDS, KINDS, Kind, Request, requests_for
+from support.checker.shapes import SHAPES
 
 
 @pytest.fixture(scope="module")

@@ -6,9 +6,9 @@ Code for a target before sm_70 is read as a later GPU would run it.
 import itertools
 
 import pytest
-from atomic.model.checker import sources
-from atomic.model.checker.casting import SCOPES, first_violation
-from atomic.model.checker.requests import BASIC_KINDS, KINDS, MORE_KINDS, Kind, requests_for
+from support.checker import sources
+from support.checker.casting import SCOPES, first_violation
+from support.checker.requests import BASIC_KINDS, KINDS, MORE_KINDS, Kind, requests_for
 
 TARGETS = (50, 60, 70, 90, 120)
 

@@ -1,9 +1,9 @@
 """The search for paths reaches every way through the operations that branch."""
 
 import pytest
-from atomic.model.checker import sources
-from atomic.model.checker.paths import paths_of
-from atomic.model.checker.requests import Kind, Request
+from support.checker import sources
+from support.checker.paths import paths_of
+from support.checker.requests import Kind, Request
 
 CASES = {
     # It fails at the load or at a CAS, and tries again when only a neighbour has changed.

@@ -5,7 +5,7 @@ import os
 from pathlib import Path
 
 import pytest
-from atomic.model.checker.published import Litmus, uses_barriers
+from support.checker.published import Litmus, uses_barriers
 
 
 def test_the_checker_agrees_with_every_verdict_that_needs_no_barrier():

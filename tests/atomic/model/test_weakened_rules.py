@@ -5,11 +5,11 @@ import re
 import shutil
 
 import pytest
-from atomic.model.checker import sources
-from atomic.model.checker.casting import first_violation
-from atomic.model.checker.paths import BrokenOperation
-from atomic.model.checker.requests import BASIC_KINDS, requests_for
 from support import toolchain
+from support.checker import sources
+from support.checker.casting import first_violation
+from support.checker.paths import BrokenOperation
+from support.checker.requests import BASIC_KINDS, requests_for
 
 # The target and scope that read a row, the row, and a weaker one.
 WEAKENINGS = [

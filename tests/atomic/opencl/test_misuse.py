@@ -3,9 +3,9 @@
 import re
 
 import pytest
-from atomic.opencl import devices
-from atomic.opencl.devices import POCL, full, on_nvidia
-from atomic.test_misuse import MISUSES, assert_first_error
+from atomic.misuses import MISUSES, assert_first_error
+from support import opencl
+from support.opencl import POCL, full, on_nvidia
 
 PRELUDE = """
 #include <satom/atomic.h>
@@ -42,7 +42,7 @@ def source(call):
 
 def test_misuse_in_clang():
     for call, cause, remedy in WRONG.values():
-        result = devices.clang("spir64", "-cl-std=CL2.0", "-fsyntax-only", text=source(call))
+        result = opencl.clang("spir64", "-cl-std=CL2.0", "-fsyntax-only", text=source(call))
         assert_first_error(result, call, cause, remedy)
 
 
@@ -67,7 +67,7 @@ ON_NVIDIA = [
 )
 def test_misuse_on_a_device(platform, name, tmp_path):
     call, cause, remedy = EVERYTHING[name]
-    result = devices.attempt("opencl-run", platform, "", source(call), tmp_path)
+    result = opencl.attempt("opencl-run", platform, "", source(call), tmp_path)
     assert_first_error(result, call, cause, remedy)
 
 
@@ -129,9 +129,9 @@ LIMITS = [
 @pytest.mark.parametrize(("device_", "served", "refused", "cause", "remedy"), LIMITS)
 def test_a_device_that_cannot(device_, served, refused, cause, remedy):
     flags, undefine = device_
-    result = devices.clang("spir64", *flags, "-fsyntax-only", text=undefine + source(served))
+    result = opencl.clang("spir64", *flags, "-fsyntax-only", text=undefine + source(served))
     assert result.returncode == 0 and not result.stderr, result.stderr
-    result = devices.clang("spir64", *flags, "-fsyntax-only", text=undefine + source(refused))
+    result = opencl.clang("spir64", *flags, "-fsyntax-only", text=undefine + source(refused))
     assert_first_error(result, refused, cause, remedy)
 
 
@@ -142,11 +142,11 @@ def test_a_device_that_cannot(device_, served, refused, cause, remedy):
 def test_contract_compiles_on_generic_pointers(target, version):
     text = "#include <atomic/contract/serial.h>\nint f(struct cells *c) { return check_serial(c); }"
     flags = [f"-cl-std=CL{version}", "-nogpulib", "-DSPACE=", "-Wall", "-Wshadow"]
-    result = devices.clang(target, *flags, "-S", "-emit-llvm", text=text)
+    result = opencl.clang(target, *flags, "-S", "-emit-llvm", text=text)
     assert result.returncode == 0 and not result.stderr, result.stderr
 
 
 @pytest.mark.parametrize("language", ["CL1.1", "CLC++"])
 def test_other_languages_are_named(language):
-    result = devices.clang("spir64", f"-cl-std={language}", "-E", text="#include <satom/atomic.h>")
+    result = opencl.clang("spir64", f"-cl-std={language}", "-E", text="#include <satom/atomic.h>")
     assert "OpenCL C 1.2 or later" in re.search(r"error:.*", result.stderr)[0]

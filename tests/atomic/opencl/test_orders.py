@@ -3,9 +3,8 @@
 import re
 
 import pytest
-from atomic.opencl import devices
-from atomic.opencl.devices import POCL, full, on_nvidia
-from support import matrix
+from support import matrix, opencl
+from support.opencl import POCL, full, on_nvidia
 
 # One of each way in which a request is carried out.
 ROWS = [
@@ -34,7 +33,7 @@ def cases(scopes):
 def kernels(cases_, scopes):
     lines = ["#include <satom/atomic.h>"]
     for case in cases_:
-        type_, space = devices.c_type(case.type), "global" if case.space == "global" else "local"
+        type_, space = opencl.c_type(case.type), "global" if case.space == "global" else "local"
         call = case.call("cell", "operand", "&old")
         lines.append(
             f"void {case.name}({space} {type_} *cell, {type_} operand, {type_} old) {{ {call}; }}"
@@ -48,7 +47,7 @@ def kernels(cases_, scopes):
 
 def functions(target, flags, text):
     """Each function's LLVM IR, with its blocks in source order."""
-    result = devices.clang(target, *flags, "-O1", "-S", "-emit-llvm", text=text)
+    result = opencl.clang(target, *flags, "-O1", "-S", "-emit-llvm", text=text)
     assert result.returncode == 0, result.stderr
     return dict(re.findall(r"^define [^@]*@(\w+)(.*?)^}", result.stdout, re.MULTILINE | re.DOTALL))
 
@@ -166,7 +165,7 @@ STORE_BUFFERING = [("buffer_stores", 2, 1), ("both_missed", 1, 1)], "SEQ_CST", "
 def test_litmus(platform, launches, store, load, tmp_path):
     def weak_outcomes(store, load):
         options, text = f"-DSTORE=SATOM_{store} -DLOAD=SATOM_{load}", "#include <opencl/litmus.cl>"
-        return sum(devices.launch(platform, options, text, tmp_path, launches).values())
+        return sum(opencl.launch(platform, options, text, tmp_path, launches).values())
 
     assert weak_outcomes(store, load) == 0
     assert weak_outcomes("RELAXED", "RELAXED") > 0, "inconclusive: the twin saw nothing either"

@@ -3,10 +3,9 @@
 import random
 
 import pytest
-from atomic.opencl import devices
-from atomic.opencl.devices import POCL, full, on_nvidia
-from support import matrix
+from support import matrix, opencl
 from support.matrix import Case
+from support.opencl import POCL, full, on_nvidia
 
 SHARD_CASES = 120
 SCOPES = ["thread", "block", "cluster", "device", "device", "device"]
@@ -34,14 +33,14 @@ def subjects(cases):
             )
             call = result + case.call("cell", "operand.value", "&old.value")
             if case.space != other:
-                lines.append(f"SUBJECT({index}, {space}, {devices.c_type(case.type)}, {call}) \\")
+                lines.append(f"SUBJECT({index}, {space}, {opencl.c_type(case.type)}, {call}) \\")
         lines.append("")
     return "\n".join([*lines, "#include <opencl/subjects.cl>\n"])
 
 
 def run_harness(platform, options, text, cases, folder):
     names = (case.name for case in cases)
-    return devices.attempt("opencl-values", platform, options, text, folder, *names)
+    return opencl.attempt("opencl-values", platform, options, text, folder, *names)
 
 
 def assert_right(platform, options, cases, folder):
@@ -130,7 +129,7 @@ def test_contract(platform, options, space, tmp_path):
     pointers = "" if "-DGENERIC" in options else f"__{space}"
     options += f" -DSTORAGE=__{space} -DSPACE={pointers} -DIN_{space.upper()}"
     launches = [("serial", 1, 1), *CONTRACT_LAUNCHES[space]]
-    results = devices.launch(platform, options, "#include <opencl/contract.cl>", tmp_path, launches)
+    results = opencl.launch(platform, options, "#include <opencl/contract.cl>", tmp_path, launches)
     assert results == {name: 0 for name, _, _ in launches}
 
 
@@ -139,7 +138,7 @@ def test_contract(platform, options, space, tmp_path):
 )
 def test_long_contention(platform, options, tmp_path):
     launches = [("contend", 4, 1), ("judge", 1, 1), ("across_barrier", 64, 64)]
-    results = devices.launch(
+    results = opencl.launch(
         platform, options, "#include <opencl/contention.cl>", tmp_path, launches
     )
     assert results == {name: 0 for name, _, _ in launches}

@@ -7,8 +7,8 @@ import shutil
 from pathlib import Path
 
 import pytest
-from bindings.lisp.sbcl import LOAD, loaded, output, string
 from support import toolchain
+from support.sbcl import LOAD, loaded, output, string
 
 HERE = Path(__file__).parent
 DEVICES = ["cpu", pytest.param("cuda:0", marks=pytest.mark.gpu)]

@@ -1,6 +1,7 @@
 """The kinds of array that callers have, each with its way in from NumPy and back out."""
 
 import contextlib
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -132,3 +133,14 @@ def untidy_forms(array):
 
 
 UNTIDY = list(untidy_forms(np.arange(2)))
+
+
+def in_threads(kind, work, count=4):
+    """Each thread has its own current stream, where the kind has side streams."""
+
+    def run(number):
+        with kind.setting():
+            return work(number)
+
+    with ThreadPoolExecutor(count) as pool:
+        return list(pool.map(run, range(count)))

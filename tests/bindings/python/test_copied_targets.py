@@ -4,8 +4,7 @@ import threading
 
 import numpy as np
 import pytest
-from bindings.python.kinds import mutable_kinds, only
-from bindings.python.test_threads import in_threads
+from bindings.python.kinds import in_threads, mutable_kinds, only
 
 SOURCE = """
 #include <satom/atomic.h>

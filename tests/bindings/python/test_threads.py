@@ -3,22 +3,10 @@
 import pickle
 import sys
 import threading
-from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
-from bindings.python.kinds import only
-
-
-def in_threads(kind, work, count=4):
-    """Each thread has its own current stream, where the kind has side streams."""
-
-    def run(number):
-        with kind.setting():
-            return work(number)
-
-    with ThreadPoolExecutor(count) as pool:
-        return list(pool.map(run, range(count)))
+from bindings.python.kinds import in_threads, only
 
 
 @pytest.mark.parametrize("name", ["histogram", "scatter", "add", "apply", "find"])

@@ -5,9 +5,9 @@ import re
 from pathlib import Path
 
 import pytest
-from atomic.model.checker.machine import Machine
-from atomic.model.checker.ptx import Module
 from support import compilers, matrix, toolchain
+from support.checker.machine import Machine
+from support.checker.ptx import Module
 from support.matrix import Case
 
 from compiler.lower import api, ir, reference, subjects, tools

@@ -3,7 +3,6 @@
 import itertools
 
 import pytest
-from atomic import sources
 from support import compilers, matrix, toolchain
 
 from compiler.lower import api, reference, tools
@@ -26,7 +25,7 @@ def check_against_header(cases, sm, folder):
     ptx = compilers.compile_ptx(
         f"nvcc-{toolchain.cuda_for(sm)}",
         sm,
-        sources.bare_kernels(cases),
+        matrix.bare_kernels(cases),
         folder / "header",
         ["-DSATOM_NO_WARP_COMBINING"],
     )
@@ -66,7 +65,7 @@ def test_the_header_chooses_alike_where_an_instruction_hides_a_loop(tmp_path):
 
 def test_warp_combining_only_adds_to_the_half_add(tmp_path):
     cases = two_byte_cases([("add", "f16")])
-    ptx = compilers.compile_ptx("nvcc-13", 90, sources.bare_kernels(cases), tmp_path / "header")
+    ptx = compilers.compile_ptx("nvcc-13", 90, matrix.bare_kernels(cases), tmp_path / "header")
     kernels = tools.instructions_by_function(ptx)
     for case in cases:
         assert set(map(canonical, lowered(case, 90))) <= set(map(canonical, kernels[case.name]))

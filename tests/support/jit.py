@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 import pytest
+
 from support import libsatom, toolchain
 
 BY_VALUE, BY_POINTER = 1, 2
@@ -212,7 +213,7 @@ def environment(**variables):
 def run_script(script, **variables):
     """Gives the lines that a new process prints, the last of which is any refusal."""
     body = textwrap.indent(textwrap.dedent(script), " ")
-    whole = f"from jit.api import *\ntry:\n{body}\nexcept Refusal as r:\n print(r.status, r)"
+    whole = f"from support.jit import *\ntry:\n{body}\nexcept Refusal as r:\n print(r.status, r)"
     return toolchain.run(
         sys.executable, "-c", whole, env=environment(**variables), timeout=300
     ).splitlines()

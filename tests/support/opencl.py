@@ -5,9 +5,9 @@ import re
 from pathlib import Path
 
 import pytest
+
 from support import matrix, toolchain
 
-HERE = Path(__file__).resolve().parent
 INCLUDES = [toolchain.INCLUDE, toolchain.ROOT / "src/tools/selftest", toolchain.ROOT / "tests"]
 POCL, NVIDIA = "Portable", "NVIDIA"
 

@@ -3,6 +3,7 @@
 import ctypes as c
 
 import numpy as np
+
 from support.libsatom import SatomError, code_of, size_of
 
 ABSENT, EXISTS, INSERTED, FULL = range(4)

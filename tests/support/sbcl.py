@@ -5,6 +5,7 @@ import os
 import re
 
 import pytest
+
 from support import toolchain
 
 SYSTEM = toolchain.ROOT / "bindings/lisp"
