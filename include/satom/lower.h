@@ -11,8 +11,8 @@
  * The library keeps no state and allocates nothing, so any thread may call any function at any
  * time. The caller owns every argument. The strings that it hands out are constants.
  *
- * Set each struct's `size` to its sizeof, and zero the members that you do not use. `error` may
- * always be null. */
+ * Set each struct's `size` to its sizeof, and zero the members that you do not use. The program
+ * then also runs with a later library, whose structs have grown. `error` may always be null. */
 #ifndef SATOM_LOWER_H
 #define SATOM_LOWER_H
 

@@ -4,6 +4,9 @@
  * Any host thread may make any call at any time, on the same objects too, unless a declaration says
  * otherwise. An object must not be destroyed while another call is using it.
  *
+ * Where a struct begins with `size`, set that to its sizeof and zero the members that you do not
+ * use. The program then also runs with a later library, whose structs have grown.
+ *
  * On a GPU, a call that takes a stream queues its work there and returns, unless its declaration
  * says that it waits. Its arrays must stay alive until that work has run. The first call of each
  * kind on a GPU loads its kernels, which may wait. On the CPU, a call's work is done when it

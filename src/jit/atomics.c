@@ -88,7 +88,7 @@ static satom_status find_cpu_features(int *features) {
         definition kernel = {0};
         satom_status status = satom_read_recipe("features", source, NULL, &wanted);
         if (status == SATOM_OK)
-            status = satom_build(&satom_opencl_backend, &wanted, true, &kernel);
+            status = satom_build(&satom_opencl_backend, &wanted, &kernel);
         if (status == SATOM_OK)
             bytes = (int)kernel.compiled.parameters[0].bytes;
         satom_binary_clear(&kernel.compiled);
@@ -120,8 +120,8 @@ static const char *word_or_unknown(int list, int value) {
 
 satom_status satom_kernel_check_atomic(const satom_kernel_set *set,
                                        const satom_atomic_request *request) {
-    REQUIRE_SIZED(request, satom_atomic_request);
-    satom_atomic_request asked = *request;
+    satom_atomic_request asked;
+    READ_SIZED(request, satom_atomic_request, &asked);
     const char *op = satom_word_of(SATOM_OP_WORDS, asked.op);
     const char *type = satom_word_of(SATOM_TYPE_WORDS, asked.type);
     if (!op)

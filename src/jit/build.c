@@ -58,11 +58,11 @@ static satom_status report_errors(const recipe *wanted, char **log) {
     return SATOM_COMPILE_ERROR;
 }
 
-static satom_status build(const backend *builder, recipe *wanted, bool cached, definition *kernel) {
+static satom_status build(const backend *builder, recipe *wanted, definition *kernel) {
     binary *compiled = &kernel->compiled;
     cache_entry entry = {0};
     TRY(builder->choose(wanted));
-    if (cached)
+    if (!wanted->no_cache)
         satom_cache_locate(wanted, &entry);
     kernel->from_cache = satom_cache_read(&entry, compiled) &&
                          (!wanted->device || builder->load(wanted, kernel) == SATOM_OK);
@@ -83,9 +83,9 @@ static satom_status build(const backend *builder, recipe *wanted, bool cached, d
     return loaded;
 }
 
-satom_status satom_build(const backend *builder, recipe *wanted, bool cached, definition *kernel) {
+satom_status satom_build(const backend *builder, recipe *wanted, definition *kernel) {
     const fenv_t callers = mask_traps();
-    const satom_status status = build(builder, wanted, cached, kernel);
+    const satom_status status = build(builder, wanted, kernel);
     restore_traps(&callers);
     free(kernel->compiled.code);
     kernel->compiled.code = NULL;

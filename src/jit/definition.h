@@ -11,13 +11,14 @@
 /* A launch lists their addresses on its stack. */
 enum { MAX_PARAMETERS = 1024 };
 
-/* Everything that decides a kernel's code. */
+/* Everything that decides a kernel's code, and whether it may be cached. */
 typedef struct recipe {
     const char *name;
     const char *file_name;
     char *source; /* with no byte-order mark, and "\n" for every line ending */
     const char *const *flags;
     size_t flag_count;
+    bool no_cache;
     satom_device *device; /* null in a set for an sm */
     int sm;               /* 0 for the CPU */
 
@@ -96,7 +97,7 @@ satom_status satom_cuda_compile(const recipe *wanted, binary *compiled);
 satom_status satom_opencl_compile(const recipe *wanted, binary *compiled);
 
 /* Makes a definition from the cache or the compiler, and loads it if there is a device. */
-satom_status satom_build(const backend *builder, recipe *wanted, bool cached, definition *kernel);
+satom_status satom_build(const backend *builder, recipe *wanted, definition *kernel);
 
 /* Takes the text, which may be null, as the thread's diagnostics. After a failure, the error
  * message stands in for an empty one. */

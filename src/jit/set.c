@@ -164,7 +164,7 @@ satom_status satom_kernel_define(satom_kernel_set *set, const char *name, const 
     satom_status status = prepare(set, name, source, options, &wanted, &kernel);
     char *log = NULL;
     if (status == SATOM_OK) {
-        status = satom_build(set->backend, &wanted, !options || !options->no_cache, kernel);
+        status = satom_build(set->backend, &wanted, kernel);
         log = kernel->compiled.log;
         kernel->compiled.log = NULL;
     }
@@ -190,11 +190,11 @@ satom_status satom_kernel_describe(satom_kernel_set *set, const char *name,
     REQUIRE_SIZED(info, satom_kernel_info);
     definition *kernel;
     TRY(hold(set, name, &kernel));
-    *info = (satom_kernel_info){.size = info->size,
-                                .parameter_count = kernel->compiled.parameter_count,
-                                .max_block_threads = kernel->limits.block_threads,
-                                .shared_bytes = kernel->shared_bytes,
-                                .from_cache = kernel->from_cache};
+    const satom_kernel_info own = {.parameter_count = kernel->compiled.parameter_count,
+                                   .max_block_threads = kernel->limits.block_threads,
+                                   .shared_bytes = kernel->shared_bytes,
+                                   .from_cache = kernel->from_cache};
+    write_sized(info, &own, sizeof own);
     let_go(kernel);
     return SATOM_OK;
 }
@@ -209,11 +209,11 @@ satom_status satom_kernel_parameter(satom_kernel_set *set, const char *name, siz
     const size_t count = kernel->compiled.parameter_count;
     if (index < count) {
         const parameter found = kernel->compiled.parameters[index];
-        *answer = (satom_parameter){.size = answer->size,
-                                    .is_pointer = (int)found.is_pointer,
-                                    .type = found.type,
-                                    .is_const = (int)found.is_const,
-                                    .bytes = found.bytes};
+        const satom_parameter own = {.is_pointer = (int)found.is_pointer,
+                                     .type = found.type,
+                                     .is_const = (int)found.is_const,
+                                     .bytes = found.bytes};
+        write_sized(answer, &own, sizeof own);
     }
     let_go(kernel);
     return index < count ? SATOM_OK
@@ -230,7 +230,9 @@ satom_status satom_kernel_launch(satom_kernel_set *set, const char *name, satom_
         return INVALID("this set only compiles for sm_%d: to launch, make a set for a device",
                        set->sm);
     REQUIRE(stream);
-    REQUIRE_SIZED(shape, satom_launch_shape);
+    satom_launch_shape own;
+    READ_SIZED(shape, satom_launch_shape, &own);
+    shape = &own;
     TRY(satom_check_home(stream, "set", set->device));
     definition *kernel;
     TRY(hold(set, name, &kernel));

@@ -23,7 +23,10 @@ static satom_status check_name(const char *name, bool cxx) {
 }
 
 static satom_status read_options(const satom_kernel_options *options, recipe *wanted) {
-    REQUIRE_SIZED(options, satom_kernel_options);
+    satom_kernel_options own;
+    READ_SIZED(options, satom_kernel_options, &own);
+    options = &own;
+    wanted->no_cache = options->no_cache != 0;
     if (options->flag_count > MAX_FLAGS)
         return INVALID("there are %zu flags, and the limit is %d", options->flag_count, MAX_FLAGS);
     for (size_t i = 0; i < options->flag_count; ++i) {

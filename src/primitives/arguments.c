@@ -50,16 +50,6 @@ satom_status satom_check_array(const satom_stream *stream, const char *name, con
                           : SATOM_OK;
 }
 
-satom_status satom_check_struct(const char *type, const void *given, size_t known_size) {
-    const size_t size = *(const size_t *)given;
-    if (size < known_size)
-        return INVALID("`size` is %zu: set it to sizeof(%s)", size, type);
-    for (size_t i = known_size; i < size; ++i)
-        if (((const char *)given)[i] != 0)
-            return INVALID("the %s sets members that this version of libsatom lacks", type);
-    return SATOM_OK;
-}
-
 satom_status satom_check_home(const satom_stream *stream, const char *name,
                               const satom_device *home) {
     if (home == stream->device)

@@ -20,9 +20,6 @@ satom_status satom_check_index_type(const char *name, satom_type type);
 satom_status satom_check_array(const satom_stream *stream, const char *name, const void *array,
                                uint64_t count, int element_bytes);
 
-/* Accepts a struct that begins with its size, from this version's header or a later one. */
-satom_status satom_check_struct(const char *type, const void *given, size_t known_size);
-
 /* Accepts an object that was made on the stream's device. */
 satom_status satom_check_home(const satom_stream *stream, const char *name,
                               const satom_device *home);

@@ -93,13 +93,12 @@ satom_status satom_device_open(const char *name, satom_device **device) {
 satom_status satom_device_describe(const satom_device *device, satom_device_info *info) {
     REQUIRE(device);
     REQUIRE_SIZED(info, satom_device_info);
-    const size_t size = info->size;
-    *info = device->info;
-    info->size = size;
+    satom_device_info own = device->info;
     if (!is_gpu(device)) {
-        info->processors = satom_default_threads();
-        info->memory_bytes = (uint64_t)sysconf(_SC_PHYS_PAGES) * (uint64_t)sysconf(_SC_PAGESIZE);
+        own.processors = satom_default_threads();
+        own.memory_bytes = (uint64_t)sysconf(_SC_PHYS_PAGES) * (uint64_t)sysconf(_SC_PAGESIZE);
     }
+    write_sized(info, &own, sizeof own);
     return SATOM_OK;
 }
 

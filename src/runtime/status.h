@@ -2,6 +2,8 @@
 #ifndef SATOM_RUNTIME_STATUS_H
 #define SATOM_RUNTIME_STATUS_H
 
+#include "sized.h"
+
 #include <satom/runtime.h>
 
 __attribute__((format(printf, 1, 2))) void satom_set_message(const char *format, ...);
@@ -29,13 +31,21 @@ __attribute__((format(printf, 1, 2))) void satom_set_message(const char *format,
             return INVALID("%s: `%s` is null", __func__, #pointer);                                \
     } while (0)
 
-/* The same, and if the `size` that starts the struct is too small. */
+/* The same, and if the `size` that starts the struct cannot be right. */
 #define REQUIRE_SIZED(pointer, type)                                                               \
     do {                                                                                           \
         REQUIRE(pointer);                                                                          \
-        if ((pointer)->size < sizeof(type))                                                        \
+        if (!has_struct_size(pointer))                                                             \
             return INVALID("`%s->size` is %zu: set it to sizeof(%s)", #pointer, (pointer)->size,   \
                            #type);                                                                 \
+    } while (0)
+
+/* The same, and then copies the struct to `own`, which has every member of this version. */
+#define READ_SIZED(pointer, type, own)                                                             \
+    do {                                                                                           \
+        REQUIRE_SIZED(pointer, type);                                                              \
+        if (!read_sized(own, sizeof(type), pointer))                                               \
+            return INVALID("the %s sets members that this version of libsatom lacks", #type);      \
     } while (0)
 
 #endif

@@ -11,7 +11,6 @@
 #define MAX_LOAD 0.95
 
 static satom_status check_options(const satom_map_options *options) {
-    TRY(satom_check_struct("satom_map_options", options, sizeof *options));
     TRY(satom_check_number_type("key_type", options->key_type));
     if (options->value_type != SATOM_NO_VALUE)
         TRY(satom_check_number_type("value_type", options->value_type));
@@ -35,7 +34,9 @@ satom_status satom_map_create(satom_stream *stream, const satom_map_options *opt
     REQUIRE(map);
     *map = NULL;
     REQUIRE(stream);
-    REQUIRE(options);
+    satom_map_options own;
+    READ_SIZED(options, satom_map_options, &own);
+    options = &own;
     TRY(check_options(options));
     TRY(satom_refuse_capture(stream, "making a map"));
     satom_map *made = malloc(sizeof *made);
@@ -113,14 +114,10 @@ satom_status satom_map_destroy(satom_stream *stream, satom_map *map) {
 
 satom_status satom_map_describe(const satom_map *map, satom_map_info *info) {
     REQUIRE(map);
-    REQUIRE(info);
-    const size_t size = info->size;
-    if (size < sizeof *info)
-        return INVALID("`info->size` is %zu: set it to sizeof(satom_map_info)", size);
+    REQUIRE_SIZED(info, satom_map_info);
     memory_turn turn;
     TRY(begin_turn(NULL, map, true, &turn));
-    *info = map->info;
-    info->size = size;
+    write_sized(info, &map->info, sizeof map->info);
     return satom_end_turn(&turn, SATOM_OK);
 }
 

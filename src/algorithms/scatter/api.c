@@ -185,7 +185,6 @@ static satom_status check_arrays(const satom_stream *stream, const satom_scatter
 }
 
 static satom_status check(const satom_stream *stream, const satom_scatter_request *r) {
-    TRY(satom_check_struct("satom_scatter_request", r, sizeof *r));
     if (r->flags & ~SATOM_SCATTER_REPRODUCIBLE)
         return INVALID("`flags` is 0x%x, which this version of satom_scatter lacks", r->flags);
     TRY(satom_check_number_type("type", r->type));
@@ -200,7 +199,9 @@ static satom_status check(const satom_stream *stream, const satom_scatter_reques
 
 satom_status satom_scatter(satom_stream *stream, const satom_scatter_request *request) {
     REQUIRE(stream);
-    REQUIRE(request);
+    satom_scatter_request own;
+    READ_SIZED(request, satom_scatter_request, &own);
+    request = &own;
     TRY(check(stream, request));
     program p = {.stream = stream,
                  .job = {.request = *request,

@@ -198,11 +198,11 @@ satom_lower_status lower(const satom_lower_request *asked, lowering *result,
 satom_lower_status satom_lower_make_plan(const satom_lower_request *request, satom_lower_plan *plan,
                                          satom_lower_error *error) {
     clear_message(error);
-    if (check_struct(plan, sizeof *plan, "plan", error))
+    if (check_struct(plan, "plan", error))
         return SATOM_LOWER_INVALID;
     lowering lowered;
     const satom_lower_status status = lower(request, &lowered, error);
     if (status == SATOM_LOWER_OK)
-        *plan = lowered.plan;
+        write_sized(plan, &lowered.plan, sizeof lowered.plan);
     return status;
 }

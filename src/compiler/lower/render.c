@@ -130,13 +130,13 @@ satom_lower_status satom_lower_render(const satom_lower_request *request,
                                       const satom_lower_options *options, char *buffer,
                                       size_t capacity, size_t *length, satom_lower_error *error) {
     static const satom_lower_options defaults = {.size = sizeof defaults};
-    options = options ? options : &defaults;
+    satom_lower_options own;
     text out;
     if (open_output(&out, buffer, capacity, length, error) ||
-        check_struct(options, sizeof *options, "options", error) ||
-        check_word(SATOM_LOWER_FORMATS, options->format, error))
+        read_struct(&own, sizeof own, options ? options : &defaults, "options", error) ||
+        check_word(SATOM_LOWER_FORMATS, own.format, error))
         return SATOM_LOWER_INVALID;
-    const int format = options->format;
+    const int format = own.format;
     if (format == SATOM_LOWER_HEADER)
         return invalid(error, "only the library has a header; the formats of one request are ptx, "
                               "module, cuda, llvm, json");
@@ -145,11 +145,11 @@ satom_lower_status satom_lower_render(const satom_lower_request *request,
     satom_lower_status status = lower(request, &lowered, error);
     if (status)
         return status;
-    if (options->explain && format != SATOM_LOWER_JSON)
+    if (own.explain && format != SATOM_LOWER_JSON)
         put_explanation(&out, &lowered, format);
     status = format == SATOM_LOWER_PTX || format == SATOM_LOWER_JSON
-                 ? put_statements(&out, &lowered, options, error)
-                 : put_function(&out, &lowered, options, error);
+                 ? put_statements(&out, &lowered, &own, error)
+                 : put_function(&out, &lowered, &own, error);
     if (!status)
         return close_output(&out, length, error);
     if (capacity)

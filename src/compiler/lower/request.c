@@ -126,9 +126,8 @@ static void fill_defaults(satom_lower_request *request) {
 
 satom_lower_status check_request(const satom_lower_request *asked, satom_lower_request *checked,
                                  satom_lower_error *error) {
-    if (check_struct(asked, sizeof *asked, "request", error))
+    if (read_struct(checked, sizeof *checked, asked, "request", error))
         return SATOM_LOWER_INVALID;
-    *checked = *asked;
     fill_defaults(checked);
     if (check_word(SATOM_LOWER_OPS, checked->op, error) ||
         check_type(checked->op, checked->type, error) ||

@@ -119,14 +119,22 @@ satom_lower_status invalid(satom_lower_error *error, const char *template, ...) 
     return SATOM_LOWER_INVALID;
 }
 
-satom_lower_status check_struct(const void *object, size_t size, const char *name,
-                                satom_lower_error *error) {
-    if (!object)
+satom_lower_status check_struct(const void *given, const char *name, satom_lower_error *error) {
+    if (!given)
         return invalid(error, "the pointer to the ~s is null", name);
-    if (*(const size_t *)object != size)
+    if (!has_struct_size(given))
+        return invalid(error, "the size of the ~s is wrong: set it to sizeof(satom_lower_~s)", name,
+                       name);
+    return SATOM_LOWER_OK;
+}
+
+satom_lower_status read_struct(void *own, size_t own_size, const void *given, const char *name,
+                               satom_lower_error *error) {
+    if (check_struct(given, name, error))
+        return SATOM_LOWER_INVALID;
+    if (!read_sized(own, own_size, given))
         return invalid(error,
-                       "the size of the ~s is not the ~d that this library knows: set it to "
-                       "sizeof(satom_lower_~s), and use a library as new as the header",
-                       name, (int)size, name);
+                       "the satom_lower_~s sets members that this version of libsatom-lower lacks",
+                       name);
     return SATOM_LOWER_OK;
 }

@@ -6,6 +6,8 @@
 #ifndef SATOM_LOWER_TEXT_H
 #define SATOM_LOWER_TEXT_H
 
+#include "../../sized.h"
+
 #include <satom/lower.h>
 
 #include <stdarg.h>
@@ -52,7 +54,10 @@ void clear_message(satom_lower_error *error);
 satom_lower_status invalid(satom_lower_error *error, const char *template, ...);
 
 /* Checks the pointer to a public struct, and its first member. */
-satom_lower_status check_struct(const void *object, size_t size, const char *name,
-                                satom_lower_error *error);
+satom_lower_status check_struct(const void *given, const char *name, satom_lower_error *error);
+
+/* The same, and then copies the struct to `own`, which has every member of this version. */
+satom_lower_status read_struct(void *own, size_t own_size, const void *given, const char *name,
+                               satom_lower_error *error);
 
 #endif

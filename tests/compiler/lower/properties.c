@@ -207,7 +207,7 @@ static void check_bad_arguments(void) {
 
     const size_t size = sizeof(satom_lower_options);
     const satom_lower_options bad_options[] = {
-        {.size = size + 8},
+        {.size = size + 1},
         {size, .format = -1},
         {size, .format = SATOM_LOWER_HEADER},
         {size, .explain = 1, .address = ""},
