@@ -75,7 +75,8 @@ gpu-tests: tools $(CMAKE)
 
 bench: tools $(TOOLS)/cuco.stamp $(CMAKE)
 	@$(call build,release,benchmarks,$(WITH_PYTHON))
-	@$(VENV)/python bench/run.py -- $(BUILD)/release $(BUILD)/bench "$$SATOM_FILTER"
+	@$(VENV)/python bench/run.py --revision="$$(git describe --always --dirty 2>/dev/null)" -- \
+		$(BUILD)/release $(BUILD)/bench "$$SATOM_FILTER"
 
 lint: tools $(CMAKE)
 	@$(call build,release,all,$(WITH_PYTHON))

@@ -61,7 +61,10 @@ def bar(y: int, length: float, colour: str, label: str) -> str:
 
 def panel(top: int, heading: str, table: Table, labels: Labels) -> Iterator[str]:
     scale = LONGEST / max(rate for key in labels for rate in table.rows[key].values())
-    yield text(0, top + 18, f"{heading}, {table.unit}", ' font-size="15" font-weight="bold"')
+    card = table.setup.partition(",")[0]
+    yield text(
+        0, top + 18, f"{heading}, {table.unit} on an {card}", ' font-size="15" font-weight="bold"'
+    )
     for place, (key, label) in enumerate(labels.items()):
         rates, y = table.rows[key], top + HEADING + place * ROW
         yield text(LEFT - 10, y + BAR + 5, label, ' text-anchor="end"')
@@ -81,5 +84,5 @@ def chart(tables: Tables) -> str:
         f'<svg xmlns="http://www.w3.org/2000/svg" width="{WIDTH}" height="{height}"'
         f' viewBox="0 0 {WIDTH} {height}" font-family="sans-serif" font-size="13" fill="{INK}">'
     )
-    title = "<title>satom beside the best peer on an H100</title>"
+    title = "<title>satom beside the best peer</title>"
     return "\n".join([opening, title, *parts, "</svg>", ""])

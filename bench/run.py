@@ -96,8 +96,9 @@ class LeftOut(Exception):
 
 
 class Run:
-    def __init__(self, build: Path, out: Path, wanted: str):
+    def __init__(self, build: Path, out: Path, wanted: str, revision: str):
         self.build, self.out, self.lock = build, out, threading.Lock()
+        self.revision = revision and f"satom at {revision}"
         self.tables: dict[str, datafile.Tables] = {}
         folders = [HERE, HERE.parent / "tests", HERE.parent / "scripts", build / "python"]
         libraries = [os.environ.get("LD_LIBRARY_PATH"), str(build / "lib")]
@@ -168,7 +169,7 @@ class Run:
             return True
         with self.lock:
             for table in tables.values():
-                table.setup = ", ".join(filter(None, [device.setup, table.setup]))
+                table.setup = ", ".join(filter(None, [device.setup, table.setup, self.revision]))
                 self.tables.setdefault(device.file, {})[table.title] = table
                 datafile.write(self.out / device.file, self.tables[device.file])
                 print(f"\n### {table.title}\n\n{markdown(table)}")
@@ -192,10 +193,11 @@ def main() -> str | None:
     parser.add_argument("build", type=Path, help="the folder that has bin/ and lib/")
     parser.add_argument("out", type=Path, help="the folder for the data files")
     parser.add_argument("filter", nargs="?", default="", help="an area, or text from rows' names")
+    parser.add_argument("--revision", default="", help="the commit that was built, for the record")
     arguments = parser.parse_args()
     programs, wanted = choose(arguments.filter.strip().lower())
     arguments.out.mkdir(parents=True, exist_ok=True)
-    run = Run(arguments.build.resolve(), arguments.out, wanted)
+    run = Run(arguments.build.resolve(), arguments.out, wanted, arguments.revision)
 
     devices = {"gpu": find_gpu(), "cpu": find_cpu()}
     for device in filter(None, devices.values()):

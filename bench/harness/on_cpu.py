@@ -13,6 +13,8 @@ from bulk import libsatom
 from datafile import Figures
 from numpy.typing import NDArray
 
+from harness.rows import WITH_PEERS
+
 COUNT = 2**24
 THREADS = min(8, len(os.sched_getaffinity(0)))
 OURS = {"satom, 1 thread": 1} | ({f"satom, {THREADS} threads": THREADS} if THREADS > 1 else {})
@@ -59,7 +61,7 @@ def our_rates(work: Work, check: Work) -> Figures:
 
 
 def peer_rates(peers: dict[str, Work]) -> Figures:
-    return {name: rate(work, runs=3) for name, work in peers.items()}
+    return {name: rate(work, runs=3) for name, work in peers.items() if WITH_PEERS}
 
 
 @functools.cache

@@ -27,6 +27,10 @@ static inline bool is_wanted(const char *name) {
     return !filter || strcasestr(text, filter);
 }
 
+static inline bool with_peers(void) {
+    return !getenv("SATOM_NO_PEERS");
+}
+
 /* A figure of 0 stands for one that was not measured. */
 static inline void print_row(const char *name, const char *variant, const double *figures,
                              size_t count) {

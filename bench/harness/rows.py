@@ -11,6 +11,7 @@ from typing import NoReturn
 
 from datafile import Figures
 
+WITH_PEERS = "SATOM_NO_PEERS" not in os.environ
 failures: list[str] = []
 
 

@@ -48,7 +48,7 @@ def measure(folder, **scripts):
         (folder / "bin" / name).write_text(f"#!/bin/sh\n{rows}\n{ending}\n")
         (folder / "bin" / name).chmod(0o755)
     programs = [run.Program("area", "cpu", name) for name in scripts]
-    went_well = run.Run(folder, folder, "$(a) 'b'").measure_all(programs, run.find_cpu())
+    went_well = run.Run(folder, folder, "$(a) 'b'", "abc123").measure_all(programs, run.find_cpu())
     return went_well, datafile.read(folder / "cpu.tsv")
 
 
@@ -72,4 +72,5 @@ def test_a_failure_loses_no_finished_row(ending, cause, tmp_path, capsys, monkey
 def test_a_program_that_is_left_out_says_why(tmp_path, capsys):
     went_well, kept = measure(tmp_path, able="", unable="echo no compiler >&2; exit 77")
     assert went_well and list(kept) == ["able"]
+    assert kept["able"].setup.endswith("cores, satom at abc123")
     assert "unable is left out: no compiler" in capsys.readouterr().out

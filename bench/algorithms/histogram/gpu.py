@@ -41,6 +41,8 @@ def histogram(word: str, bins: int, pattern: str, count: int) -> Figures:
     rates = {"satom": rate(count, partial(stream.call, "histogram", *arguments))}
     stream.call("bins_destroy", made)
     assert torch.equal(counts, torch.bincount(drawn, minlength=bins)), "the counts are wrong"
+    if not rows.WITH_PEERS:
+        return rates
     theirs = cub_rate(word, samples, cub_counts)
     assert not theirs or torch.equal(cub_counts.long(), counts), "CUB's counts are wrong"
     return rates | theirs | {"PyTorch": max(rate(count, peer) for peer in peers)}

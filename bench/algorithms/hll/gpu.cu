@@ -73,7 +73,8 @@ std::vector<double> both(const std::string &name, int profile, int precision, Me
         satom_sketch<T> sketch(profile, precision);
         figures[0] = measure(sketch);
     });
-    attempt(name + ", cuco", [&] { figures[1] = measure(*make_cuco_sketch<T>(precision)); });
+    if (with_peers())
+        attempt(name + ", cuco", [&] { figures[1] = measure(*make_cuco_sketch<T>(precision)); });
     return figures;
 }
 

@@ -88,6 +88,8 @@ figures time_finds(Table &table, const input<T> &in) {
 /* An insert's time includes making the table, as the peers first touch their memory later. */
 template <class Table, class T>
 figures time_table(const input<T> &in) {
+    if (Table::is_peer && !with_peers())
+        return figures(4);
     std::unique_ptr<Table> table;
     const auto time_insert = [&](size_t capacity, int repeats) {
         const auto fill = [&] {
@@ -132,6 +134,8 @@ input<u64> in_read_out_order() {
 
 template <class Table>
 double time_group_by(const array<u32> &keys, size_t groups) {
+    if (Table::is_peer && !with_peers())
+        return 0;
     const array<u32> ones(keys.size(), 1);
     std::unique_ptr<Table> table;
     const double figure = rate(

@@ -24,6 +24,7 @@ struct answers {
 
 template <class T, int Threads>
 struct satom_table {
+    static constexpr bool is_peer = false;
     satom_stream *stream;
     satom_map *map;
 
@@ -60,6 +61,7 @@ struct satom_table {
 
 template <class T>
 struct abseil_table {
+    static constexpr bool is_peer = true;
     absl::flat_hash_map<T, T> map;
 
     explicit abseil_table(size_t capacity) { map.reserve(capacity); }
@@ -95,6 +97,7 @@ KHASH_MAP_INIT_INT64(uint64_t, uint64_t)
 #define KHASH_TABLE(T)                                                                             \
     template <>                                                                                    \
     struct khash_table<T> {                                                                        \
+        static constexpr bool is_peer = true;                                                      \
         khash_t(T) *map = kh_init(T);                                                              \
                                                                                                    \
         explicit khash_table(size_t capacity) { kh_resize(T, map, capacity * 13 / 10); }           \

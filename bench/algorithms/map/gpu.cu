@@ -115,7 +115,7 @@ figures best_of_cuco(const std::string &name, size_t variants, u64 capacity, dou
                      bool per_thread, Measure measure) {
     figures best(variants);
     for (const cuco_configuration<T> &each : cuco_configurations<T>())
-        if (!per_thread || each.threads_per_key == 1)
+        if (with_peers() && (!per_thread || each.threads_per_key == 1))
             attempt(name + ", cuco with " + each.name, [&] {
                 const figures found = measure(*each.make(capacity, load, unused_key<T>()));
                 for (size_t i = 0; i < variants; ++i)

@@ -70,6 +70,8 @@ def scatter(op: str, word: str, cells: int, width: int, count: int, pattern: str
     out = torch.zeros(cells, *row, dtype=values.dtype)
     check(op, word, out, index, values)
     rates = {"satom": rate(values.numel(), ours(op, word, out, index, values))}
+    if not rows.WITH_PEERS:
+        return rates
     if pattern == "sorted":
         lengths, reduction = torch.bincount(index, minlength=cells), "max" if op == "max" else "sum"
         work = partial(torch.segment_reduce, values, reduction, lengths=lengths, unsafe=True)
