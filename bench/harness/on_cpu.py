@@ -9,9 +9,9 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from bulk import libsatom
 from datafile import Figures
 from numpy.typing import NDArray
+from support import libsatom
 
 from harness.rows import WITH_PEERS
 

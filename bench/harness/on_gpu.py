@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import torch
-from bulk import libsatom
+from support import libsatom
 
 from harness.rows import leave_out
 

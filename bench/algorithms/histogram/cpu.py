@@ -4,11 +4,11 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-from bulk import libsatom
 from datafile import Figures
 from harness import on_cpu, rows
 from harness.on_cpu import COUNT, Work, stream
 from numpy.typing import NDArray
+from support import libsatom
 
 
 def our_rates(made: int, samples: NDArray[Any], expected: NDArray[Any]) -> Figures:

@@ -3,10 +3,10 @@
 from functools import partial
 
 import numpy as np
-from bulk import libsatom
 from datafile import Figures
 from harness import on_cpu, rows
 from harness.on_cpu import COUNT, stream
+from support import libsatom
 
 
 def add(profile: str) -> Figures:
