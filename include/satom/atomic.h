@@ -16,10 +16,10 @@
 #ifdef __cplusplus
 /* For C headers that include this one inside extern "C". */
 extern "C++" {
-#include "detail/frontend/cxx.h"
+#include <satom/detail/frontend/cxx.h>
 }
 #else
-#include "detail/frontend/c.h"
+#include <satom/detail/frontend/c.h>
 #endif
 
 /* Relaxed, acquire or seq_cst. */

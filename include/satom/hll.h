@@ -7,8 +7,8 @@
 #ifndef SATOM_HLL_H
 #define SATOM_HLL_H
 
-#include "detail/hll/hit.h"
 #include <satom/atomic.h>
+#include <satom/detail/hll/hit.h>
 
 #define SATOM_HLL_MIN_PRECISION 4
 #define SATOM_HLL_MAX_PRECISION 21

@@ -6,7 +6,7 @@
 #ifndef SATOM_MAP_H
 #define SATOM_MAP_H
 
-#include "detail/map/items.h"
+#include <satom/detail/map/items.h>
 
 /* One item at a time, from the caller's own kernels or threads. This part needs no library, and
  * serves under NVRTC too; a kernel needs sm_70 and CUDA 12.3. `view` is a satom_map_view; `key` and

@@ -3,8 +3,8 @@
 #ifndef SATOM_TYPES_H
 #define SATOM_TYPES_H
 
-#include "detail/core/compiler.h"
-#include "detail/core/floats.h"
+#include <satom/detail/core/compiler.h>
+#include <satom/detail/core/floats.h>
 
 /* IEEE binary16. */
 typedef struct satom_f16 {
