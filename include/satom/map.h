@@ -52,7 +52,7 @@
  * Arrays are contiguous, in the device's memory, and overlap no other. Calls that take a const map
  * run at once, and the others take turns. On a GPU, those others also need the map to themselves
  * until their work has run. A call takes scratch of at most 2.5 times its keys and values, and
- * 2 KiB, or to be interrupted while it tidies, a byte a bucket. It can do without. */
+ * 2 KiB, or to be interrupted while it rehashes, a byte a bucket. It can do without. */
 #ifndef __CUDACC_RTC__
 #include <satom/runtime.h>
 
@@ -134,7 +134,7 @@ SATOM_API satom_status satom_map_find(satom_stream *stream, const satom_map *map
 SATOM_API satom_status satom_map_contains(satom_stream *stream, const satom_map *map,
                                           const void *keys, uint64_t count, uint8_t *found);
 
-/* Absent keys are ignored. It may wait, to tidy the table. */
+/* Absent keys are ignored. It may wait, to rehash the table in place. */
 SATOM_API satom_status satom_map_erase(satom_stream *stream, satom_map *map, const void *keys,
                                        uint64_t count);
 
@@ -150,8 +150,8 @@ SATOM_API satom_status satom_map_entries(satom_stream *stream, satom_map *map, v
 /* Removes every entry, and keeps the memory. */
 SATOM_API satom_status satom_map_clear(satom_stream *stream, satom_map *map);
 
-/* Makes room for `capacity` entries in all, and never shrinks. If there is room already, it tidies
- * a table that per-thread erases have worn. It waits. */
+/* Makes room for `capacity` entries in all, and never shrinks. If there is room already, it
+ * rehashes in place a table in which per-thread erases have left many tombstones. It waits. */
 SATOM_API satom_status satom_map_reserve(satom_stream *stream, satom_map *map, uint64_t capacity);
 
 #ifdef __cplusplus

@@ -58,7 +58,7 @@ def scatter_zeros(cpu, zeros, op, out, **members):
 
 
 @pytest.mark.parametrize(("op", "flags"), [("max", 0), ("add", 1), ("assign", 0)])
-@pytest.mark.parametrize("scratch", [2**63, 2**20, 64], ids=["copies", "decks", "picking"])
+@pytest.mark.parametrize("scratch", [2**63, 2**20, 64], ids=["copies", "partitioning", "picking"])
 def test_scatter(team, zeros, op, flags, scratch):
     cells = 2**18 if scratch == 2**20 and op == "max" else 2
     out = team.put(np.full(cells, -1, np.float32))
@@ -113,7 +113,7 @@ def test_a_map_while_it_moves_its_entries(cpu):
     table.write("insert", keys, None)
     with interrupted(cpu):
         table.call("reserve", 2 * keys.size)
-    # Each erase is too short to be interrupted, unless it tidies the table.
+    # Each erase is too short to be interrupted, unless it rehashes the table.
     for erased in range(10**4, worn, 10**4):
         try:
             with checking(cpu, lambda: 1):
@@ -121,7 +121,7 @@ def test_a_map_while_it_moves_its_entries(cpu):
         except SatomError:
             break
     else:
-        pytest.fail("no tidying was interrupted")
+        pytest.fail("no rehash was interrupted")
     assert_array_equal(table.contains(keys), keys >= erased)
     assert table.size() == keys.size - erased
     table.destroy()

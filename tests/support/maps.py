@@ -32,7 +32,7 @@ class Info(c.Structure):
 class View(c.Structure):
     _fields_ = [
         *((name, c.c_int) for name in ("layout_version", "key_type", "value_type")),
-        *((name, c.c_uint32) for name in ("slices", "slice_bits", "patience")),
+        *((name, c.c_uint32) for name in ("slices", "slice_bits", "max_probes")),
         ("salt", c.c_uint64),
         *((name, c.c_void_p) for name in ("buckets", "overflow", "touched")),
     ]

@@ -145,23 +145,23 @@ SATOM_INLINE uint32_t bin_of(const binning *b, int type, int has_table, uint64_t
 /* clang-format on */
 
 /* A counting kernel's argument. */
-typedef struct histogram_job {
+typedef struct count_params {
     binning binning;
     uint64_t *counts;
-    /* When the bins outnumber shared memory's words, the first `window` bins, an even number, get
-     * 16 bits each there, and the others compete for `hot_entries`. */
-    uint32_t window, hot_entries;
-} histogram_job;
+    /* When the bins outnumber shared memory's words, the first `dense_bins`, an even number, are
+     * the dense range and get 16 bits each there. The others compete for `hot_entries`. */
+    uint32_t dense_bins, hot_entries;
+} count_params;
 
 /* The greatest order key and the complement of the least. Zeros mean that there was no sample. */
 typedef struct extremes {
     uint64_t greatest, least_inverted;
 } extremes;
 
-typedef struct range_job {
+typedef struct range_params {
     int type;
     extremes *found;
-} range_job;
+} range_params;
 
 SATOM_INLINE void include_sample(extremes *found, int type, uint64_t bits) {
     if (SATOM_IS_FLOAT(type) && satom_is_nan(type, bits))

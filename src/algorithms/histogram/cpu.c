@@ -21,19 +21,19 @@ typedef struct counting {
     uint64_t stride;
 } counting;
 
-static void add_count(const counting *job, uint32_t bin, uint64_t amount) {
-    satom_store_add(&job->counts[bin], amount, SATOM_RELAXED, SATOM_DEVICE);
+static void add_count(const counting *params, uint32_t bin, uint64_t amount) {
+    satom_store_add(&params->counts[bin], amount, SATOM_RELAXED, SATOM_DEVICE);
 }
 
 /* Counts the values, and bins each of the 256 once. */
 static void count_bytes(void *shared, worker me) {
-    const counting *job = shared;
-    const uint8_t *bytes = job->samples;
+    const counting *params = shared;
+    const uint8_t *bytes = params->samples;
 
     /* With several tables, a run of one value does not wait for its own stores. */
     enum { WAYS = 4 };
     uint64_t seen[WAYS][BYTE_VALUES + 8] = {{0}};
-    FOR_EACH_SLICE (slice, me, share_of(job->count, me), 1) {
+    FOR_EACH_SLICE (slice, me, share_of(params->count, me), 1) {
         const uint64_t end = slice.end;
         uint64_t i = slice.begin;
         for (; i + WAYS <= end; i += WAYS)
@@ -43,20 +43,20 @@ static void count_bytes(void *shared, worker me) {
             ++seen[0][bytes[i]];
     }
 
-    const binning *b = &job->bins->binning;
+    const binning *b = &params->bins->binning;
     for (int value = 0; value < BYTE_VALUES; ++value) {
         const uint64_t total = seen[0][value] + seen[1][value] + seen[2][value] + seen[3][value];
         const uint32_t bin = total ? bin_of(b, SATOM_U8, b->edges != NULL, value) : NO_BIN;
         if (bin != NO_BIN)
-            add_count(job, bin, total);
+            add_count(params, bin, total);
     }
 }
 
-SATOM_INLINE void count_as(int type, int has_table, const counting *job, interval mine,
+SATOM_INLINE void count_as(int type, int has_table, const counting *params, interval mine,
                            counter *counters) {
     /* The compiler can see that no counter aliases a local copy. */
-    const binning b = job->bins->binning;
-    const char *samples = job->samples;
+    const binning b = params->bins->binning;
+    const char *samples = params->samples;
     /* Rolled up, its speed varies by a fifth with where the linker puts it. */
 #pragma GCC unroll 4
     for (uint64_t i = mine.begin; i < mine.end; ++i) {
@@ -65,73 +65,73 @@ SATOM_INLINE void count_as(int type, int has_table, const counting *job, interva
         if (__builtin_expect(bin == NO_BIN, 0))
             continue;
         if (__builtin_expect(!counters, 0))
-            add_count(job, bin, 1);
+            add_count(params, bin, 1);
         else if (__builtin_expect(++counters[bin] == 0, 0))
-            add_count(job, bin, COUNTER_WRAP);
+            add_count(params, bin, COUNTER_WRAP);
     }
 }
 
 /* A function for each, so that each loop has the registers to itself. */
 #define COUNT_FUNCTION(name, type, has_table)                                                      \
-    __attribute__((noinline)) static void count_##name(const counting *job, interval mine,         \
+    __attribute__((noinline)) static void count_##name(const counting *params, interval mine,      \
                                                        counter *counters) {                        \
-        count_as(SATOM_##type, has_table, job, mine, counters);                                    \
+        count_as(SATOM_##type, has_table, params, mine, counters);                                 \
     }
 BINNERS(COUNT_FUNCTION)
 
 static void count_samples(void *shared, worker me) {
-    const counting *job = shared;
-    counter *counters = job->counters ? job->counters + me.number * job->stride : NULL;
+    const counting *params = shared;
+    counter *counters = params->counters ? params->counters + me.number * params->stride : NULL;
     if (counters)
-        FOR_EACH_SLICE (slice, me, ((interval){0, job->stride}), 1)
+        FOR_EACH_SLICE (slice, me, ((interval){0, params->stride}), 1)
             memset(counters + slice.begin, 0, (slice.end - slice.begin) * sizeof *counters);
 #define COUNT_IF(name, type, has_table)                                                            \
-    if (uses_binner(job->bins, SATOM_##type, has_table))                                           \
-        count_##name(job, slice, counters);
-    FOR_EACH_SLICE (slice, me, share_of(job->count, me), 1) {
+    if (uses_binner(params->bins, SATOM_##type, has_table))                                        \
+        count_##name(params, slice, counters);
+    FOR_EACH_SLICE (slice, me, share_of(params->count, me), 1) {
         BINNERS(COUNT_IF)
     }
 }
 
-static void add_bins(const counting *job, interval bins, int copies) {
+static void add_bins(const counting *params, interval bins, int copies) {
     for (uint64_t bin = bins.begin; bin < bins.end; ++bin) {
         uint64_t total = 0;
         for (int copy = 0; copy < copies; ++copy)
-            total += job->counters[copy * job->stride + bin];
+            total += params->counters[copy * params->stride + bin];
         if (total)
-            add_count(job, (uint32_t)bin, total);
+            add_count(params, (uint32_t)bin, total);
     }
 }
 
 static void add_counters(void *shared, worker me) {
-    const counting *job = shared;
-    FOR_EACH_SLICE (slice, me, share_of(job->bins->binning.bins, me), 1)
-        add_bins(job, slice, me.team_size);
+    const counting *params = shared;
+    FOR_EACH_SLICE (slice, me, share_of(params->bins->binning.bins, me), 1)
+        add_bins(params, slice, me.team_size);
 }
 
 satom_status satom_histogram_cpu(satom_stream *stream, const satom_bins *bins, const void *samples,
                                  uint64_t count, uint64_t *counts) {
     const uint64_t bin_count = bins->binning.bins;
-    counting job = {.bins = bins, .samples = samples, .count = count, .counts = counts};
+    counting params = {.bins = bins, .samples = samples, .count = count, .counts = counts};
     const int team_size = satom_team_size(stream, count);
     if (SATOM_BYTES(bins->type) == 1)
-        return satom_run_team(stream, team_size, count_bytes, &job);
+        return satom_run_team(stream, team_size, count_bytes, &params);
 
     /* Without counters, each sample is an atomic add on the output. That is the faster way when
      * samples are fewer than bins, and the only one when there is no memory. */
-    job.stride = DIVIDE_UP(bin_count, CACHE_LINE) * CACHE_LINE;
-    const uint64_t bytes_each = job.stride * sizeof(counter);
+    params.stride = DIVIDE_UP(bin_count, CACHE_LINE) * CACHE_LINE;
+    const uint64_t bytes_each = params.stride * sizeof(counter);
     const uint64_t allowed = GREATER(FREE_SCRATCH, SCRATCH_PER_OUTPUT * bin_count * sizeof *counts);
     const uint64_t copies =
         LESSER((uint64_t)team_size, LESSER(allowed, stream->scratch_limit) / bytes_each);
     void *counters;
     if (count < bin_count || copies == 0 ||
         satom_scratch_alloc(stream, copies * bytes_each, &counters) != SATOM_OK)
-        return satom_run_team(stream, team_size, count_samples, &job);
-    job.counters = counters;
-    satom_status status = satom_run_team(stream, (int)copies, count_samples, &job);
+        return satom_run_team(stream, team_size, count_samples, &params);
+    params.counters = counters;
+    satom_status status = satom_run_team(stream, (int)copies, count_samples, &params);
     if (status == SATOM_OK)
-        status = satom_run_team(stream, (int)copies, add_counters, &job);
+        status = satom_run_team(stream, (int)copies, add_counters, &params);
     satom_stream_free(stream, counters);
     return status;
 }
@@ -143,26 +143,27 @@ typedef struct ranging {
     extremes *found;
 } ranging;
 
-static extremes extend(extremes found, const ranging *job, interval mine) {
+static extremes extend(extremes found, const ranging *params, interval mine) {
 #define INCLUDE_AS(name)                                                                           \
-    if (job->type == SATOM_##name)                                                                 \
+    if (params->type == SATOM_##name)                                                              \
         for (uint64_t i = mine.begin; i < mine.end; ++i)                                           \
-            include_sample(&found, SATOM_##name, read_element(SATOM_##name, job->samples, i));
+            include_sample(&found, SATOM_##name, read_element(SATOM_##name, params->samples, i));
     NUMBER_TYPES(INCLUDE_AS)
     return found;
 }
 
 static void find_extremes(void *shared, worker me) {
-    const ranging *job = shared;
+    const ranging *params = shared;
     extremes found = {0, 0};
-    FOR_EACH_SLICE (slice, me, share_of(job->count, me), 1)
-        found = extend(found, job, slice);
-    satom_store_max(&job->found->greatest, found.greatest, SATOM_RELAXED, SATOM_DEVICE);
-    satom_store_max(&job->found->least_inverted, found.least_inverted, SATOM_RELAXED, SATOM_DEVICE);
+    FOR_EACH_SLICE (slice, me, share_of(params->count, me), 1)
+        found = extend(found, params, slice);
+    satom_store_max(&params->found->greatest, found.greatest, SATOM_RELAXED, SATOM_DEVICE);
+    satom_store_max(&params->found->least_inverted, found.least_inverted, SATOM_RELAXED,
+                    SATOM_DEVICE);
 }
 
 satom_status satom_extremes_cpu(satom_stream *stream, int type, const void *samples, uint64_t count,
                                 extremes *found) {
-    ranging job = {type, samples, count, found};
-    return satom_run_team(stream, satom_team_size(stream, count), find_extremes, &job);
+    ranging params = {type, samples, count, found};
+    return satom_run_team(stream, satom_team_size(stream, count), find_extremes, &params);
 }

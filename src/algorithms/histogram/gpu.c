@@ -9,9 +9,9 @@ enum {
     WORD = sizeof(uint32_t),
     BYTE_TABLE_BYTES = 256 * 32 * WORD,
     HOT_ENTRY_BYTES = 2 * WORD,
-    WINDOW_BINS_PER_WORD = 2,
+    DENSE_BINS_PER_WORD = 2,
     /* In bins for each byte of shared memory. */
-    WINDOW_WORTH = 3
+    DENSE_WORTH = 3
 };
 
 static const char *kernel_for(const satom_bins *bins, bool fits) {
@@ -26,7 +26,7 @@ satom_status satom_histogram_gpu(satom_stream *stream, const satom_bins *bins, c
                                  uint64_t count, uint64_t *counts) {
     const uint64_t bin_count = bins->binning.bins, shared = stream->device->info.shared_bytes;
     const bool fits = bin_count * WORD <= shared;
-    histogram_job job = {.binning = bins->binning, .counts = counts};
+    count_params params = {.binning = bins->binning, .counts = counts};
     launch what = {.image = &satom_histogram_image,
                    .kernel = kernel_for(bins, fits),
                    .shared_bytes = bin_count * WORD};
@@ -34,26 +34,26 @@ satom_status satom_histogram_gpu(satom_stream *stream, const satom_bins *bins, c
     if (SATOM_BYTES(bins->type) == 1) {
         what.shared_bytes = BYTE_TABLE_BYTES;
     } else if (!fits) {
-        /* Once a window would hold few of the bins, hot entries make better use of the space. */
-        const uint64_t hot_bytes = bin_count > shared * WINDOW_WORTH ? shared / 4 * 3 : shared / 4;
-        const uint64_t words =
-            LESSER((shared - hot_bytes) / WORD, bin_count / WINDOW_BINS_PER_WORD);
-        job.window = (uint32_t)even_part(words) * WINDOW_BINS_PER_WORD;
-        job.hot_entries = (uint32_t)even_part(hot_bytes / HOT_ENTRY_BYTES);
+        /* Once the dense range would hold few of the bins, hot entries make better use of the
+         * space. */
+        const uint64_t hot_bytes = bin_count > shared * DENSE_WORTH ? shared / 4 * 3 : shared / 4;
+        const uint64_t words = LESSER((shared - hot_bytes) / WORD, bin_count / DENSE_BINS_PER_WORD);
+        params.dense_bins = (uint32_t)even_part(words) * DENSE_BINS_PER_WORD;
+        params.hot_entries = (uint32_t)even_part(hot_bytes / HOT_ENTRY_BYTES);
         what.shared_bytes = words * WORD + hot_bytes;
     }
-    return satom_launch_over(stream, what, samples, count, SATOM_BYTES(bins->type), &job);
+    return satom_launch_over(stream, what, samples, count, SATOM_BYTES(bins->type), &params);
 }
 
-static satom_status find_extremes(satom_stream *stream, const range_job *job, const void *samples,
-                                  uint64_t count, extremes *found) {
+static satom_status find_extremes(satom_stream *stream, const range_params *params,
+                                  const void *samples, uint64_t count, extremes *found) {
     static const char *const kernels[] = {
         [1] = "extremes_U8", [2] = "extremes_U16", [4] = "extremes_U32", [8] = "extremes_U64"};
-    const int bytes = SATOM_BYTES(job->type);
+    const int bytes = SATOM_BYTES(params->type);
     const launch what = {.image = &satom_histogram_image, .kernel = kernels[bytes]};
-    TRY(satom_fill(stream, job->found, 0, sizeof *found));
-    TRY(satom_launch_over(stream, what, samples, count, bytes, job));
-    TRY(satom_copy(stream, found, job->found, sizeof *found));
+    TRY(satom_fill(stream, params->found, 0, sizeof *found));
+    TRY(satom_launch_over(stream, what, samples, count, bytes, params));
+    TRY(satom_copy(stream, found, params->found, sizeof *found));
     return satom_stream_wait(stream);
 }
 
@@ -63,7 +63,7 @@ satom_status satom_extremes_gpu(satom_stream *stream, int type, const void *samp
     TRY(satom_refuse_capture(stream, "finding the samples' range"));
     TRY(satom_stream_alloc(stream, sizeof *found, &memory));
     const satom_status status =
-        find_extremes(stream, &(range_job){type, memory}, samples, count, found);
+        find_extremes(stream, &(range_params){type, memory}, samples, count, found);
     satom_stream_free(stream, memory);
     return status;
 }

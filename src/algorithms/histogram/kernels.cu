@@ -4,8 +4,9 @@
 
 namespace {
 
-__device__ __forceinline__ void add_count(const histogram_job &job, uint32_t bin, uint64_t amount) {
-    satom_store_add(&job.counts[bin], amount, SATOM_RELAXED, IN_GRID);
+__device__ __forceinline__ void add_count(const count_params &params, uint32_t bin,
+                                          uint64_t amount) {
+    satom_store_add(&params.counts[bin], amount, SATOM_RELAXED, IN_GRID);
 }
 
 __device__ __forceinline__ void clear_words(uint32_t *words, uint32_t count) {
@@ -15,19 +16,19 @@ __device__ __forceinline__ void clear_words(uint32_t *words, uint32_t count) {
 /* Every bin has a word. An increment by 1 without a result is one instruction for the whole warp,
  * however many lanes share a bin. */
 template <int Type, bool HasTable>
-__device__ __forceinline__ void count_few(span samples, const histogram_job &job) {
+__device__ __forceinline__ void count_few(span samples, const count_params &params) {
     uint32_t *const words = shared_memory();
-    clear_words(words, job.binning.bins);
+    clear_words(words, params.binning.bins);
     __syncthreads();
     read_span<Type>(samples, [&](uint64_t bits) {
-        const uint32_t bin = bin_of(&job.binning, Type, HasTable, bits);
+        const uint32_t bin = bin_of(&params.binning, Type, HasTable, bits);
         if (bin != NO_BIN)
             satom_store_add(&words[bin], 1, SATOM_RELAXED, IN_BLOCK);
     });
     __syncthreads();
-    across_block(job.binning.bins, [&](uint32_t bin) {
+    across_block(params.binning.bins, [&](uint32_t bin) {
         if (words[bin] != 0)
-            add_count(job, bin, words[bin]);
+            add_count(params, bin, words[bin]);
     });
 }
 
@@ -43,37 +44,37 @@ __device__ __noinline__ void repair_wrap(uint64_t *pair, bool even_wrapped, bool
 }
 
 /* `amount` is below 2^16. */
-__device__ __forceinline__ void add_to_window(const histogram_job &job, uint32_t *words,
-                                              uint32_t bin, uint32_t amount) {
+__device__ __forceinline__ void add_to_dense_range(const count_params &params, uint32_t *words,
+                                                   uint32_t bin, uint32_t amount) {
     const uint32_t addend = amount << bin % 2 * 16;
     const uint32_t old = satom_fetch_add(&words[bin / 2], addend, SATOM_RELAXED, IN_BLOCK);
     const uint32_t sum = old + addend;
     const bool even_wrapped = uint16_t(sum) < uint16_t(old), odd_wrapped = sum < old;
     if (even_wrapped || odd_wrapped)
-        repair_wrap(&job.counts[bin & ~1U], even_wrapped, odd_wrapped);
+        repair_wrap(&params.counts[bin & ~1U], even_wrapped, odd_wrapped);
 }
 
 /* The first bins have half a word each, hot bins beyond them have an entry, and the others are
  * counted in the output. So the speed falls gently as the bins outgrow shared memory. */
 template <int Type, bool HasTable>
-__device__ __forceinline__ void count_many(span samples, const histogram_job &job) {
+__device__ __forceinline__ void count_many(span samples, const count_params &params) {
     constexpr uint32_t tiles_per_round = 32;
-    uint32_t *const words = shared_memory(), *const hot_counts = words + job.window / 2;
-    clear_words(words, job.window / 2 + job.hot_entries);
-    hot_keys hot(hot_counts + job.hot_entries, job.hot_entries);
+    uint32_t *const words = shared_memory(), *const hot_counts = words + params.dense_bins / 2;
+    clear_words(words, params.dense_bins / 2 + params.hot_entries);
+    hot_keys hot(hot_counts + params.hot_entries, params.hot_entries);
     __syncthreads();
 
     /* Lanes that add to one word take turns, so a thread first gathers a run of equal bins. */
     uint32_t run_bin = NO_BIN, run_length = 0;
     const auto end_run = [&] {
-        if (run_bin < job.window) {
-            add_to_window(job, words, run_bin, run_length);
+        if (run_bin < params.dense_bins) {
+            add_to_dense_range(params, words, run_bin, run_length);
         } else if (run_bin != NO_BIN) {
             const uint32_t entry = hot.find(run_bin);
             if (entry != hot_keys::vacant)
                 satom_store_add(&hot_counts[entry], run_length, SATOM_RELAXED, IN_BLOCK);
             else
-                add_count(job, run_bin, run_length);
+                add_count(params, run_bin, run_length);
         }
         run_length = 0;
     };
@@ -81,7 +82,7 @@ __device__ __forceinline__ void count_many(span samples, const histogram_job &jo
         end_run();
         run_bin = NO_BIN;
         hot.drain([&](uint32_t bin, uint32_t entry) {
-            add_count(job, bin, hot_counts[entry]);
+            add_count(params, bin, hot_counts[entry]);
             hot_counts[entry] = 0;
         });
     };
@@ -89,7 +90,7 @@ __device__ __forceinline__ void count_many(span samples, const histogram_job &jo
     read_span<Type>(
         samples,
         [&](uint64_t bits) {
-            const uint32_t bin = bin_of(&job.binning, Type, HasTable, bits);
+            const uint32_t bin = bin_of(&params.binning, Type, HasTable, bits);
             if (bin != run_bin)
                 end_run();
             run_bin = bin;
@@ -101,16 +102,16 @@ __device__ __forceinline__ void count_many(span samples, const histogram_job &jo
         });
     end_round();
 
-    across_block(job.window, [&](uint32_t bin) {
+    across_block(params.dense_bins, [&](uint32_t bin) {
         const uint32_t count = words[bin / 2] >> bin % 2 * 16 & (half_wrap - 1);
         if (count != 0)
-            add_count(job, bin, count);
+            add_count(params, bin, count);
     });
 }
 
 template <int Width>
-__device__ __forceinline__ void find_extremes(span samples, const range_job &job) {
-    const int type = SATOM_TYPE(SATOM_KIND(job.type), SATOM_BYTES(Width), 1);
+__device__ __forceinline__ void find_extremes(span samples, const range_params &params) {
+    const int type = SATOM_TYPE(SATOM_KIND(params.type), SATOM_BYTES(Width), 1);
     extremes found = {0, 0};
     read_span<Width>(samples, [&](uint64_t bits) { include_sample(&found, type, bits); });
 
@@ -120,15 +121,15 @@ __device__ __forceinline__ void find_extremes(span samples, const range_job &job
         if (threadIdx.x % warp_lanes == 0)
             satom_store_max(cell, value, SATOM_RELAXED, IN_GRID);
     };
-    raise(&job.found->greatest, found.greatest);
-    raise(&job.found->least_inverted, found.least_inverted);
+    raise(&params.found->greatest, found.greatest);
+    raise(&params.found->least_inverted, found.least_inverted);
 }
 
 } // namespace
 
 /* Counts the values, and bins each of the 256 once. Each lane has a table of its own in its own
  * bank, so no two lanes ever conflict. */
-KERNEL count_bytes(span samples, const __grid_constant__ histogram_job job) {
+KERNEL count_bytes(span samples, const __grid_constant__ count_params params) {
     constexpr uint32_t values = 256;
     uint32_t *const words = shared_memory();
     clear_words(words, values * warp_lanes);
@@ -142,23 +143,24 @@ KERNEL count_bytes(span samples, const __grid_constant__ histogram_job job) {
         uint32_t total = 0;
         for (uint32_t lane = 0; lane < warp_lanes; ++lane)
             total += words[value * warp_lanes + (lane + value) % warp_lanes];
-        const uint32_t bin = bin_of(&job.binning, SATOM_U8, job.binning.edges != nullptr, value);
+        const uint32_t bin =
+            bin_of(&params.binning, SATOM_U8, params.binning.edges != nullptr, value);
         if (total != 0 && bin != NO_BIN)
-            add_count(job, bin, total);
+            add_count(params, bin, total);
     });
 }
 
 #define COUNTING_KERNELS(name, type, has_table)                                                    \
-    KERNEL count_few_##name(span samples, const __grid_constant__ histogram_job job) {             \
-        count_few<SATOM_##type, has_table>(samples, job);                                          \
+    KERNEL count_few_##name(span samples, const __grid_constant__ count_params params) {           \
+        count_few<SATOM_##type, has_table>(samples, params);                                       \
     }                                                                                              \
-    KERNEL count_many_##name(span samples, const __grid_constant__ histogram_job job) {            \
-        count_many<SATOM_##type, has_table>(samples, job);                                         \
+    KERNEL count_many_##name(span samples, const __grid_constant__ count_params params) {          \
+        count_many<SATOM_##type, has_table>(samples, params);                                      \
     }
 BINNERS(COUNTING_KERNELS)
 
 #define EXTREMES_KERNEL(width)                                                                     \
-    KERNEL extremes_##width(span samples, range_job job) {                                         \
-        find_extremes<SATOM_##width>(samples, job);                                                \
+    KERNEL extremes_##width(span samples, range_params params) {                                   \
+        find_extremes<SATOM_##width>(samples, params);                                             \
     }
 UNSIGNED_TYPES(EXTREMES_KERNEL)

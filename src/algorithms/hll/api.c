@@ -88,10 +88,10 @@ satom_status satom_hll_get_view(const satom_hll *sketch, satom_hll_view *view) {
     return SATOM_OK;
 }
 
-static satom_status add(satom_stream *stream, hll_job job) {
-    if (job.count == 0)
+static satom_status add(satom_stream *stream, hll_batch batch) {
+    if (batch.count == 0)
         return SATOM_OK;
-    return on_gpu(stream) ? satom_hll_add_gpu(stream, job) : satom_hll_add_cpu(stream, &job);
+    return on_gpu(stream) ? satom_hll_add_gpu(stream, batch) : satom_hll_add_cpu(stream, &batch);
 }
 
 satom_status satom_hll_add(satom_stream *stream, satom_hll *sketch, satom_type type,
@@ -102,7 +102,7 @@ satom_status satom_hll_add(satom_stream *stream, satom_hll *sketch, satom_type t
     const int hashed_as = type == SATOM_I64 ? SATOM_U64 : type;
     return add(
         stream,
-        (hll_job){.sketch = sketch->view, .type = hashed_as, .items = items, .count = count});
+        (hll_batch){.sketch = sketch->view, .type = hashed_as, .items = items, .count = count});
 }
 
 satom_status satom_hll_add_strings(satom_stream *stream, satom_hll *sketch, satom_type offset_type,
@@ -112,29 +112,29 @@ satom_status satom_hll_add_strings(satom_stream *stream, satom_hll *sketch, sato
     TRY(satom_check_index_type("offset_type", offset_type));
     TRY(satom_check_array(stream, "offsets", offsets, count, SATOM_BYTES(offset_type)));
     TRY(satom_check_array(stream, "bytes", bytes, byte_count, 1));
-    return add(stream, (hll_job){.sketch = sketch->view,
-                                 .type = STRINGS,
-                                 .items = offsets,
-                                 .count = count,
-                                 .offset_type = offset_type,
-                                 .bytes = bytes,
-                                 .byte_count = byte_count});
+    return add(stream, (hll_batch){.sketch = sketch->view,
+                                   .type = STRINGS,
+                                   .items = offsets,
+                                   .count = count,
+                                   .offset_type = offset_type,
+                                   .bytes = bytes,
+                                   .byte_count = byte_count});
 }
 
 satom_status satom_hll_merge(satom_stream *stream, satom_hll *sketch, const satom_hll *other) {
     TRY(check_sketch(stream, "sketch", sketch));
     TRY(check_sketch(stream, "other", other));
-    const merge_job job = {sketch->view, other->view};
-    if (job.from.profile != job.into.profile)
+    const merge_params params = {sketch->view, other->view};
+    if (params.from.profile != params.into.profile)
         return INVALID("a %s sketch cannot merge into a %s one: the profiles hash differently",
-                       profile_name(job.from.profile), profile_name(job.into.profile));
-    if (job.from.precision < job.into.precision)
+                       profile_name(params.from.profile), profile_name(params.into.profile));
+    if (params.from.precision < params.into.precision)
         return INVALID("a sketch of precision %d cannot merge into one of %d: merge the other way",
-                       job.from.precision, job.into.precision);
+                       params.from.precision, params.into.precision);
     if (on_gpu(stream))
-        return satom_hll_merge_gpu(stream, &job);
-    for (uint32_t index = 0; index < registers_at(job.from.precision); ++index)
-        merge_register(&job, index);
+        return satom_hll_merge_gpu(stream, &params);
+    for (uint32_t index = 0; index < registers_at(params.from.precision); ++index)
+        merge_register(&params, index);
     return SATOM_OK;
 }
 

@@ -2,7 +2,7 @@
 #ifndef SATOM_HLL_HLL_H
 #define SATOM_HLL_HLL_H
 
-#include "job.h"
+#include "batch.h"
 #include "primitives/arguments.h"
 
 enum { RANK_LIMIT = 64 };
@@ -27,8 +27,8 @@ extern const hll_format satom_spark_format, satom_datasketches_format;
 
 double satom_estimate_from(int profile, int precision, const uint8_t *ranks);
 
-satom_status satom_hll_add_cpu(satom_stream *stream, const hll_job *job);
-satom_status satom_hll_add_gpu(satom_stream *stream, hll_job job);
-satom_status satom_hll_merge_gpu(satom_stream *stream, const merge_job *job);
+satom_status satom_hll_add_cpu(satom_stream *stream, const hll_batch *batch);
+satom_status satom_hll_add_gpu(satom_stream *stream, hll_batch batch);
+satom_status satom_hll_merge_gpu(satom_stream *stream, const merge_params *params);
 
 #endif

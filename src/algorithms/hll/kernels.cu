@@ -1,6 +1,6 @@
 /* Almost no item raises a register, so each block keeps a filter in shared memory that turns most
  * items away before they reach global memory. */
-#include "job.h"
+#include "batch.h"
 #include "runtime/cuda/fault.cuh"
 
 namespace {
@@ -10,10 +10,11 @@ namespace {
  * threads may overwrite each other's. The lowest level drops most items without even a load. */
 class filter {
   public:
-    __device__ filter(const hll_job &job, uint32_t items_per_tile)
-        : job(job), words(shared_memory()),
-          word_count((1U << job.sketch.precision >> job.group_shift) / levels_per_word),
-          next_refresh(max((1U << job.sketch.precision) / registers_per_item / items_per_tile, 1)) {
+    __device__ filter(const hll_batch &batch, uint32_t items_per_tile)
+        : batch(batch), words(shared_memory()),
+          word_count((1U << batch.sketch.precision >> batch.group_shift) / levels_per_word),
+          next_refresh(
+              max((1U << batch.sketch.precision) / registers_per_item / items_per_tile, 1)) {
         across_block(word_count, [&](uint32_t i) { words[i] = 0; });
         __syncthreads();
     }
@@ -22,7 +23,7 @@ class filter {
         const uint32_t tail = uint32_t(hit.tail >> 32);
         if (tail > all_ones >> lowest_level)
             return;
-        const uint32_t group = hit.index >> job.group_shift;
+        const uint32_t group = hit.index >> batch.group_shift;
         uint32_t *const word = &words[group / levels_per_word];
         const uint32_t seen = satom_load(word, SATOM_RELAXED, IN_BLOCK);
         const uint32_t shift = group % levels_per_word * 4;
@@ -63,9 +64,9 @@ class filter {
 
     __device__ __forceinline__ void admit(satom_hll_hit hit, uint32_t *word, uint32_t seen,
                                           uint32_t shift) const {
-        uint32_t *const cell = &job.sketch.registers[hit.index];
+        uint32_t *const cell = &batch.sketch.registers[hit.index];
         const uint32_t rank = satom_hll_rank(hit);
-        if (job.group_shift == 0 && rank <= top_level) {
+        if (batch.group_shift == 0 && rank <= top_level) {
             /* Of the block's threads that hold this item, only the one that wins goes on. There is
              * no retry: a warp can stay split after such a loop, and run ten times slower. */
             const uint32_t raised = (seen & ~(top_level << shift)) | rank << shift;
@@ -82,9 +83,9 @@ class filter {
 
     /* Also lowers `overall` to the lowest of them. */
     __device__ uint32_t levels_for(uint32_t word, uint32_t &overall) const {
-        const uint32_t count = levels_per_word << job.group_shift;
+        const uint32_t count = levels_per_word << batch.group_shift;
         const auto *quads =
-            reinterpret_cast<const uint4 *>(job.sketch.registers + size_t(word) * count);
+            reinterpret_cast<const uint4 *>(batch.sketch.registers + size_t(word) * count);
         uint32_t levels = 0, lowest = top_level;
 #pragma unroll 1
         for (uint32_t first = 0; first < count; first += 8, quads += 2) {
@@ -93,7 +94,7 @@ class filter {
 #pragma unroll
             for (uint32_t i = 0; i < 8; ++i) {
                 lowest = min(lowest, ranks[i]);
-                if (((first + i + 1) & ((1 << job.group_shift) - 1)) == 0) {
+                if (((first + i + 1) & ((1 << batch.group_shift) - 1)) == 0) {
                     levels = levels >> 4 | lowest << 28;
                     overall = min(overall, lowest);
                     lowest = top_level;
@@ -103,7 +104,7 @@ class filter {
         return levels;
     }
 
-    const hll_job &job;
+    const hll_batch &batch;
     uint32_t *words;
     uint32_t word_count;
     uint32_t next_refresh;
@@ -111,15 +112,15 @@ class filter {
 };
 
 template <int Profile, int Type>
-__device__ __forceinline__ void add_numbers(span items, const hll_job &job) {
-    filter gate(job, TILE_BYTES / SATOM_BYTES(Type));
+__device__ __forceinline__ void add_numbers(span items, const hll_batch &batch) {
+    filter gate(batch, TILE_BYTES / SATOM_BYTES(Type));
     const auto offer = [&](uint64_t bits) {
-        gate.offer(satom_hll_number_hit(Profile, job.sketch.precision, Type, bits));
+        gate.offer(satom_hll_number_hit(Profile, batch.sketch.precision, Type, bits));
     };
     /* An empty filter would admit all of the first tiles. If one item for each thread is enough to
      * fill the registers, the grid offers those first. Offering them again does no harm. */
     const uint32_t threads = gridDim.x * BLOCK_THREADS;
-    const bool leads_in = threads >> job.sketch.precision >= 4 && items.count / 16 >= threads;
+    const bool leads_in = threads >> batch.sketch.precision >= 4 && items.count / 16 >= threads;
     read_span<Type>(items, offer, [&](uint32_t done, uint32_t left) {
         if (done == 0 && leads_in) {
             across_grid(threads, [&](uint32_t i) { offer(read_element(Type, items.data, i)); });
@@ -132,37 +133,38 @@ __device__ __forceinline__ void add_numbers(span items, const hll_job &job) {
 } // namespace
 
 #define ADD_KERNEL(profile, type)                                                                  \
-    KERNEL add_##profile##_##type(span items, const __grid_constant__ hll_job job) {               \
-        add_numbers<SATOM_HLL_##profile, SATOM_##type>(items, job);                                \
+    KERNEL add_##profile##_##type(span items, const __grid_constant__ hll_batch batch) {           \
+        add_numbers<SATOM_HLL_##profile, SATOM_##type>(items, batch);                              \
     }
 COMMON_TYPES(ADD_KERNEL)
 
 /* Strings and narrow numbers, one to a thread at a time. */
-KERNEL add_any(const __grid_constant__ hll_job job) {
-    filter gate(job, BLOCK_THREADS);
+KERNEL add_any(const __grid_constant__ hll_batch batch) {
+    filter gate(batch, BLOCK_THREADS);
     const uint64_t stride = uint64_t(gridDim.x) * BLOCK_THREADS;
-    const uint64_t rounds = DIVIDE_UP(job.count, stride);
+    const uint64_t rounds = DIVIDE_UP(batch.count, stride);
     for (uint64_t done = 0; done < rounds; ++done) {
         gate.before_tile(done, rounds - done);
         __syncwarp();
         const uint64_t i = (done * gridDim.x + blockIdx.x) * BLOCK_THREADS + threadIdx.x;
-        if (i >= job.count)
+        if (i >= batch.count)
             continue;
         satom_hll_hit hit;
         string_outcome outcome = STRING_HIT;
-        if (job.type == STRINGS)
-            outcome = string_hit(&job, i, &hit);
+        if (batch.type == STRINGS)
+            outcome = string_hit(&batch, i, &hit);
         else
-            hit = satom_hll_number_hit(job.sketch.profile, job.sketch.precision, job.type,
-                                       read_element(job.type, job.items, i));
+            hit = satom_hll_number_hit(batch.sketch.profile, batch.sketch.precision, batch.type,
+                                       read_element(batch.type, batch.items, i));
         if (outcome == STRING_HIT)
             gate.offer(hit);
         else if (outcome == STRING_BAD)
-            note_bad_position(job.faults, i);
+            note_bad_position(batch.faults, i);
     }
-    settle_fault(job.faults, [&](uint64_t i) { return bad_string(&job, i); });
+    settle_fault(batch.faults, [&](uint64_t i) { return bad_string(&batch, i); });
 }
 
-KERNEL merge(const __grid_constant__ merge_job job) {
-    across_grid(1U << job.from.precision, [&](uint32_t index) { merge_register(&job, index); });
+KERNEL merge(const __grid_constant__ merge_params params) {
+    across_grid(1U << params.from.precision,
+                [&](uint32_t index) { merge_register(&params, index); });
 }

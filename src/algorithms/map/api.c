@@ -210,9 +210,9 @@ satom_status satom_map_contains(satom_stream *stream, const satom_map *map, cons
 
 static satom_status erase(satom_stream *stream, satom_map *map, const void *keys, uint64_t count) {
     const map_query query = {.table = map->table, .keys = keys, .count = count};
-    map->most_scars += count;
+    map->most_tombstones += count;
     TRY(backend_of(stream)->erase(stream, &query));
-    return satom_map_tidy(stream, map);
+    return satom_map_rehash(stream, map);
 }
 
 satom_status satom_map_erase(satom_stream *stream, satom_map *map, const void *keys,
@@ -282,7 +282,7 @@ static satom_status reserve(satom_stream *stream, satom_map *map, uint64_t capac
     /* A fixed map may hold more than its capacity. */
     if (capacity > map->info.capacity)
         return satom_map_rebuild(stream, map, GREATER(capacity, map->most_entries));
-    return satom_map_tidy(stream, map);
+    return satom_map_rehash(stream, map);
 }
 
 satom_status satom_map_reserve(satom_stream *stream, satom_map *map, uint64_t capacity) {

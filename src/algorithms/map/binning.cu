@@ -5,10 +5,10 @@
 /* Sorts the block's tile, which runs from row `first` and stops short of `end`. */
 template <class Layout, int Rows>
 __device__ __forceinline__ void
-split(const sliced_batch &job, const map_bins &to, uint32_t first_bin,
+split(const sliced_batch &params, const map_bins &to, uint32_t first_bin,
       const typename Layout::record (&records)[Rows], uint32_t first, uint32_t end) {
     using record = typename Layout::record;
-    const map_table &table = job.batch.table;
+    const map_table &table = params.batch.table;
     splitter<record> tile(to, first_bin);
     uint32_t bins[Rows];
 #pragma unroll
@@ -19,17 +19,17 @@ split(const sliced_batch &job, const map_bins &to, uint32_t first_bin,
     tile.sort(records, bins);
 
     tally mine;
-    tile.write([&](record row) { mine.note(Layout::put(table.view, job.batch.op, row)); });
+    tile.write([&](record row) { mine.note(Layout::put(table.view, params.batch.op, row)); });
     if (mine.inserted != 0)
-        satom_store(job.has_spilled, 1U, SATOM_RELAXED, IN_GRID);
+        satom_store(params.has_spilled, 1U, SATOM_RELAXED, IN_GRID);
     mine.report(table.counts);
 }
 
 template <class Layout>
-__device__ __forceinline__ void split_rows(const sliced_batch &job) {
+__device__ __forceinline__ void split_rows(const sliced_batch &params) {
     using record = typename Layout::record;
     constexpr int rows = splitter<record>::rows;
-    const map_batch &batch = job.batch;
+    const map_batch &batch = params.batch;
     const uint32_t first = blockIdx.x * SPLIT_THREADS * rows + threadIdx.x;
 
     typename Layout::field keys[rows], values[rows];
@@ -44,15 +44,15 @@ __device__ __forceinline__ void split_rows(const sliced_batch &job) {
         if constexpr (Layout::has_value)
             records[r].at[1] = values[r];
     }
-    const map_bins to = job.coarse.bins ? job.coarse : job.fine;
-    split<Layout>(job, to, 0, records, first, uint32_t(batch.count));
+    const map_bins to = params.coarse.bins ? params.coarse : params.fine;
+    split<Layout>(params, to, 0, records, first, uint32_t(batch.count));
 }
 
 template <class Layout>
-__device__ __forceinline__ void split_bins(const sliced_batch &job) {
+__device__ __forceinline__ void split_bins(const sliced_batch &params) {
     using record = typename Layout::record;
     constexpr int rows = splitter<record>::rows;
-    const map_bins &from = job.coarse;
+    const map_bins &from = params.coarse;
     const uint32_t tiles = gridDim.x / from.bins, bin = blockIdx.x / tiles;
     const uint32_t tile_start = blockIdx.x % tiles * SPLIT_THREADS * rows, end = rows_in(from, bin);
     if (tile_start >= end)
@@ -64,30 +64,30 @@ __device__ __forceinline__ void split_bins(const sliced_batch &job) {
     for (int r = 0; r < rows; ++r)
         if (first + r * SPLIT_THREADS < end)
             records[r] = stream_in(records_of<record>(from, bin) + first + r * SPLIT_THREADS);
-    split<Layout>(job, job.fine, bin << from.slice_bits, records, first, end);
+    split<Layout>(params, params.fine, bin << from.slice_bits, records, first, end);
 }
 
 /* Doing a row twice changes nothing, so a slice that met trouble leaves its whole bin. */
 template <class Layout>
-__device__ __forceinline__ void write_left_bins(const sliced_batch &job) {
+__device__ __forceinline__ void write_left_bins(const sliced_batch &params) {
     using record = typename Layout::record;
-    const map_table &table = job.batch.table;
+    const map_table &table = params.batch.table;
     tally mine;
-    for (uint32_t bin = blockIdx.x; bin < job.fine.bins; bin += gridDim.x)
-        for (uint32_t row = threadIdx.x; row < rows_in(job.fine, bin); row += PLAIN_THREADS)
-            mine.note(
-                Layout::put(table.view, job.batch.op, records_of<record>(job.fine, bin)[row]));
+    for (uint32_t bin = blockIdx.x; bin < params.fine.bins; bin += gridDim.x)
+        for (uint32_t row = threadIdx.x; row < rows_in(params.fine, bin); row += PLAIN_THREADS)
+            mine.note(Layout::put(table.view, params.batch.op,
+                                  records_of<record>(params.fine, bin)[row]));
     mine.report(table.counts);
 }
 
 #define KERNELS(name, bytes, has_value)                                                            \
-    MAP_KERNEL(SPLIT_THREADS, 2) map_split_rows_##name(sliced_batch job) {                         \
-        split_rows<layout<bytes, has_value>>(job);                                                 \
+    MAP_KERNEL(SPLIT_THREADS, 2) map_split_rows_##name(sliced_batch params) {                      \
+        split_rows<layout<bytes, has_value>>(params);                                              \
     }                                                                                              \
-    MAP_KERNEL(SPLIT_THREADS, 2) map_split_bins_##name(sliced_batch job) {                         \
-        split_bins<layout<bytes, has_value>>(job);                                                 \
+    MAP_KERNEL(SPLIT_THREADS, 2) map_split_bins_##name(sliced_batch params) {                      \
+        split_bins<layout<bytes, has_value>>(params);                                              \
     }                                                                                              \
-    MAP_KERNEL(PLAIN_THREADS) map_write_left_##name(sliced_batch job) {                            \
-        write_left_bins<layout<bytes, has_value>>(job);                                            \
+    MAP_KERNEL(PLAIN_THREADS) map_write_left_##name(sliced_batch params) {                         \
+        write_left_bins<layout<bytes, has_value>>(params);                                         \
     }
 MAP_LAYOUTS(KERNELS)

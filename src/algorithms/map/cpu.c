@@ -3,7 +3,7 @@
 #define _DEFAULT_SOURCE
 #include "cpu_loops.h"
 #include "map.h"
-#include "tidy.h"
+#include "rehash.h"
 
 #include <string.h>
 #include <sys/mman.h>
@@ -18,7 +18,7 @@ enum {
 /* The end of the team orders these before any read. */
 static void add_counts(map_counts *total, map_counts own) {
     satom_store_add(&total->entries, own.entries, SATOM_RELAXED, SATOM_DEVICE);
-    satom_store_add(&total->scars, own.scars, SATOM_RELAXED, SATOM_DEVICE);
+    satom_store_add(&total->tombstones, own.tombstones, SATOM_RELAXED, SATOM_DEVICE);
     satom_store_add(&total->refused, own.refused, SATOM_RELAXED, SATOM_DEVICE);
 }
 
@@ -109,7 +109,7 @@ static satom_status find_rows(satom_stream *stream, const map_query *query) {
     return satom_run_team(stream, satom_team_size(stream, query->count), find_share, (void *)query);
 }
 
-static void list(const map_walk *walk, const handful *found) {
+static void list(const map_walk *walk, const entry_buffer *found) {
     const satom_map_view view = walk->table.view;
     const uint64_t first =
         satom_fetch_add(&walk->table.counts->listed, found->count, SATOM_RELAXED, SATOM_DEVICE);
@@ -119,7 +119,7 @@ static void list(const map_walk *walk, const handful *found) {
         write_element(view.value_type, walk->values, first + i, found->values[i]);
 }
 
-static void move(const map_walk *walk, const handful *found, worker me, map_counts *own) {
+static void move(const map_walk *walk, const entry_buffer *found, worker me, map_counts *own) {
     const map_rows rows = {.view = walk->target.view,
                            .op = SATOM_MAP_KEEP,
                            .key_type = SATOM_U64,
@@ -132,9 +132,9 @@ static void move(const map_walk *walk, const handful *found, worker me, map_coun
 }
 
 static void walk_slice(const map_walk *walk, interval mine, worker me, map_counts *own) {
-    handful found;
-    for (uint64_t cell = mine.begin; cell < mine.end; cell += HANDFUL_CELLS) {
-        const interval cells = {cell, LESSER(cell + HANDFUL_CELLS, mine.end)};
+    entry_buffer found;
+    for (uint64_t cell = mine.begin; cell < mine.end; cell += ENTRY_BUFFER_CELLS) {
+        const interval cells = {cell, LESSER(cell + ENTRY_BUFFER_CELLS, mine.end)};
         satom_map_gather(walk->table.view, cells, &found);
         if (walk->purpose == WALK_LISTS) {
             list(walk, &found);
@@ -142,7 +142,7 @@ static void walk_slice(const map_walk *walk, interval mine, worker me, map_count
             move(walk, &found, me, own);
         } else {
             own->entries += found.count;
-            own->scars += found.scars;
+            own->tombstones += found.tombstones;
         }
     }
 }
@@ -155,15 +155,15 @@ static void walk_share(void *shared, worker me) {
     add_counts(walk->purpose == WALK_MOVES ? walk->target.counts : walk->table.counts, own);
 }
 
-static void tidy_share(void *shared, worker me) {
+static void rehash_share(void *shared, worker me) {
     const map_walk *walk = shared;
     FOR_EACH_SLICE (slice, me, share_of(cells_in(walk->table.view), me), 1)
-        satom_map_tidy_cells(walk, slice, me.team_size == 1);
+        satom_map_rehash_cells(walk, slice, me.team_size == 1);
 }
 
 static satom_status walk_cells(satom_stream *stream, const map_walk *walk) {
     return satom_run_team(stream, satom_team_size(stream, cells_in(walk->table.view)),
-                          tidies(walk) ? tidy_share : walk_share, (void *)walk);
+                          rehashes(walk) ? rehash_share : walk_share, (void *)walk);
 }
 
 const map_backend satom_map_cpu = {write_rows, find_rows, erase_rows, walk_cells};
@@ -175,19 +175,20 @@ typedef struct filling {
 } filling;
 
 static void fill_share(void *shared, worker me) {
-    const filling *job = shared;
-    FOR_EACH_SLICE (lines, me, share_of(DIVIDE_UP(job->bytes, CACHE_LINE), me), 1) {
+    const filling *fill = shared;
+    FOR_EACH_SLICE (lines, me, share_of(DIVIDE_UP(fill->bytes, CACHE_LINE), me), 1) {
         const uint64_t begin = lines.begin * CACHE_LINE;
-        memset(job->to + begin, job->byte, LESSER(lines.end * CACHE_LINE, job->bytes) - begin);
+        memset(fill->to + begin, fill->byte, LESSER(lines.end * CACHE_LINE, fill->bytes) - begin);
     }
 }
 
 satom_status satom_map_cpu_fill(const satom_stream *stream, void *to, uint8_t byte,
                                 uint64_t bytes) {
-    filling job = {to, byte, bytes};
+    filling fill = {to, byte, bytes};
     /* With small pages, nearly every probe would also miss the TLB. A refusal does no harm. */
     const uint64_t before_page = -(uintptr_t)to % HUGE_PAGE;
     if (bytes >= before_page + HUGE_PAGE)
-        madvise(job.to + before_page, (bytes - before_page) / HUGE_PAGE * HUGE_PAGE, MADV_HUGEPAGE);
-    return satom_run_team(stream, satom_team_size(stream, bytes / CACHE_LINE), fill_share, &job);
+        madvise(fill.to + before_page, (bytes - before_page) / HUGE_PAGE * HUGE_PAGE,
+                MADV_HUGEPAGE);
+    return satom_run_team(stream, satom_team_size(stream, bytes / CACHE_LINE), fill_share, &fill);
 }

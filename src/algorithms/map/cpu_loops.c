@@ -1,7 +1,7 @@
 /* A large table's cost is its cache misses. So each loop asks for a row's bucket long before it
  * reads it, and has many such requests under way. */
 #include "cpu_loops.h"
-#include "tidy.h"
+#include "rehash.h"
 
 enum {
     /* The rows between asking for a bucket and reading it. */
@@ -42,7 +42,7 @@ SATOM_INLINE void prefetch_overflow(satom_map_view view, uint32_t bucket) {
 }
 
 /* Finds. Most end in their first bucket, and these take no branch that is hard to predict. The
- * rest are set aside, and try one more bucket after each window of rows. */
+ * rest are set aside, and try one more bucket after each group of rows. */
 
 typedef struct straggler {
     satom_map_probe probe;
@@ -88,9 +88,9 @@ SATOM_INLINE void search_further(const map_query *query, satom_map_shape shape, 
 
 /* Asks for the buckets of the `coming` rows while it searches those of the `ready` ones before
  * them. Gives a bit for each search that must go on. */
-SATOM_INLINE uint64_t search_window(const map_query *query, satom_map_shape shape, uint64_t row,
-                                    const satom_map_probe *now, uint64_t ready,
-                                    satom_map_probe *next, uint64_t coming) {
+SATOM_INLINE uint64_t search_group(const map_query *query, satom_map_shape shape, uint64_t row,
+                                   const satom_map_probe *now, uint64_t ready,
+                                   satom_map_probe *next, uint64_t coming) {
     const satom_map_view view = query->table.view;
     uint64_t go_on = 0;
     prefetch_ahead((const char *)query->keys + row * bytes_of(view.key_type));
@@ -108,15 +108,15 @@ SATOM_INLINE uint64_t search_window(const map_query *query, satom_map_shape shap
 
 SATOM_INLINE void find_rows(map_query query, satom_map_shape shape, interval range) {
     const satom_map_view view = query.table.view;
-    satom_map_probe windows[2][AHEAD], *now = windows[0], *next = windows[1];
+    satom_map_probe groups[2][AHEAD], *now = groups[0], *next = groups[1];
     stragglers later;
     later.count = 0;
     for (uint64_t row = range.begin, ready = 0; row < range.end || later.count;) {
         const uint64_t coming = LESSER(range.end - row - ready, AHEAD);
         /* With constant lengths, the loop has no bounds to test. */
         uint64_t go_on = ready == AHEAD && coming == AHEAD
-                             ? search_window(&query, shape, row, now, AHEAD, next, AHEAD)
-                             : search_window(&query, shape, row, now, ready, next, coming);
+                             ? search_group(&query, shape, row, now, AHEAD, next, AHEAD)
+                             : search_group(&query, shape, row, now, ready, next, coming);
         do
             search_further(&query, shape, &later);
         while (later.count > MOST_STRAGGLERS - AHEAD);
@@ -190,9 +190,9 @@ typedef enum change { ERASES, INSERTS, UPDATES } change;
 SATOM_INLINE bool change_row(const map_rows *rows, satom_map_shape shape, change kind,
                              satom_map_probe probe, uint64_t row, map_counts *counts) {
     if (kind == ERASES) {
-        const satom_u64 marker = satom_map_remove(rows->view, shape, probe);
-        counts->entries -= marker != 0;
-        counts->scars += marker == satom_map_erased(shape);
+        const satom_u64 sentinel = satom_map_remove(rows->view, shape, probe);
+        counts->entries -= sentinel != 0;
+        counts->tombstones += sentinel == satom_map_tombstone(shape);
         return true;
     }
     const uint64_t value =
@@ -244,16 +244,16 @@ SATOM_INLINE uint64_t change_rows(map_rows rows, satom_map_shape shape, change k
                                   map_counts *counts) {
     const satom_map_view view = rows.view;
     const uint64_t begin = rows.range.begin, end = rows.range.end;
-    satom_map_probe window[AHEAD];
+    satom_map_probe pending[AHEAD];
     shape.is_private = rows.is_alone;
     if (kind == UPDATES && shape.has_value && rows.cache && is_small(view))
         return update_small_table(&rows, shape, counts);
     for (uint64_t far = begin; far < end + AHEAD; ++far) {
-        satom_map_probe *probe = &window[far % AHEAD];
+        satom_map_probe *probe = &pending[far % AHEAD];
         if (far >= begin + AHEAD && !change_row(&rows, shape, kind, *probe, far - AHEAD, counts))
             return far - AHEAD;
         if (far >= begin + AHEAD / 2 && far < end + AHEAD / 2)
-            prefetch_second(view, shape, window[(far - AHEAD / 2) % AHEAD]);
+            prefetch_second(view, shape, pending[(far - AHEAD / 2) % AHEAD]);
         if (far < end) {
             *probe = probe_at(view, shape, rows.key_type, rows.keys, far);
             prefetch_slots(view, shape, probe->bucket);
@@ -267,19 +267,19 @@ SATOM_INLINE uint64_t change_rows(map_rows rows, satom_map_shape shape, change k
 /* Walks */
 
 SATOM_INLINE void gather(satom_map_view view, satom_map_shape shape, interval cells,
-                         handful *found) {
-    uint64_t count = 0, scars = 0;
+                         entry_buffer *found) {
+    uint64_t count = 0, tombstones = 0;
     for (uint64_t cell = cells.begin; cell < cells.end; ++cell)
         for (int number = 0; number < slots_in_cell(shape); ++number) {
             const satom_map_slot slot = slot_at(view, shape, cell, number);
             const uint64_t stored = satom_map_key_in(shape, slot);
             found->keys[count] = true_key(view, shape, cell, stored);
             found->values[count] = satom_map_value_in(shape, slot);
-            count += !satom_map_is_marker(shape, stored);
-            scars += stored == satom_map_erased(shape);
+            count += !satom_map_is_sentinel(shape, stored);
+            tombstones += stored == satom_map_tombstone(shape);
         }
     found->count = count;
-    found->scars = scars;
+    found->tombstones = tombstones;
 }
 
 /* Each loop is compiled for each shape. */
@@ -288,8 +288,8 @@ typedef uint64_t change_loop(const map_rows *rows, map_counts *counts);
 
 typedef struct loops {
     void (*find)(const map_query *query, interval range);
-    void (*gather)(satom_map_view view, interval cells, handful *found);
-    void (*tidy)(map_walk walk, interval cells, bool is_alone);
+    void (*gather)(satom_map_view view, interval cells, entry_buffer *found);
+    void (*rehash)(map_walk walk, interval cells, bool is_alone);
     change_loop *erase, *insert, *update;
 } loops;
 
@@ -301,18 +301,18 @@ typedef struct loops {
     static void find_##name(const map_query *query, interval range) {                              \
         find_rows(*query, (satom_map_shape){bytes, has_value, 0}, range);                          \
     }                                                                                              \
-    static void gather_##name(satom_map_view view, interval cells, handful *found) {               \
+    static void gather_##name(satom_map_view view, interval cells, entry_buffer *found) {          \
         gather(view, (satom_map_shape){bytes, has_value, 0}, cells, found);                        \
     }                                                                                              \
-    static void tidy_##name(map_walk walk, interval cells, bool is_alone) {                        \
+    static void rehash_##name(map_walk walk, interval cells, bool is_alone) {                      \
         for (uint64_t cell = cells.begin; cell < cells.end; ++cell)                                \
-            tidy_cell(&walk, (satom_map_shape){bytes, has_value, is_alone}, cell);                 \
+            rehash_cell(&walk, (satom_map_shape){bytes, has_value, is_alone}, cell);               \
     }                                                                                              \
     CHANGE_LOOP(erase_##name, ERASES, bytes, has_value, 0)                                         \
     CHANGE_LOOP(insert_##name, INSERTS, bytes, has_value, 0)                                       \
     CHANGE_LOOP(update_##name, UPDATES, bytes, has_value, 0)                                       \
     static const loops name = {find_##name,   gather_##name,                                       \
-                               tidy_##name,   erase_##name,                                        \
+                               rehash_##name, erase_##name,                                        \
                                insert_##name, (has_value) ? update_##name : insert_##name};
 LOOPS(set_1, 1, 0)
 LOOPS(set_2, 2, 0)
@@ -334,15 +334,15 @@ void satom_map_find_rows(const map_query *query, interval range) {
     loops_for(query->table.view)->find(query, range);
 }
 
-void satom_map_gather(satom_map_view view, interval cells, handful *found) {
+void satom_map_gather(satom_map_view view, interval cells, entry_buffer *found) {
     loops_for(view)->gather(view, cells, found);
 }
 
-void satom_map_tidy_cells(const map_walk *walk, interval cells, bool is_alone) {
-    loops_for(walk->table.view)->tidy(*walk, cells, is_alone);
+void satom_map_rehash_cells(const map_walk *walk, interval cells, bool is_alone) {
+    loops_for(walk->table.view)->rehash(*walk, cells, is_alone);
 }
 
-/* Every key in the cache has an entry within the view's patience, so none is refused. */
+/* Every key in the cache has an entry within the view's maximum probes, so none is refused. */
 void satom_map_flush_cache(const map_rows *rows, map_counts *counts) {
     enum { ROOM = 256 };
     uint64_t keys[ROOM], values[ROOM];

@@ -2,8 +2,8 @@
 #ifndef SATOM_MAP_CPU_LOOPS_H
 #define SATOM_MAP_CPU_LOOPS_H
 
-#include "job.h"
 #include "runtime/cpu/threads.h"
+#include "work.h"
 
 /* A key that a thread has met, and the fold of its later values. */
 typedef struct hot_key {
@@ -47,17 +47,17 @@ void satom_map_flush_cache(const map_rows *rows, map_counts *counts);
 void satom_map_find_rows(const map_query *query, interval range);
 
 /* Entries of a table, as 64-bit numbers. */
-enum { HANDFUL_CELLS = 256, HANDFUL_ROOM = HANDFUL_CELLS * 8 };
-typedef struct handful {
-    uint64_t keys[HANDFUL_ROOM];
-    uint64_t values[HANDFUL_ROOM];
+enum { ENTRY_BUFFER_CELLS = 256, ENTRY_BUFFER_ROOM = ENTRY_BUFFER_CELLS * 8 };
+typedef struct entry_buffer {
+    uint64_t keys[ENTRY_BUFFER_ROOM];
+    uint64_t values[ENTRY_BUFFER_ROOM];
     uint64_t count;
-    uint64_t scars; /* the ERASED markers among them */
-} handful;
+    uint64_t tombstones; /* in the same cells */
+} entry_buffer;
 
-/* Reads up to HANDFUL_CELLS cells. */
-void satom_map_gather(satom_map_view view, interval cells, handful *found);
+/* Reads up to ENTRY_BUFFER_CELLS cells. */
+void satom_map_gather(satom_map_view view, interval cells, entry_buffer *found);
 
-void satom_map_tidy_cells(const map_walk *walk, interval cells, bool is_alone);
+void satom_map_rehash_cells(const map_walk *walk, interval cells, bool is_alone);
 
 #endif

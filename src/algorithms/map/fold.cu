@@ -126,7 +126,7 @@ class key_cache {
 
 /* A thread's share of the rows that its warp takes at a time. */
 template <class Field>
-struct hand {
+struct segment {
     static constexpr int length = FOLD_BYTES / sizeof(Field);
     Field keys[length], values[length];
 
@@ -136,7 +136,8 @@ struct hand {
         read_fields(values, view.value_type, batch.values, first, warp_lanes, batch.count);
     }
 
-    /* There are no registers to spare for loading ahead. The warp's hands are a sector a lane. */
+    /* There are no registers to spare for loading ahead. The warp's segments are a sector a lane.
+     */
     static __device__ __forceinline__ void prefetch(const map_batch &batch, uint64_t first) {
         const satom_map_view &view = batch.table.view;
         const uint64_t row = first + threadIdx.x % warp_lanes * (length - 1);
@@ -147,7 +148,7 @@ struct hand {
         }
     }
 
-    /* A hand of one key becomes one row. Gives the rows that there are, a bit each. */
+    /* A segment of one key becomes one row. Gives the rows that there are, a bit each. */
     template <class Fold>
     __device__ __forceinline__ uint32_t merge(uint64_t rows_from_first, Fold fold) {
         if (rows_from_first <= (length - 1) * warp_lanes)
@@ -189,16 +190,16 @@ struct hand {
     }
 };
 
-/* A cursor is the first row of a hand, above a bit for each of its rows that is still to do. */
+/* A cursor is the first row of a segment, above a bit for each of its rows that is still to do. */
 template <class Layout, class Fold>
-__device__ __forceinline__ void fold_rows(const fold_job &job) {
+__device__ __forceinline__ void fold_rows(const fold_params &params) {
     using field = typename Layout::field;
-    constexpr int length = hand<field>::length, hands_ahead = 2;
-    constexpr uint32_t whole_hand = (1U << length) - 1;
-    const map_batch &batch = job.batch;
+    constexpr int length = segment<field>::length, segments_ahead = 2;
+    constexpr uint32_t whole_segment = (1U << length) - 1;
+    const map_batch &batch = params.batch;
     const Fold fold(batch);
     const field neutral = field(neutral_value(fold.op, fold.type));
-    const key_cache<field> cache(job.cache_slots, neutral);
+    const key_cache<field> cache(params.cache_slots, neutral);
     const satom_map_view view = batch.table.view;
     const auto into_table = [&](field key, field value) {
         return satom_map_put(view, Layout::shape(view), Layout::probe(view, key), fold.op,
@@ -208,15 +209,15 @@ __device__ __forceinline__ void fold_rows(const fold_job &job) {
     const uint32_t lane = threadIdx.x % warp_lanes;
     uint64_t first = (grid_thread() - lane) * length + lane;
     const bool has_rows = any_lane(first < batch.count);
-    uint32_t to_do = whole_hand;
+    uint32_t to_do = whole_segment;
     if (batch.resumes && has_rows) {
         first = batch.cursors[grid_thread()] >> length;
-        to_do = uint32_t(batch.cursors[grid_thread()]) & whole_hand;
+        to_do = uint32_t(batch.cursors[grid_thread()]) & whole_segment;
     }
 
     const uint64_t stride = grid_threads() * length;
-    for (int ahead = 0; ahead < hands_ahead; ++ahead)
-        hand<field>::prefetch(batch, first + ahead * stride);
+    for (int ahead = 0; ahead < segments_ahead; ++ahead)
+        segment<field>::prefetch(batch, first + ahead * stride);
 
     /* One warp brings its first keys in, then half the block. All at once, the threads would queue
      * in the table for a few keys. */
@@ -233,10 +234,10 @@ __device__ __forceinline__ void fold_rows(const fold_job &job) {
         __syncthreads();
     }
 
-    for (; first - lane < batch.count; first += stride, to_do = whole_hand) {
-        hand<field> now;
+    for (; first - lane < batch.count; first += stride, to_do = whole_segment) {
+        segment<field> now;
         now.read(batch, first);
-        now.prefetch(batch, first + hands_ahead * stride);
+        now.prefetch(batch, first + segments_ahead * stride);
         to_do &= now.merge(batch.count - min(first, batch.count), fold);
         to_do &= ~now.fold_at_home(cache, to_do, fold);
         for (; to_do != 0; to_do &= to_do - 1) {
@@ -266,19 +267,19 @@ __device__ __forceinline__ void fold_rows(const fold_job &job) {
 }
 
 #define SUM_KERNEL(name, bytes, type)                                                              \
-    KERNEL map_sum_##name##_##type(fold_job job) {                                                 \
-        fold_rows<layout<bytes, true>, sum<SATOM_##type>>(job);                                    \
+    KERNEL map_sum_##name##_##type(fold_params params) {                                           \
+        fold_rows<layout<bytes, true>, sum<SATOM_##type>>(params);                                 \
     }
 MAP_SUMS(SUM_KERNEL)
 
-KERNEL map_fold_narrow(fold_job job) {
-    fold_rows<layout<0, true>, any_fold>(job);
+KERNEL map_fold_narrow(fold_params params) {
+    fold_rows<layout<0, true>, any_fold>(params);
 }
 
-KERNEL map_fold_map4(fold_job job) {
-    fold_rows<layout<4, true>, any_fold>(job);
+KERNEL map_fold_map4(fold_params params) {
+    fold_rows<layout<4, true>, any_fold>(params);
 }
 
-KERNEL map_fold_map8(fold_job job) {
-    fold_rows<layout<8, true>, any_fold>(job);
+KERNEL map_fold_map8(fold_params params) {
+    fold_rows<layout<8, true>, any_fold>(params);
 }

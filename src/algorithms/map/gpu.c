@@ -2,7 +2,7 @@
  *
  * Random accesses are slow beside streaming, so a large batch is first sorted by its keys' places.
  * That takes scratch, and a pass over the whole table. Without either, rows go straight to it. */
-#include "gpu_job.h"
+#include "gpu_params.h"
 #include "map.h"
 #include "runtime/cuda/launch.h"
 
@@ -41,7 +41,7 @@ static layout layout_of(satom_map_view view) {
 /* Not every layout has every kernel. */
 /* clang-format off */
 #define KERNELS(X, name)                                                           \
-    X(write, name) X(erase, name) X(walk, name) X(tidy, name) X(fold, name)        \
+    X(write, name) X(erase, name) X(walk, name) X(rehash, name) X(fold, name)        \
     X(split_rows, name) X(split_bins, name) X(build, name) X(write_left, name)     \
     X(find, name) X(sort_keys, name) X(answer, name) X(gather, name)
 /* clang-format on */
@@ -108,24 +108,24 @@ static uint32_t slot_bytes_of(satom_map_view view) {
 
 /* Two passes share the slices' bits about evenly, so that both write long runs. */
 static sliced_batch plan_slices(satom_map_view view, uint64_t rows) {
-    sliced_batch job = {.fine = bins_for(view, rows, 0)};
+    sliced_batch params = {.fine = bins_for(view, rows, 0)};
     if (view.slices > SPLIT_THREADS) {
         uint32_t bits = 0;
         while (DIVIDE_UP(view.slices, 1U << bits) > LESSER(2U << bits, SPLIT_THREADS))
             ++bits;
-        job.coarse = bins_for(view, rows, bits);
+        params.coarse = bins_for(view, rows, bits);
     }
-    return job;
+    return params;
 }
 
-static uint64_t counter_bytes(const sliced_batch *job) {
-    return ((uint64_t)job->coarse.bins + job->fine.bins + 1) * sizeof(uint32_t);
+static uint64_t counter_bytes(const sliced_batch *params) {
+    return ((uint64_t)params->coarse.bins + params->fine.bins + 1) * sizeof(uint32_t);
 }
 
 static uint64_t scratch_for_slices(satom_map_view view, uint64_t rows) {
-    const sliced_batch job = plan_slices(view, rows);
-    return record_bytes_of(job.coarse, slot_bytes_of(view)) +
-           record_bytes_of(job.fine, slot_bytes_of(view)) + counter_bytes(&job);
+    const sliced_batch params = plan_slices(view, rows);
+    return record_bytes_of(params.coarse, slot_bytes_of(view)) +
+           record_bytes_of(params.fine, slot_bytes_of(view)) + counter_bytes(&params);
 }
 
 static uint64_t slice_shared_bytes(satom_map_view view) {
@@ -136,24 +136,24 @@ static satom_status write_by_slices(satom_stream *stream, map_batch batch, char 
     const satom_map_view view = batch.table.view;
     const struct kernel_names *names = &kernels[layout_of(view)];
     const uint32_t bytes = slot_bytes_of(view);
-    sliced_batch job = plan_slices(view, batch.count);
-    job.batch = batch;
-    job.coarse.records = scratch;
-    job.fine.records = scratch += record_bytes_of(job.coarse, bytes);
-    job.coarse.counts = (uint32_t *)(scratch + record_bytes_of(job.fine, bytes));
-    job.fine.counts = job.coarse.counts + job.coarse.bins;
-    job.has_spilled = job.fine.counts + job.fine.bins;
+    sliced_batch params = plan_slices(view, batch.count);
+    params.batch = batch;
+    params.coarse.records = scratch;
+    params.fine.records = scratch += record_bytes_of(params.coarse, bytes);
+    params.coarse.counts = (uint32_t *)(scratch + record_bytes_of(params.fine, bytes));
+    params.fine.counts = params.coarse.counts + params.coarse.bins;
+    params.has_spilled = params.fine.counts + params.fine.bins;
 
     const gpu_image *binning = &satom_map_binning_image;
     const launch build = {&satom_map_slices_image, names->build, slice_shared_bytes(view),
                           SLICE_THREADS, false};
-    TRY(satom_fill(stream, job.coarse.counts, 0, counter_bytes(&job)));
+    TRY(satom_fill(stream, params.coarse.counts, 0, counter_bytes(&params)));
     TRY(satom_launch(stream, splitting(binning, names->split_rows, bytes),
-                     tiles_for(batch.count, bytes), &job));
+                     tiles_for(batch.count, bytes), &params));
     TRY(satom_launch(stream, splitting(binning, names->split_bins, bytes),
-                     job.coarse.bins * tiles_for(job.coarse.room, bytes), &job));
-    TRY(satom_launch(stream, build, view.slices, &job));
-    return satom_launch(stream, plain(binning, names->write_left), view.slices, &job);
+                     params.coarse.bins * tiles_for(params.coarse.room, bytes), &params));
+    TRY(satom_launch(stream, build, view.slices, &params));
+    return satom_launch(stream, plain(binning, names->write_left), view.slices, &params);
 }
 
 /* A batch that stopped is done again from its start, which an insert or assign allows. */
@@ -204,11 +204,11 @@ static satom_status fold(satom_stream *stream, const map_batch *batch) {
     const uint64_t most = LESSER(stream->device->info.shared_bytes, MAX_CACHE_BYTES) / slot_bytes;
     const uint64_t slots =
         LESSER(most, batch->count / blocks + 2 * CACHE_WAYS) / CACHE_WAYS * CACHE_WAYS;
-    const fold_job job = {*batch, (uint32_t)slots};
+    const fold_params params = {*batch, (uint32_t)slots};
     const launch what = {.image = &satom_map_fold_image,
                          .kernel = fold_kernel(batch),
                          .shared_bytes = slots * slot_bytes};
-    return satom_launch(stream, what, blocks, &job);
+    return satom_launch(stream, what, blocks, &params);
 }
 
 static satom_status write_rows(satom_stream *stream, const map_batch *batch) {
@@ -257,20 +257,20 @@ static satom_status find_by_regions(satom_stream *stream, map_query query, char 
     const satom_map_view view = query.table.view;
     const struct kernel_names *names = &kernels[layout_of(view)];
     const uint32_t bytes = field_bytes_of(view);
-    sorted_query job = {.query = query, .bins = plan_regions(view, query.count)};
-    job.bins.records = scratch;
-    job.positions = (uint32_t *)(scratch + record_bytes_of(job.bins, bytes));
-    job.bins.counts = job.positions + query.count;
+    sorted_query params = {.query = query, .bins = plan_regions(view, query.count)};
+    params.bins.records = scratch;
+    params.positions = (uint32_t *)(scratch + record_bytes_of(params.bins, bytes));
+    params.bins.counts = params.positions + query.count;
 
     const gpu_image *lookup = &satom_map_lookup_image;
     const launch sort = splitting(lookup, names->sort_keys, bytes);
     const launch answer = {lookup, names->answer, 0, PLAIN_THREADS, true};
     const launch gather = {lookup, names->gather, 0, SPLIT_THREADS, true};
-    const uint64_t parts = DIVIDE_UP(job.bins.room, (uint64_t)PLAIN_THREADS * ANSWER_ROWS);
-    TRY(satom_fill(stream, job.bins.counts, 0, job.bins.bins * sizeof(uint32_t)));
-    TRY(satom_launch(stream, sort, tiles_for(query.count, bytes), &job));
-    TRY(satom_launch(stream, answer, job.bins.bins * parts, &job));
-    return satom_launch(stream, gather, tiles_for(query.count, bytes), &job);
+    const uint64_t parts = DIVIDE_UP(params.bins.room, (uint64_t)PLAIN_THREADS * ANSWER_ROWS);
+    TRY(satom_fill(stream, params.bins.counts, 0, params.bins.bins * sizeof(uint32_t)));
+    TRY(satom_launch(stream, sort, tiles_for(query.count, bytes), &params));
+    TRY(satom_launch(stream, answer, params.bins.bins * parts, &params));
+    return satom_launch(stream, gather, tiles_for(query.count, bytes), &params);
 }
 
 static map_query query_part(map_query query, uint64_t first, uint64_t count) {
@@ -312,7 +312,8 @@ static satom_status erase_rows(satom_stream *stream, const map_query *query) {
 
 static satom_status walk_cells(satom_stream *stream, const map_walk *walk) {
     const struct kernel_names *names = &kernels[layout_of(walk->table.view)];
-    return satom_launch(stream, plain(&satom_map_image, tidies(walk) ? names->tidy : names->walk),
+    return satom_launch(stream,
+                        plain(&satom_map_image, rehashes(walk) ? names->rehash : names->walk),
                         DIVIDE_UP(cells_in(walk->table.view), PLAIN_THREADS), walk);
 }
 

@@ -68,9 +68,10 @@ static satom_status no_slot(const satom_map *map) {
                 is_fixed ? "it is fixed" : "there is no memory for a larger one");
 }
 
-static satom_status run(satom_stream *stream, satom_map *map, map_batch batch, uint32_t patience) {
+static satom_status run(satom_stream *stream, satom_map *map, map_batch batch,
+                        uint32_t max_probes) {
     batch.table = map->table;
-    batch.table.view.patience = LESSER(patience, map->table.view.patience);
+    batch.table.view.max_probes = LESSER(max_probes, map->table.view.max_probes);
     batch.is_blank = map->is_blank;
     map->is_blank = false;
     map->most_entries += batch.count;
@@ -78,8 +79,8 @@ static satom_status run(satom_stream *stream, satom_map *map, map_batch batch, u
 }
 
 static satom_status run_and_wait(satom_stream *stream, satom_map *map, map_batch batch,
-                                 uint32_t patience) {
-    const satom_status status = run(stream, map, batch, patience);
+                                 uint32_t max_probes) {
+    const satom_status status = run(stream, map, batch, max_probes);
     if (status != SATOM_INTERRUPTED) {
         TRY(status);
         return satom_map_take_stock(stream, map);
@@ -91,16 +92,16 @@ static satom_status run_and_wait(satom_stream *stream, satom_map *map, map_batch
 }
 
 static satom_status run_with_cursors(satom_stream *stream, satom_map *map, map_batch batch) {
-    /* Less than all, to stop before the table is brim full. Within its load, this is rarely spent.
-     */
-    uint32_t patience = (uint32_t)(16 / (1 - map->info.max_load));
+    /* A lower limit stops the batch before the table is quite full. Within the maximum load, a key
+     * rarely reaches it. */
+    uint32_t max_probes = (uint32_t)(16 / (1 - map->info.max_load));
     for (;; batch.resumes = true) {
         batch.may_stop = map->most_entries + batch.count > sure_room(map);
-        TRY(run_and_wait(stream, map, batch, batch.may_stop ? patience : SATOM_MAP_MAX_PROBES));
+        TRY(run_and_wait(stream, map, batch, batch.may_stop ? max_probes : SATOM_MAP_MAX_PROBES));
         if (!batch.may_stop || !take_refusal(map))
             return SATOM_OK;
-        if (map->most_entries < map->info.capacity && patience < SATOM_MAP_MAX_PROBES) {
-            patience = SATOM_MAP_MAX_PROBES;
+        if (map->most_entries < map->info.capacity && max_probes < SATOM_MAP_MAX_PROBES) {
+            max_probes = SATOM_MAP_MAX_PROBES;
         } else {
             const satom_status grown = grow_for(stream, map, &batch);
             TRY(grown == SATOM_OUT_OF_MEMORY ? no_slot(map) : grown);
@@ -146,7 +147,7 @@ static satom_status run_growing(satom_stream *stream, satom_map *map, map_batch 
 satom_status satom_map_write(satom_stream *stream, satom_map *map, map_batch batch) {
     if (map->is_viewed) {
         TRY(satom_map_take_stock(stream, map));
-        TRY(satom_map_tidy(stream, map));
+        TRY(satom_map_rehash(stream, map));
     }
     batch.table = map->table;
     if (map->most_entries + batch.count <= map->info.capacity)

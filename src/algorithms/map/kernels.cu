@@ -1,6 +1,6 @@
 /* The kernels that insert, assign and erase in the table where it lies, and that walk it. */
 #include "layout.cuh"
-#include "tidy.h"
+#include "rehash.h"
 
 template <class Layout>
 __device__ __forceinline__ void write_rows(const map_batch &batch) {
@@ -30,17 +30,17 @@ template <class Layout>
 __device__ __forceinline__ void erase_rows(const map_query &query) {
     const satom_map_view view = query.table.view;
     const satom_map_shape shape = Layout::shape(view);
-    int64_t erased = 0, scars = 0;
+    int64_t erased = 0, tombstones = 0;
     for (uint64_t row = grid_thread(); any_lane(row < query.count); row += grid_threads()) {
         if (row >= query.count)
             continue;
         const auto key = read_field<typename Layout::field>(view.key_type, query.keys, row);
-        const satom_u64 marker = satom_map_remove(view, shape, Layout::probe(view, key));
-        erased += marker != 0;
-        scars += marker == satom_map_erased(shape);
+        const satom_u64 sentinel = satom_map_remove(view, shape, Layout::probe(view, key));
+        erased += sentinel != 0;
+        tombstones += sentinel == satom_map_tombstone(shape);
     }
     add_to_count(&query.table.counts->entries, -erased);
-    add_to_count(&query.table.counts->scars, scars);
+    add_to_count(&query.table.counts->tombstones, tombstones);
 }
 
 /* A warp takes this many cells at a time, and room for their entries in one access. */
@@ -65,7 +65,7 @@ __device__ __forceinline__ void list_stretch(const map_walk &walk, satom_map_sha
     const satom_map_view view = walk.table.view;
     uint32_t entries = 0;
     visit_stretch(view, shape, first, [&](uint64_t stored, uint64_t, uint64_t) {
-        entries += !satom_map_is_marker(shape, stored);
+        entries += !satom_map_is_sentinel(shape, stored);
     });
     entries = sum_so_far(entries);
     satom_u64 next = 0;
@@ -74,7 +74,7 @@ __device__ __forceinline__ void list_stretch(const map_walk &walk, satom_map_sha
     next = __shfl_sync(all_lanes, next, warp_lanes - 1);
 
     visit_stretch(view, shape, first, [&](uint64_t stored, uint64_t key, uint64_t value) {
-        const bool is_entry = !satom_map_is_marker(shape, stored);
+        const bool is_entry = !satom_map_is_sentinel(shape, stored);
         const uint32_t lanes = __ballot_sync(all_lanes, is_entry);
         const uint64_t row = next + __popc(lanes & ((1U << threadIdx.x % warp_lanes) - 1));
         if (is_entry && walk.keys)
@@ -91,35 +91,35 @@ __device__ __forceinline__ void walk_table(const map_walk &walk) {
     const satom_map_view view = walk.table.view;
     const satom_map_shape shape = Layout::shape(view);
     tally moved;
-    int64_t entries = 0, scars = 0;
+    int64_t entries = 0, tombstones = 0;
     for (uint64_t first = grid_thread() / warp_lanes * stretch_cells; first < cells_in(view);
          first += grid_threads() / warp_lanes * stretch_cells) {
         if (walk.purpose == WALK_LISTS)
             list_stretch(walk, shape, first);
         else if (walk.purpose == WALK_MOVES)
             visit_stretch(view, shape, first, [&](uint64_t stored, uint64_t key, uint64_t value) {
-                if (!satom_map_is_marker(shape, stored))
+                if (!satom_map_is_sentinel(shape, stored))
                     moved.note(
                         Layout::put(walk.target.view, SATOM_MAP_KEEP, field(key), field(value)));
                 __syncwarp();
             });
         else
             visit_stretch(view, shape, first, [&](uint64_t stored, uint64_t, uint64_t) {
-                entries += !satom_map_is_marker(shape, stored);
-                scars += stored == satom_map_erased(shape);
+                entries += !satom_map_is_sentinel(shape, stored);
+                tombstones += stored == satom_map_tombstone(shape);
             });
     }
     moved.report(walk.target.counts);
     add_to_count(&walk.table.counts->entries, entries);
-    add_to_count(&walk.table.counts->scars, scars);
+    add_to_count(&walk.table.counts->tombstones, tombstones);
 }
 
 template <class Layout>
-__device__ __forceinline__ void tidy_table(const map_walk &walk) {
+__device__ __forceinline__ void rehash_table(const map_walk &walk) {
     const uint64_t cells = cells_in(walk.table.view);
     for (uint64_t cell = grid_thread(); any_lane(cell < cells); cell += grid_threads())
         if (cell < cells)
-            tidy_cell(&walk, Layout::shape(walk.table.view), cell);
+            rehash_cell(&walk, Layout::shape(walk.table.view), cell);
 }
 
 #define KERNELS(name, bytes, has_value)                                                            \
@@ -129,8 +129,8 @@ __device__ __forceinline__ void tidy_table(const map_walk &walk) {
     MAP_KERNEL(PLAIN_THREADS) map_erase_##name(map_query query) {                                  \
         erase_rows<layout<bytes, has_value>>(query);                                               \
     }                                                                                              \
-    MAP_KERNEL(PLAIN_THREADS) map_tidy_##name(map_walk walk) {                                     \
-        tidy_table<layout<bytes, has_value>>(walk);                                                \
+    MAP_KERNEL(PLAIN_THREADS) map_rehash_##name(map_walk walk) {                                   \
+        rehash_table<layout<bytes, has_value>>(walk);                                              \
     }                                                                                              \
     MAP_KERNEL(PLAIN_THREADS) map_walk_##name(map_walk walk) {                                     \
         walk_table<layout<bytes, has_value>>(walk);                                                \

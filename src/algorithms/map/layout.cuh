@@ -1,7 +1,7 @@
 /* What all the map's kernels share: slot shapes as types, reading rows, and counting outcomes. */
 #pragma once
 
-#include "gpu_job.h"
+#include "gpu_params.h"
 #include "primitives/kernel.cuh"
 
 #define MAP_KERNEL(...) extern "C" __global__ __launch_bounds__(__VA_ARGS__) void

@@ -69,42 +69,42 @@ struct answers {
 };
 
 template <class Layout>
-__device__ __forceinline__ void sort_keys(const sorted_query &job) {
+__device__ __forceinline__ void sort_keys(const sorted_query &params) {
     using field = typename Layout::field;
     constexpr int rows = splitter<field>::rows;
-    const map_query &query = job.query;
+    const map_query &query = params.query;
     const uint32_t first = blockIdx.x * SPLIT_THREADS * rows + threadIdx.x,
                    end = uint32_t(query.count);
 
     field keys[rows];
     read_fields(keys, query.table.view.key_type, query.keys, first, SPLIT_THREADS, end);
-    splitter<field> tile(job.bins, 0);
+    splitter<field> tile(params.bins, 0);
     uint32_t bins[rows];
 #pragma unroll
     for (int r = 0; r < rows; ++r) {
-        const uint32_t bin = bin_of<Layout>(query.table.view, keys[r], job.bins, 0);
+        const uint32_t bin = bin_of<Layout>(query.table.view, keys[r], params.bins, 0);
         bins[r] = first + r * SPLIT_THREADS < end ? bin : no_bin;
     }
     tile.sort(keys, bins);
 #pragma unroll
     for (int r = 0; r < rows; ++r)
         if (first + r * SPLIT_THREADS < end)
-            __stcs(job.positions + first + r * SPLIT_THREADS, tile.position(r));
+            __stcs(params.positions + first + r * SPLIT_THREADS, tile.position(r));
     tile.write([](field) {});
 }
 
 /* Blocks start in order, so those that run at once work on neighbouring regions. */
 template <class Layout>
-__device__ __forceinline__ void answer_bins(const sorted_query &job) {
+__device__ __forceinline__ void answer_bins(const sorted_query &params) {
     using field = typename Layout::field;
-    const satom_map_view view = job.query.table.view;
+    const satom_map_view view = params.query.table.view;
     const answers<field> special(view);
-    const uint32_t parts = gridDim.x / job.bins.bins, bin = blockIdx.x / parts;
+    const uint32_t parts = gridDim.x / params.bins.bins, bin = blockIdx.x / parts;
 
-    field *records = records_of<field>(job.bins, bin);
-    const uint32_t share = DIVIDE_UP(rows_in(job.bins, bin), parts * warp_lanes) * warp_lanes;
+    field *records = records_of<field>(params.bins, bin);
+    const uint32_t share = DIVIDE_UP(rows_in(params.bins, bin), parts * warp_lanes) * warp_lanes;
     const uint32_t begin = blockIdx.x % parts * share;
-    const uint32_t end = min(begin + share, rows_in(job.bins, bin));
+    const uint32_t end = min(begin + share, rows_in(params.bins, bin));
     uint32_t row = begin + threadIdx.x;
     for (field next = row < end ? stream_in(records + row) : 0; any_lane(row < end);
          row += PLAIN_THREADS) {
@@ -120,23 +120,23 @@ __device__ __forceinline__ void answer_bins(const sorted_query &job) {
 }
 
 template <class Layout>
-__device__ __forceinline__ void gather_answers(const sorted_query &job) {
+__device__ __forceinline__ void gather_answers(const sorted_query &params) {
     using field = typename Layout::field;
     constexpr int rows = splitter<field>::rows;
-    const map_query &query = job.query;
+    const map_query &query = params.query;
     const satom_map_view view = query.table.view;
     const answers<field> special(view);
     const uint32_t first = blockIdx.x * SPLIT_THREADS * rows + threadIdx.x,
                    end = uint32_t(query.count);
 
     uint32_t positions[rows], unanswered = 0;
-    read_fields(positions, SATOM_U32, job.positions, first, SPLIT_THREADS, end);
+    read_fields(positions, SATOM_U32, params.positions, first, SPLIT_THREADS, end);
     field values[rows];
 #pragma unroll
     for (int r = 0; r < rows; ++r)
         values[r] = positions[r] == no_position || first + r * SPLIT_THREADS >= end
                         ? special.ask_again
-                        : __ldg(static_cast<const field *>(job.bins.records) + positions[r]);
+                        : __ldg(static_cast<const field *>(params.bins.records) + positions[r]);
 #pragma unroll
     for (int r = 0; r < rows; ++r)
         if (first + r * SPLIT_THREADS < end) {
@@ -161,13 +161,13 @@ __device__ __forceinline__ void gather_answers(const sorted_query &job) {
 ALL_MAP_LAYOUTS(FIND_KERNEL)
 
 #define SORTED_KERNELS(name, bytes, has_value)                                                     \
-    MAP_KERNEL(SPLIT_THREADS, 2) map_sort_keys_##name(sorted_query job) {                          \
-        sort_keys<layout<bytes, has_value>>(job);                                                  \
+    MAP_KERNEL(SPLIT_THREADS, 2) map_sort_keys_##name(sorted_query params) {                       \
+        sort_keys<layout<bytes, has_value>>(params);                                               \
     }                                                                                              \
-    MAP_KERNEL(PLAIN_THREADS) map_answer_##name(sorted_query job) {                                \
-        answer_bins<layout<bytes, has_value>>(job);                                                \
+    MAP_KERNEL(PLAIN_THREADS) map_answer_##name(sorted_query params) {                             \
+        answer_bins<layout<bytes, has_value>>(params);                                             \
     }                                                                                              \
-    MAP_KERNEL(SPLIT_THREADS, 2) map_gather_##name(sorted_query job) {                             \
-        gather_answers<layout<bytes, has_value>>(job);                                             \
+    MAP_KERNEL(SPLIT_THREADS, 2) map_gather_##name(sorted_query params) {                          \
+        gather_answers<layout<bytes, has_value>>(params);                                          \
     }
 MAP_LAYOUTS(SORTED_KERNELS)

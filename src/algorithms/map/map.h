@@ -2,10 +2,10 @@
 #ifndef SATOM_MAP_MAP_H
 #define SATOM_MAP_MAP_H
 
-#include "job.h"
 #include "primitives/arguments.h"
+#include "work.h"
 
-/* What a device does. No job is empty. */
+/* What a device does. No batch or query is empty. */
 typedef struct map_backend {
     satom_status (*write)(satom_stream *stream, const map_batch *batch);
     satom_status (*find)(satom_stream *stream, const map_query *query);
@@ -48,7 +48,7 @@ struct satom_map {
 
     /* What the host knows without asking the device. Through a view, anything may have happened. */
     uint64_t most_entries;
-    uint64_t most_scars;
+    uint64_t most_tombstones;
     bool is_blank;
     bool is_viewed;
     bool has_refusal; /* some row found no slot, and no call has yet answered for it */
@@ -82,8 +82,8 @@ static inline uint64_t sure_room(const satom_map *map) {
 /* Moves the entries to a fresh table, or on failure leaves them where they are. */
 satom_status satom_map_rebuild(satom_stream *stream, satom_map *map, uint64_t capacity);
 
-/* Tidies the table if erasures have slowed it. */
-satom_status satom_map_tidy(satom_stream *stream, satom_map *map);
+/* Rehashes the table in place, if tombstones or refused rows have made its searches long. */
+satom_status satom_map_rehash(satom_stream *stream, satom_map *map);
 
 /* growth.c: runs a batch, and grows the map as it must. */
 satom_status satom_map_write(satom_stream *stream, satom_map *map, map_batch batch);

@@ -38,28 +38,28 @@ struct slice_part {
 };
 
 template <class Layout>
-__device__ __forceinline__ void build_slices(const sliced_batch &job) {
+__device__ __forceinline__ void build_slices(const sliced_batch &params) {
     using record = typename Layout::record;
     constexpr uint32_t buckets =
         SLICE_BYTES / (SATOM_MAP_BUCKET_CELLS * GREATER(sizeof(record), 8));
     constexpr uint32_t per_sector = sector_bytes / sizeof(record);
-    const map_table &table = job.batch.table;
-    const bool is_blank = job.batch.is_blank && !*job.has_spilled;
+    const map_table &table = params.batch.table;
+    const bool is_blank = params.batch.is_blank && !*params.has_spilled;
 
     /* As a table of its own, the slice gives each key the same first buckets. */
     satom_map_view slice = table.view;
     slice.slices = 1;
     slice.slice_bits = buckets == 1U << SATOM_MAP_MAX_SLICE_BITS ? SATOM_MAP_MAX_SLICE_BITS
                                                                  : SATOM_MAP_MAX_SLICE_BITS - 1;
-    slice.patience = SATOM_MAP_PROBES_IN_SLICE;
+    slice.max_probes = SATOM_MAP_PROBES_IN_SLICE;
     slice.buckets = reinterpret_cast<satom_u64 *>(shared_memory());
     slice.overflow =
         reinterpret_cast<satom_u32 *>(reinterpret_cast<char *>(slice.buckets) + SLICE_BYTES);
 
     int64_t inserted = 0;
-    for (uint32_t bin = blockIdx.x; bin < job.fine.bins; bin += gridDim.x) {
-        const uint32_t rows = rows_in(job.fine, bin);
-        const record *records = records_of<record>(job.fine, bin);
+    for (uint32_t bin = blockIdx.x; bin < params.fine.bins; bin += gridDim.x) {
+        const uint32_t rows = rows_in(params.fine, bin);
+        const record *records = records_of<record>(params.fine, bin);
         for (uint32_t row = threadIdx.x * per_sector; row < rows; row += SLICE_THREADS * per_sector)
             prefetch_sector(records + row);
 
@@ -84,14 +84,14 @@ __device__ __forceinline__ void build_slices(const sliced_batch &job) {
             if (row >= rows)
                 continue;
             const record now = stream_in(records + row);
-            const satom_map_outcome outcome = satom_map_is_marker(Layout::shape(slice), now.at[0])
+            const satom_map_outcome outcome = satom_map_is_sentinel(Layout::shape(slice), now.at[0])
                                                   ? SATOM_MAP_FULL
-                                                  : Layout::put(slice, job.batch.op, now);
+                                                  : Layout::put(slice, params.batch.op, now);
             inserted += outcome == SATOM_MAP_INSERTED;
             is_left |= outcome == SATOM_MAP_FULL;
         }
         if (!__syncthreads_or(is_left) && threadIdx.x == 0)
-            job.fine.counts[bin] = 0;
+            params.fine.counts[bin] = 0;
         /* A thread goes on to overwrite only what it has itself stored. */
         slots.store();
         overflow.store();
@@ -100,8 +100,8 @@ __device__ __forceinline__ void build_slices(const sliced_batch &job) {
 }
 
 #define KERNELS(name, bytes, has_value)                                                            \
-    MAP_KERNEL(SLICE_THREADS, SLICE_BLOCKS) map_build_##name(sliced_batch job) {                   \
-        build_slices<layout<bytes, has_value>>(job);                                               \
+    MAP_KERNEL(SLICE_THREADS, SLICE_BLOCKS) map_build_##name(sliced_batch params) {                \
+        build_slices<layout<bytes, has_value>>(params);                                            \
     }
 
 /* Three slices fit the shared memory of sm_90, and the registers must allow as many. */

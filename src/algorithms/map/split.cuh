@@ -5,7 +5,7 @@
 
 constexpr uint32_t no_bin = 0xffff, no_position = UINT32_MAX;
 
-/* The bin for a key, among those from `first_bin` on. The annex's keys go by their hash too. */
+/* The bin for a key, among those from `first_bin` on. Sentinel keys go by their hash too. */
 template <class Layout>
 __device__ __forceinline__ uint32_t bin_of(satom_map_view view, typename Layout::field key,
                                            const map_bins &bins, uint32_t first_bin) {

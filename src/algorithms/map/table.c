@@ -1,4 +1,5 @@
-/* A table's memory: its buckets with the annex, then its counts, then its overflow bytes. */
+/* A table's memory: its buckets with the sentinel bucket, then its counts, then its overflow bytes.
+ */
 #include "map.h"
 #include "runtime/cpu/interrupt.h"
 
@@ -15,7 +16,7 @@ enum {
 };
 
 static uint64_t bytes_before_counts(satom_map_view view) {
-    const uint64_t buckets = (uint64_t)satom_map_annex(view) + 1;
+    const uint64_t buckets = (uint64_t)satom_map_sentinel_bucket(view) + 1;
     return DIVIDE_UP(buckets * bucket_bytes(satom_map_shape_in(view)), CACHE_LINE) * CACHE_LINE;
 }
 
@@ -29,7 +30,7 @@ satom_status satom_map_wipe(satom_stream *stream, satom_map *map) {
     const uint64_t slot_bytes = bytes_before_counts(map->table.view);
     TRY(fill(stream, map->table.view.buckets, 0xff, slot_bytes));
     TRY(fill(stream, map->table.counts, 0, map->info.bytes - slot_bytes));
-    map->most_entries = map->most_scars = 0;
+    map->most_entries = map->most_tombstones = 0;
     map->is_blank = true;
     map->has_refusal = map->was_full = false;
     return SATOM_OK;
@@ -53,15 +54,15 @@ static satom_status measure(satom_map *map, uint64_t capacity) {
            bucket_bytes(shape) << view->slice_bits < SLICE_BYTES)
         ++view->slice_bits;
     view->slices = (uint32_t)DIVIDE_UP(buckets, 1U << view->slice_bits);
-    view->patience = satom_map_full_patience(*view);
-    /* Tables of two sizes must not order keys alike: one's entries would crowd into the other. */
-    view->salt = satom_xxh64_of_4(satom_map_annex(*view), map->info.seed);
+    view->max_probes = satom_map_probe_limit(*view);
+    /* Tables of two sizes must not order keys alike: one's entries would cluster in the other. */
+    view->salt = satom_xxh64_of_4(satom_map_sentinel_bucket(*view), map->info.seed);
 
-    map->info.slots = satom_map_annex(*view) * bucket_slots;
+    map->info.slots = satom_map_sentinel_bucket(*view) * bucket_slots;
     map->info.capacity =
         GREATER((uint64_t)((double)map->info.slots * map->info.max_load), capacity);
-    map->info.bytes =
-        bytes_before_counts(*view) + CACHE_LINE + satom_map_annex(*view) + sizeof(uint32_t);
+    map->info.bytes = bytes_before_counts(*view) + CACHE_LINE + satom_map_sentinel_bucket(*view) +
+                      sizeof(uint32_t);
     return SATOM_OK;
 }
 
@@ -94,7 +95,7 @@ satom_status satom_map_take_stock(satom_stream *stream, satom_map *map) {
     map_counts *counts = map->table.counts, now;
     TRY(satom_copy(stream, &now, counts, sizeof now));
     if (now.touched) {
-        /* Markers may be counted twice. At worst that adds a tidying to this walk's cost. */
+        /* Tombstones may be counted twice. At worst that adds a rehash to this walk's cost. */
         const map_walk recount = {.table = map->table, .purpose = WALK_COUNTS};
         TRY(satom_fill(stream, &counts->entries, 0, sizeof counts->entries));
         TRY(backend_of(stream)->walk(stream, &recount));
@@ -103,7 +104,7 @@ satom_status satom_map_take_stock(satom_stream *stream, satom_map *map) {
         map->is_blank = false;
     }
     map->most_entries = now.entries;
-    map->most_scars = now.scars;
+    map->most_tombstones = now.tombstones;
     map->has_refusal |= now.refused != 0;
     map->was_full |= now.refused != 0;
     return now.refused ? satom_fill(stream, &counts->refused, 0, sizeof counts->refused) : SATOM_OK;
@@ -127,7 +128,7 @@ static void adopt_table(satom_map *map, const satom_map *fresh) {
     map->info.slots = fresh->info.slots;
     map->info.bytes = fresh->info.bytes;
     map->most_entries = fresh->most_entries;
-    map->most_scars = fresh->most_scars;
+    map->most_tombstones = fresh->most_tombstones;
     map->is_blank = fresh->is_blank;
     map->is_viewed = fresh->is_viewed;
     map->was_full = fresh->was_full;
@@ -144,23 +145,23 @@ satom_status satom_map_rebuild(satom_stream *stream, satom_map *map, uint64_t ca
     return status;
 }
 
-/* The fewer slots are free, the sooner scars lengthen a search. */
-static bool has_many_scars(const satom_map *map) {
+/* The fewer slots are free, the sooner tombstones lengthen a search. */
+static bool has_many_tombstones(const satom_map *map) {
     const uint64_t free_slots = map->info.slots - LESSER(map->info.capacity, map->info.slots);
-    return map->most_scars > LESSER(map->info.slots / 8, free_slots / 2);
+    return map->most_tombstones > LESSER(map->info.slots / 8, free_slots / 2);
 }
 
 /* Until it ends, the overflow bits do not lead to every entry. */
 static satom_status settle(satom_stream *stream, const satom_map *map) {
     const map_walk walk = {.table = map->table, .purpose = WALK_SETTLES};
-    TRY(fill(stream, map->table.view.overflow, 0, satom_map_annex(map->table.view)));
+    TRY(fill(stream, map->table.view.overflow, 0, satom_map_sentinel_bucket(map->table.view)));
     return backend_of(stream)->walk(stream, &walk);
 }
 
 /* After an interrupt, the old bits lead to the entries that stayed, and the new ones to the rest.
  */
 static satom_status settle_safely(satom_stream *stream, const satom_map *map) {
-    const uint64_t bytes = satom_map_annex(map->table.view);
+    const uint64_t bytes = satom_map_sentinel_bucket(map->table.view);
     uint8_t *bits = (uint8_t *)map->table.view.overflow;
     satom_stream stand_in, *steady = satom_uninterrupted(stream, &stand_in);
     void *old_bits;
@@ -177,11 +178,11 @@ static satom_status settle_safely(satom_stream *stream, const satom_map *map) {
     return status;
 }
 
-satom_status satom_map_tidy(satom_stream *stream, satom_map *map) {
-    if (!has_many_scars(map) && !map->was_full)
+satom_status satom_map_rehash(satom_stream *stream, satom_map *map) {
+    if (!has_many_tombstones(map) && !map->was_full)
         return SATOM_OK;
     TRY(satom_map_take_stock(stream, map));
-    if (!has_many_scars(map) && !(map->was_full && map->most_entries <= sure_room(map)))
+    if (!has_many_tombstones(map) && !(map->was_full && map->most_entries <= sure_room(map)))
         return SATOM_OK;
 
     const map_walk sweep = {.table = map->table, .purpose = WALK_SWEEPS};
@@ -189,7 +190,8 @@ satom_status satom_map_tidy(satom_stream *stream, satom_map *map) {
     for (int round = 0; round < SETTLING_ROUNDS; ++round)
         TRY(settle_safely(stream, map));
     TRY(backend_of(stream)->walk(stream, &sweep));
-    map->most_scars = 0;
+    map->most_tombstones = 0;
     map->was_full = false;
-    return satom_fill(stream, &map->table.counts->scars, 0, sizeof map->table.counts->scars);
+    return satom_fill(stream, &map->table.counts->tombstones, 0,
+                      sizeof map->table.counts->tombstones);
 }

@@ -11,28 +11,28 @@ enum { RANDOM_ACCESS_COST = 8 };
 
 typedef struct program {
     satom_stream *stream;
-    scatter_job job;
+    scatter_stage stage;
     void *scratch;
     uint64_t spare_scratch;
     uint64_t first_bad; /* found on the CPU */
 } program;
 
 static satom_status step(program *p, step_kind kind) {
-    p->job.step = kind;
+    p->stage.step = kind;
     if (on_gpu(p->stream))
-        return satom_step_gpu(p->stream, &p->job);
-    return satom_step_cpu(p->stream, &p->job);
+        return satom_step_gpu(p->stream, &p->stage);
+    return satom_step_cpu(p->stream, &p->stage);
 }
 
 static satom_status fold(program *p, term_kind term, int op, int target_type, void *target) {
     const int value_type = term == TERM_VALUE      ? target_type
                            : term == TERM_POSITION ? SATOM_U8
-                                                   : (int)p->job.request.type;
-    p->job.pass = (pass){term, op, value_type, target_type};
-    p->job.target = target;
+                                                   : (int)p->stage.request.type;
+    p->stage.pass = (pass){term, op, value_type, target_type};
+    p->stage.target = target;
     if (on_gpu(p->stream))
-        return satom_pass_gpu(p->stream, &p->job);
-    return satom_pass_cpu(p->stream, &p->job, p->spare_scratch, &p->first_bad);
+        return satom_pass_gpu(p->stream, &p->stage);
+    return satom_pass_cpu(p->stream, &p->stage, p->spare_scratch, &p->first_bad);
 }
 
 static satom_status take_scratch(program *p, uint64_t bytes) {
@@ -46,60 +46,60 @@ static uint64_t slots_of(const satom_scatter_request *r) {
 }
 
 static satom_status arithmetic(program *p, int op) {
-    const satom_scatter_request *r = &p->job.request;
+    const satom_scatter_request *r = &p->stage.request;
     if (SATOM_IS_INTEGER(r->type))
         return fold(p, TERM_VALUE, op, SATOM_UNSIGNED_TYPE(SATOM_BYTES(r->type)), r->out);
     if (SATOM_BYTES(r->type) > 2)
         return fold(p, TERM_VALUE, op, r->type, r->out);
     TRY(take_scratch(p, slots_of(r) * sizeof(float)));
-    p->job.sums = p->scratch;
+    p->stage.sums = p->scratch;
     TRY(step(p, STEP_WIDEN));
-    TRY(fold(p, TERM_WIDENED, op, SATOM_F32, p->job.sums));
+    TRY(fold(p, TERM_WIDENED, op, SATOM_F32, p->stage.sums));
     return step(p, STEP_NARROW);
 }
 
 static satom_status reproducible_sum(program *p) {
-    scatter_job *job = &p->job;
-    const uint64_t slots = slots_of(&job->request);
-    const int limbs = limbs_of(job->request.type);
+    scatter_stage *stage = &p->stage;
+    const uint64_t slots = slots_of(&stage->request);
+    const int limbs = limbs_of(stage->request.type);
     TRY(take_scratch(p, slots * (limbs * sizeof(int64_t) + sizeof(uint32_t))));
     if (slots != 0) {
-        job->limbs[0] = p->scratch;
-        job->limbs[1] = job->limbs[0] + slots;
-        job->scales = (uint32_t *)(job->limbs[0] + limbs * slots);
+        stage->limbs[0] = p->scratch;
+        stage->limbs[1] = stage->limbs[0] + slots;
+        stage->scales = (uint32_t *)(stage->limbs[0] + limbs * slots);
     }
-    job->limb_bits = limb_bits_for(job->request.count + 1);
+    stage->limb_bits = limb_bits_for(stage->request.count + 1);
 
     TRY(step(p, STEP_START_SCALE));
-    TRY(fold(p, TERM_SCALE, SATOM_OP_MAX, SATOM_U32, job->scales));
+    TRY(fold(p, TERM_SCALE, SATOM_OP_MAX, SATOM_U32, stage->scales));
     TRY(step(p, STEP_START_LIMBS));
-    for (job->limb = 0; job->limb < limbs; ++job->limb)
-        TRY(fold(p, TERM_LIMB, SATOM_OP_ADD, SATOM_U64, job->limbs[job->limb]));
+    for (stage->limb = 0; stage->limb < limbs; ++stage->limb)
+        TRY(fold(p, TERM_LIMB, SATOM_OP_ADD, SATOM_U64, stage->limbs[stage->limb]));
     return step(p, STEP_ROUND);
 }
 
 static satom_status assign(program *p) {
-    satom_scatter_request *r = &p->job.request;
+    satom_scatter_request *r = &p->stage.request;
     TRY(take_scratch(p, r->cells * sizeof(int64_t)));
-    p->job.writers = p->scratch;
+    p->stage.writers = p->scratch;
 
     /* The last writer is found once for each row. */
     const uint64_t width = r->width;
     r->width = 1;
     TRY(step(p, STEP_CLEAR_WRITER));
-    TRY(fold(p, TERM_POSITION, SATOM_OP_MAX, SATOM_I64, p->job.writers));
+    TRY(fold(p, TERM_POSITION, SATOM_OP_MAX, SATOM_I64, p->stage.writers));
     r->width = width;
     return step(p, STEP_COPY_FROM_WRITER);
 }
 
 static satom_status position_of_best(program *p, int op) {
-    const satom_scatter_request *r = &p->job.request;
+    const satom_scatter_request *r = &p->stage.request;
     TRY(take_scratch(p, slots_of(r) * bytes_of(r->type)));
-    p->job.best = p->scratch;
+    p->stage.best = p->scratch;
     /* Every slot gets a position, so following the index would save little. */
-    p->job.by_items = 0;
+    p->stage.by_items = 0;
     TRY(step(p, STEP_CLEAR_BEST));
-    TRY(fold(p, TERM_VALUE, op, r->type, p->job.best));
+    TRY(fold(p, TERM_VALUE, op, r->type, p->stage.best));
 
     /* Read as unsigned, SATOM_NO_POSITION is above every position. */
     TRY(satom_fill(p->stream, r->positions, 0xff, slots_of(r) * sizeof *r->positions));
@@ -113,7 +113,7 @@ static bool wants_fixed_sum(const satom_scatter_request *r) {
 }
 
 static satom_status run(program *p) {
-    const satom_scatter_request *r = &p->job.request;
+    const satom_scatter_request *r = &p->stage.request;
     switch (r->op) {
     case SATOM_SCATTER_ADD:
         return wants_fixed_sum(r) ? reproducible_sum(p) : arithmetic(p, SATOM_OP_ADD);
@@ -139,7 +139,7 @@ static bool gives_positions(const satom_scatter_request *r) {
 
 /* Neither the steps nor the CPU's passes are atomic. */
 static satom_status run_in_turn(program *p) {
-    const satom_scatter_request *r = &p->job.request;
+    const satom_scatter_request *r = &p->stage.request;
     memory_turn turn = {
         .spans = {{r->out, r->out ? slots_of(r) * bytes_of(r->type) : 0},
                   {r->positions, gives_positions(r) ? slots_of(r) * sizeof *r->positions : 0}}};
@@ -204,8 +204,8 @@ satom_status satom_scatter(satom_stream *stream, const satom_scatter_request *re
     request = &own;
     TRY(check(stream, request));
     program p = {.stream = stream,
-                 .job = {.request = *request,
-                         .by_items = request->count * RANDOM_ACCESS_COST < request->cells},
+                 .stage = {.request = *request,
+                           .by_items = request->count * RANDOM_ACCESS_COST < request->cells},
                  .spare_scratch = stream->scratch_limit,
                  .first_bad = NO_POSITION};
     const satom_status status = run_in_turn(&p);

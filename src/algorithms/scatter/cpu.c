@@ -1,10 +1,10 @@
 /* No two threads ever write one slot, so a pass needs no atomics. It is shared in one of three
  * ways:
  *
- * by copies   With few cells, each thread folds its share of the items into a copy of the target.
- * by dealing  With many, threads deal their items to the cells' owners, who then fold them.
- * by picking  Each thread reads the whole index, and folds the items whose cells it owns. This
- * needs no memory, and costs little for long rows. */
+ * by copies        With few cells, each thread folds its share of the items into a copy of the
+ * target. by partitioning  With many, threads partition their items among the cells' owners. by
+ * picking  Each thread reads the whole index, and folds the items whose cells it owns. This needs
+ * no memory, and costs little for long rows. */
 #include "loops.h"
 #include "scatter.h"
 
@@ -14,45 +14,46 @@
 
 enum {
     SCRATCH_BYTES_PER_VALUE = 4,
-    /* The items that one thread deals at a time. They stay in its cache. */
-    DECK_ITEMS = 1 << 14,
+    /* The items that one thread partitions at a time. They stay in its cache. */
+    BUFFER_ITEMS = 1 << 14,
     /* Fewer threads than this do better by picking. */
-    FEWEST_DEALERS = 3,
+    FEWEST_PARTITIONS = 3,
     /* Cells come to an owner in groups, so that no two owners share a cache line for long. */
     OWNED_GROUP_SHIFT = 6
 };
 
 /* One thread's items, ordered by owner. */
-typedef struct deck {
-    uint64_t cells[DECK_ITEMS];
-    uint64_t values[DECK_ITEMS]; /* of the values' own type */
-    uint32_t hand_ends[MAX_THREADS];
-} deck;
+typedef struct buffer {
+    uint64_t cells[BUFFER_ITEMS];
+    uint64_t values[BUFFER_ITEMS]; /* of the values' own type */
+    uint32_t segment_ends[MAX_THREADS];
+} buffer;
 
 typedef struct team_pass {
-    const scatter_job *job;
+    const scatter_stage *stage;
     int size;
     uint64_t taken;
     char *copies; /* `stride` bytes for each thread but the first */
     uint64_t stride;
-    deck *decks;
-    interval dealt;
+    buffer *buffers;
+    interval round;
 } team_pass;
 
-static void fold(team_pass *team, worker me, const scatter_job *job, interval items, interval owned,
-                 void *target) {
+static void fold(team_pass *team, worker me, const scatter_stage *stage, interval items,
+                 interval owned, void *target) {
     if (owned.begin == owned.end)
         return;
     uint64_t taken = 0;
-    FOR_EACH_SLICE (slice, me, items, job->request.width)
-        taken += satom_fold_items(job, slice, owned, target);
+    FOR_EACH_SLICE (slice, me, items, stage->request.width)
+        taken += satom_fold_items(stage, slice, owned, target);
     satom_store_add(&team->taken, taken, SATOM_RELAXED, SATOM_DEVICE);
 }
 
 static void pick(void *shared, worker me) {
     team_pass *team = shared;
-    const satom_scatter_request *r = &team->job->request;
-    fold(team, me, team->job, (interval){0, r->count}, share_of(r->cells, me), team->job->target);
+    const satom_scatter_request *r = &team->stage->request;
+    fold(team, me, team->stage, (interval){0, r->count}, share_of(r->cells, me),
+         team->stage->target);
 }
 
 static void clear_slots(pass how, void *copy, interval slots) {
@@ -63,14 +64,14 @@ static void clear_slots(pass how, void *copy, interval slots) {
 
 static void fold_into_copy(void *shared, worker me) {
     team_pass *team = shared;
-    const satom_scatter_request *r = &team->job->request;
-    void *target = team->job->target;
+    const satom_scatter_request *r = &team->stage->request;
+    void *target = team->stage->target;
     if (me.number > 0) {
         target = team->copies + (me.number - 1) * team->stride;
         FOR_EACH_SLICE (slice, me, ((interval){0, r->cells * r->width}), 1)
-            clear_slots(team->job->pass, target, slice);
+            clear_slots(team->stage->pass, target, slice);
     }
-    fold(team, me, team->job, share_of(r->count, me), (interval){0, r->cells}, target);
+    fold(team, me, team->stage, share_of(r->count, me), (interval){0, r->cells}, target);
 }
 
 static void merge_slots(pass how, void *target, const void *copy, interval slots) {
@@ -84,10 +85,10 @@ static void merge_slots(pass how, void *target, const void *copy, interval slots
 
 static void merge_copies(void *shared, worker me) {
     const team_pass *team = shared;
-    const scatter_job *job = team->job;
-    FOR_EACH_SLICE (slice, me, share_of(job->request.cells * job->request.width, me), 1)
+    const scatter_stage *stage = team->stage;
+    FOR_EACH_SLICE (slice, me, share_of(stage->request.cells * stage->request.width, me), 1)
         for (int copy = 0; copy < me.team_size - 1; ++copy)
-            merge_slots(job->pass, job->target, team->copies + copy * team->stride, slice);
+            merge_slots(stage->pass, stage->target, team->copies + copy * team->stride, slice);
 }
 
 /* Hashed, so that sorted items still go to every owner. */
@@ -97,48 +98,48 @@ static uint32_t owner_of(uint64_t cell, int team_size) {
 }
 
 /* A counting sort. */
-static void deal(void *shared, worker me) {
+static void partition(void *shared, worker me) {
     const team_pass *team = shared;
-    const satom_scatter_request r = team->job->request;
-    const interval share = share_of(team->dealt.end - team->dealt.begin, me);
-    const interval mine = {team->dealt.begin + share.begin, team->dealt.begin + share.end};
-    deck *own = &team->decks[me.number];
+    const satom_scatter_request r = team->stage->request;
+    const interval share = share_of(team->round.end - team->round.begin, me);
+    const interval mine = {team->round.begin + share.begin, team->round.begin + share.end};
+    buffer *own = &team->buffers[me.number];
 
-    memset(own->hand_ends, 0, me.team_size * sizeof *own->hand_ends);
+    memset(own->segment_ends, 0, me.team_size * sizeof *own->segment_ends);
     for (uint64_t item = mine.begin; item < mine.end; ++item) {
         prefetch_ahead((const char *)r.index + item * bytes_of(r.index_type));
         __builtin_prefetch((const char *)r.values + item * bytes_of(r.type));
-        ++own->hand_ends[owner_of(cell_of(r.index_type, r.index, item), me.team_size)];
+        ++own->segment_ends[owner_of(cell_of(r.index_type, r.index, item), me.team_size)];
     }
     for (uint32_t owner = 0, start = 0; owner < (uint32_t)me.team_size; ++owner) {
-        const uint32_t count = own->hand_ends[owner];
-        own->hand_ends[owner] = start;
+        const uint32_t count = own->segment_ends[owner];
+        own->segment_ends[owner] = start;
         start += count;
     }
     for (uint64_t item = mine.begin; item < mine.end; ++item) {
         const uint64_t cell = cell_of(r.index_type, r.index, item);
-        const uint32_t place = own->hand_ends[owner_of(cell, me.team_size)]++;
+        const uint32_t place = own->segment_ends[owner_of(cell, me.team_size)]++;
         own->cells[place] = cell;
         write_element(r.type, own->values, place, read_element(r.type, r.values, item));
     }
 }
 
-static void fold_hands(void *shared, worker me) {
+static void fold_segments(void *shared, worker me) {
     team_pass *team = shared;
-    scatter_job job = *team->job;
-    job.request.index_type = SATOM_U64;
-    for (const deck *from = team->decks; from < team->decks + me.team_size; ++from) {
-        job.request.index = from->cells;
-        job.request.values = from->values;
-        const interval hand = {me.number ? from->hand_ends[me.number - 1] : 0,
-                               from->hand_ends[me.number]};
-        fold(team, me, &job, hand, (interval){0, job.request.cells}, job.target);
+    scatter_stage stage = *team->stage;
+    stage.request.index_type = SATOM_U64;
+    for (const buffer *from = team->buffers; from < team->buffers + me.team_size; ++from) {
+        stage.request.index = from->cells;
+        stage.request.values = from->values;
+        const interval segment = {me.number ? from->segment_ends[me.number - 1] : 0,
+                                  from->segment_ends[me.number]};
+        fold(team, me, &stage, segment, (interval){0, stage.request.cells}, stage.target);
     }
 }
 
 static bool take_copies(satom_stream *stream, team_pass *team, uint64_t allowed) {
-    const satom_scatter_request *r = &team->job->request;
-    const uint64_t bytes = r->cells * r->width * bytes_of(team->job->pass.target_type);
+    const satom_scatter_request *r = &team->stage->request;
+    const uint64_t bytes = r->cells * r->width * bytes_of(team->stage->pass.target_type);
     team->stride = DIVIDE_UP(bytes, CACHE_LINE) * CACHE_LINE;
     const uint64_t needed = team->stride * (team->size - 1);
     void *memory;
@@ -153,26 +154,27 @@ static satom_status by_copies(satom_stream *stream, team_pass *team) {
     return satom_run_team(stream, team->size, merge_copies, team);
 }
 
-static bool take_decks(satom_stream *stream, team_pass *team, uint64_t allowed) {
-    const scatter_job *job = team->job;
-    const bool needs_positions = job->pass.term == TERM_POSITION || job->pass.term == TERM_MATCH;
-    const uint64_t needed = team->size * sizeof(deck);
+static bool take_buffers(satom_stream *stream, team_pass *team, uint64_t allowed) {
+    const scatter_stage *stage = team->stage;
+    const bool needs_positions =
+        stage->pass.term == TERM_POSITION || stage->pass.term == TERM_MATCH;
+    const uint64_t needed = team->size * sizeof(buffer);
     void *memory;
-    if (team->size < FEWEST_DEALERS || job->request.width > 1 || needs_positions ||
+    if (team->size < FEWEST_PARTITIONS || stage->request.width > 1 || needs_positions ||
         needed > allowed || satom_stream_alloc(stream, needed, &memory) != SATOM_OK)
         return false;
-    team->decks = memory;
+    team->buffers = memory;
     return true;
 }
 
-static satom_status by_dealing(satom_stream *stream, team_pass *team) {
-    const uint64_t count = team->job->request.count;
+static satom_status by_partitioning(satom_stream *stream, team_pass *team) {
+    const uint64_t count = team->stage->request.count;
     interrupt_timer timer = {.stream = stream};
-    for (uint64_t done = 0; done < count; done = team->dealt.end) {
-        team->dealt = (interval){done, LESSER(done + (uint64_t)team->size * DECK_ITEMS, count)};
+    for (uint64_t done = 0; done < count; done = team->round.end) {
+        team->round = (interval){done, LESSER(done + (uint64_t)team->size * BUFFER_ITEMS, count)};
         TRY(satom_poll_interrupt(&timer));
-        TRY(satom_run_team(stream, team->size, deal, team));
-        TRY(satom_run_team(stream, team->size, fold_hands, team));
+        TRY(satom_run_team(stream, team->size, partition, team));
+        TRY(satom_run_team(stream, team->size, fold_segments, team));
     }
     return SATOM_OK;
 }
@@ -188,18 +190,18 @@ static satom_status find_bad_index(const satom_stream *stream, const satom_scatt
     return SATOM_OK;
 }
 
-satom_status satom_pass_cpu(satom_stream *stream, const scatter_job *job, uint64_t spare_scratch,
-                            uint64_t *first_bad) {
-    const satom_scatter_request *r = &job->request;
+satom_status satom_pass_cpu(satom_stream *stream, const scatter_stage *stage,
+                            uint64_t spare_scratch, uint64_t *first_bad) {
+    const satom_scatter_request *r = &stage->request;
     const uint64_t allowed = LESSER(r->count * r->width * SCRATCH_BYTES_PER_VALUE, spare_scratch);
-    team_pass team = {.job = job, .size = satom_team_size(stream, r->count * r->width)};
+    team_pass team = {.stage = stage, .size = satom_team_size(stream, r->count * r->width)};
     satom_status status;
     if (take_copies(stream, &team, allowed)) {
         status = by_copies(stream, &team);
         satom_stream_free(stream, team.copies);
-    } else if (take_decks(stream, &team, allowed)) {
-        status = by_dealing(stream, &team);
-        satom_stream_free(stream, team.decks);
+    } else if (take_buffers(stream, &team, allowed)) {
+        status = by_partitioning(stream, &team);
+        satom_stream_free(stream, team.buffers);
     } else {
         status = satom_run_team(stream, team.size, pick, &team);
     }
@@ -208,37 +210,37 @@ satom_status satom_pass_cpu(satom_stream *stream, const scatter_job *job, uint64
     return team.taken == r->count ? SATOM_OK : find_bad_index(stream, r, first_bad);
 }
 
-static void step_row(const scatter_job *job, uint64_t cell) {
-    for (uint64_t column = 0; column < job->request.width; ++column)
-        run_step(job, cell, column);
+static void step_row(const scatter_stage *stage, uint64_t cell) {
+    for (uint64_t column = 0; column < stage->request.width; ++column)
+        run_step(stage, cell, column);
 }
 
-static void step_cells(const scatter_job *job, interval cells) {
+static void step_cells(const scatter_stage *stage, interval cells) {
     for (uint64_t cell = cells.begin; cell < cells.end; ++cell)
-        step_row(job, cell);
+        step_row(stage, cell);
 }
 
-static void step_items(const scatter_job *job, interval items, interval owned) {
-    for (batch b; satom_next_batch(&job->request, &items, owned, &b);)
+static void step_items(const scatter_stage *stage, interval items, interval owned) {
+    for (batch b; satom_next_batch(&stage->request, &items, owned, &b);)
         for (uint32_t i = 0; i < b.count; ++i)
-            step_row(job, b.cells[i]);
+            step_row(stage, b.cells[i]);
 }
 
 static void step_share(void *shared, worker me) {
-    const scatter_job *job = shared;
-    const satom_scatter_request *r = &job->request;
+    const scatter_stage *stage = shared;
+    const satom_scatter_request *r = &stage->request;
     const interval owned = share_of(r->cells, me);
-    if (job->by_items)
+    if (stage->by_items)
         FOR_EACH_SLICE (slice, me, ((interval){0, r->count}), r->width)
-            step_items(job, slice, owned);
+            step_items(stage, slice, owned);
     else
         FOR_EACH_SLICE (slice, me, owned, r->width)
-            step_cells(job, slice);
+            step_cells(stage, slice);
 }
 
-satom_status satom_step_cpu(satom_stream *stream, const scatter_job *job) {
-    const satom_scatter_request *r = &job->request;
-    const uint64_t rows = job->by_items ? r->count : r->cells;
+satom_status satom_step_cpu(satom_stream *stream, const scatter_stage *stage) {
+    const satom_scatter_request *r = &stage->request;
+    const uint64_t rows = stage->by_items ? r->count : r->cells;
     return satom_run_team(stream, satom_team_size(stream, rows * r->width), step_share,
-                          (void *)job);
+                          (void *)stage);
 }

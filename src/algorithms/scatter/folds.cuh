@@ -23,13 +23,13 @@ struct arithmetic_fold {
     __device__ static word from_value(const gpu_pass &, word bits) { return bits; }
 
     __device__ static word other_term(const gpu_pass &p, uint64_t bits, uint64_t, uint64_t slot) {
-        const int type = p.job.pass.value_type;
+        const int type = p.stage.pass.value_type;
         if (Type == SATOM_F32)
-            return term_of(&p.job, TERM_WIDENED, type, bits, 0, slot);
+            return term_of(&p.stage, TERM_WIDENED, type, bits, 0, slot);
         /* The common types get code of their own. */
-        return type == SATOM_F32   ? term_of(&p.job, TERM_LIMB, SATOM_F32, uint32_t(bits), 0, slot)
-               : type == SATOM_F64 ? term_of(&p.job, TERM_LIMB, SATOM_F64, bits, 0, slot)
-                                   : term_of(&p.job, TERM_LIMB, type, uint16_t(bits), 0, slot);
+        return type == SATOM_F32 ? term_of(&p.stage, TERM_LIMB, SATOM_F32, uint32_t(bits), 0, slot)
+               : type == SATOM_F64 ? term_of(&p.stage, TERM_LIMB, SATOM_F64, bits, 0, slot)
+                                   : term_of(&p.stage, TERM_LIMB, type, uint16_t(bits), 0, slot);
     }
 
     template <int Scope, class Cell, class Value>
@@ -71,12 +71,12 @@ struct arithmetic_fold {
     __device__ static void into_target(const gpu_pass &p, uint32_t slot, word term) {
         if constexpr (Type == SATOM_U32)
             if (p.target_bytes != sizeof(word))
-                return into_narrow(p.job.pass.target_type, p.target, slot, term);
+                return into_narrow(p.stage.pass.target_type, p.target, slot, term);
         apply<IN_GRID>(static_cast<number *>(p.target) + slot, as_number(term));
     }
 };
 
-/* Gathers merits. Few terms improve on what is there, so each accumulator is read first. */
+/* Gathers order keys. Few terms improve on what is there, so each accumulator is read first. */
 template <int Type>
 struct order_fold {
     using word = bits_of<Type>;
@@ -87,21 +87,21 @@ struct order_fold {
     __device__ static bool takes_values(const pass &how) { return how.term == TERM_VALUE; }
 
     __device__ static word from_value(const gpu_pass &p, word bits) {
-        const merit_rule &rule = p.merit;
+        const order_key_rule &rule = p.order_keys;
         const bool is_nan = (bits & word(rule.magnitude)) > word(rule.greatest_number);
         return is_nan ? 0 : bits ^ word(bits & word(rule.sign) ? rule.flip_if_negative : rule.flip);
     }
 
     __device__ static word other_term(const gpu_pass &p, uint64_t bits, uint64_t item,
                                       uint64_t slot) {
-        const int type = p.job.pass.value_type;
+        const int type = p.stage.pass.value_type;
         if (Type == SATOM_U32)
             return type == SATOM_F32   ? scale_of(SATOM_F32, uint32_t(bits))
                    : type == SATOM_F64 ? scale_of(SATOM_F64, bits)
                                        : scale_of(type, uint16_t(bits));
-        return from_value(p, p.job.pass.term == TERM_POSITION
-                                 ? term_of(&p.job, TERM_POSITION, type, bits, item, slot)
-                                 : term_of(&p.job, TERM_MATCH, type, bits, item, slot));
+        return from_value(p, p.stage.pass.term == TERM_POSITION
+                                 ? term_of(&p.stage, TERM_POSITION, type, bits, item, slot)
+                                 : term_of(&p.stage, TERM_MATCH, type, bits, item, slot));
     }
 
     __device__ static void into_shared(word *accumulator, word term) {
@@ -120,9 +120,9 @@ struct order_fold {
     }
 
     __device__ __noinline__ static void improve(int fold, int type, void *target, uint32_t slot,
-                                                word merit) {
+                                                word key) {
         const word bits =
-            bits_of_order_key(type, fold == SATOM_OP_MIN ? merit ^ satom_all_bits(type) : merit);
+            bits_of_order_key(type, fold == SATOM_OP_MIN ? key ^ satom_all_bits(type) : key);
 #define IMPROVE_AS(name, Cell)                                                                     \
     if constexpr ((sizeof(Cell) == 8) == (Type == SATOM_U64))                                      \
         if (type == SATOM_##name)                                                                  \
@@ -148,7 +148,7 @@ struct order_fold {
                           : p.target_bytes == 2                    ? peek<uint16_t>(p.target, slot)
                                                                    : peek<uint8_t>(p.target, slot);
         if (term > from_value(p, held))
-            improve(p.job.pass.fold, p.job.pass.target_type, p.target, slot, term);
+            improve(p.stage.pass.fold, p.stage.pass.target_type, p.target, slot, term);
     }
 };
 

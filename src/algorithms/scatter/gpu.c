@@ -10,8 +10,8 @@ enum {
      * a slot gets several: one for each lane if they fit, and never fewer than 8 if it is hot. */
     LANE_SHIFT = 5,
     HOT_SHIFT = 3,
-    /* A window is dropped when it would hold less than one slot in this many. */
-    WINDOW_WORTH = 16
+    /* The dense range is dropped when it would hold less than one slot in this many. */
+    DENSE_WORTH = 16
 };
 
 static int accumulator_of(pass how) {
@@ -32,9 +32,9 @@ static const char *kernel_for(pass how) {
 
 /* Gives the bytes used. */
 static uint64_t divide_shared_memory(gpu_pass *p, uint64_t shared, uint64_t values_per_block) {
-    const pass how = p->job.pass;
+    const pass how = p->stage.pass;
     const int type = accumulator_of(how);
-    const uint64_t slots = p->cells * p->job.request.width;
+    const uint64_t slots = p->cells * p->stage.request.width;
     const uint64_t bytes = bytes_of(type), all_slots = slots * bytes;
     const bool loops = how.fold == SATOM_OP_MUL || SATOM_IS_FLOAT(type) ||
                        (how.fold != SATOM_OP_ADD && type == SATOM_U64);
@@ -45,37 +45,38 @@ static uint64_t divide_shared_memory(gpu_pass *p, uint64_t shared, uint64_t valu
     /* Clearing and reading back more accumulators than there are values would not pay. */
     shared = LESSER(shared, values_per_block * bytes * 2);
     if (all_slots << p->hot_shift <= shared) {
-        p->window = (uint32_t)slots;
-        p->window_shift = loops ? LANE_SHIFT : 0;
-        while (all_slots << p->window_shift > shared)
-            --p->window_shift;
-        return all_slots << p->window_shift;
+        p->dense_slots = (uint32_t)slots;
+        p->dense_shift = loops ? LANE_SHIFT : 0;
+        while (all_slots << p->dense_shift > shared)
+            --p->dense_shift;
+        return all_slots << p->dense_shift;
     }
-    const uint64_t room = all_slots > shared * WINDOW_WORTH ? 0 : shared - shared / 4;
+    const uint64_t room = all_slots > shared * DENSE_WORTH ? 0 : shared - shared / 4;
     const uint64_t entry_bytes = (bytes << p->hot_shift) + sizeof(uint32_t);
-    p->window = (uint32_t)even_part(LESSER(all_slots, room) / bytes);
-    p->hot_entries = (uint32_t)even_part((shared - p->window * bytes) / entry_bytes);
-    return p->window * bytes + p->hot_entries * entry_bytes;
+    p->dense_slots = (uint32_t)even_part(LESSER(all_slots, room) / bytes);
+    p->hot_entries = (uint32_t)even_part((shared - p->dense_slots * bytes) / entry_bytes);
+    return p->dense_slots * bytes + p->hot_entries * entry_bytes;
 }
 
-static merit_rule merit_rule_for(pass how) {
+static order_key_rule order_key_rule_for(pass how) {
     const int type = how.target_type;
     const uint64_t sign = satom_sign_bit(type);
     const uint64_t turn = how.fold == SATOM_OP_MIN ? satom_all_bits(type) : 0;
-    return (merit_rule){.sign = sign,
-                        .flip = satom_order_key(type, 0) ^ turn,
-                        .flip_if_negative = satom_order_key(type, sign) ^ sign ^ turn,
-                        .magnitude = sign - 1,
-                        .greatest_number = SATOM_IS_FLOAT(type) ? infinity_of(type) : sign};
+    return (order_key_rule){.sign = sign,
+                            .flip = satom_order_key(type, 0) ^ turn,
+                            .flip_if_negative = satom_order_key(type, sign) ^ sign ^ turn,
+                            .magnitude = sign - 1,
+                            .greatest_number = SATOM_IS_FLOAT(type) ? infinity_of(type) : sign};
 }
 
 static satom_status launch_runs(satom_stream *stream, gpu_pass p, uint64_t rows_per_run) {
-    const satom_scatter_request *r = &p.job.request;
+    const satom_scatter_request *r = &p.stage.request;
     p.index = (const char *)r->index + p.first_item * p.index_bytes;
     p.values = (const char *)r->values + p.first_item * r->width * p.value_bytes;
     p.value_count = (uint32_t)(LESSER(r->count - p.first_item, rows_per_run) * r->width);
     p.first_slot = p.first_cell * r->width;
-    p.target = p.first_slot ? (char *)p.job.target + p.first_slot * p.target_bytes : p.job.target;
+    p.target =
+        p.first_slot ? (char *)p.stage.target + p.first_slot * p.target_bytes : p.stage.target;
     p.cells = (uint32_t)LESSER(p.lowest_bad_index - p.first_cell, rows_per_run);
 
     const satom_device_info *gpu = &stream->device->info;
@@ -83,20 +84,20 @@ static satom_status launch_runs(satom_stream *stream, gpu_pass p, uint64_t rows_
     const uint64_t tiles = DIVIDE_UP(p.value_count, tile);
     const uint64_t values_per_block = DIVIDE_UP(tiles, (uint64_t)gpu->processors) * tile;
     const launch what = {.image = &satom_scatter_image,
-                         .kernel = kernel_for(p.job.pass),
+                         .kernel = kernel_for(p.stage.pass),
                          .shared_bytes =
                              divide_shared_memory(&p, gpu->shared_bytes, values_per_block)};
     return satom_launch(stream, what, tiles, &p);
 }
 
-satom_status satom_pass_gpu(satom_stream *stream, const scatter_job *job) {
-    const satom_scatter_request *r = &job->request;
-    gpu_pass p = {.job = *job,
+satom_status satom_pass_gpu(satom_stream *stream, const scatter_stage *stage) {
+    const satom_scatter_request *r = &stage->request;
+    gpu_pass p = {.stage = *stage,
                   .index_bytes = SATOM_BYTES(r->index_type),
-                  .value_bytes = SATOM_BYTES(job->pass.value_type),
-                  .target_bytes = SATOM_BYTES(job->pass.target_type),
+                  .value_bytes = SATOM_BYTES(stage->pass.value_type),
+                  .target_bytes = SATOM_BYTES(stage->pass.target_type),
                   .lowest_bad_index = r->cells,
-                  .merit = merit_rule_for(job->pass)};
+                  .order_keys = order_key_rule_for(stage->pass)};
     TRY(satom_fault_record_for(stream, &p.faults));
     if (r->index_type == SATOM_I32)
         p.lowest_bad_index = LESSER(r->cells, satom_sign_bit(SATOM_I32));
@@ -114,9 +115,9 @@ satom_status satom_pass_gpu(satom_stream *stream, const scatter_job *job) {
     return SATOM_OK;
 }
 
-satom_status satom_step_gpu(satom_stream *stream, const scatter_job *job) {
-    const satom_scatter_request *r = &job->request;
-    const uint64_t visits = (job->by_items ? r->count : r->cells) * r->width;
+satom_status satom_step_gpu(satom_stream *stream, const scatter_stage *stage) {
+    const satom_scatter_request *r = &stage->request;
+    const uint64_t visits = (stage->by_items ? r->count : r->cells) * r->width;
     return satom_launch(stream, (launch){.image = &satom_scatter_image, .kernel = "step"},
-                        DIVIDE_UP(visits, BLOCK_THREADS), job);
+                        DIVIDE_UP(visits, BLOCK_THREADS), stage);
 }

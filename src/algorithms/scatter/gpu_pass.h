@@ -2,18 +2,18 @@
 #ifndef SATOM_SCATTER_GPU_PASS_H
 #define SATOM_SCATTER_GPU_PASS_H
 
-#include "job.h"
+#include "stage.h"
 
-/* Min and max gather merits: order keys turned so that the greater is better, with 0 for a NaN. */
-typedef struct merit_rule {
+/* Min and max gather order keys, inverted for min so that the greatest wins, with 0 for a NaN. */
+typedef struct order_key_rule {
     uint64_t sign, flip, flip_if_negative;
     uint64_t magnitude, greatest_number;
-} merit_rule;
+} order_key_rule;
 
 /* One launch serves a run of items and a run of cells, each of at most MAX_SPAN elements. Slots,
  * items and values are numbered from the start of their run. */
 typedef struct gpu_pass {
-    scatter_job job;
+    scatter_stage stage;
     fault_record *faults;
 
     const void *index, *values;
@@ -28,11 +28,11 @@ typedef struct gpu_pass {
     uint64_t first_cell, first_slot;
     uint32_t cells;
     uint64_t lowest_bad_index; /* as the kernel reads it, without its sign */
-    merit_rule merit;
+    order_key_rule order_keys;
 
-    /* In shared memory, the first `window` slots have 2^window_shift accumulators each. Slots
-     * compete for `hot_entries`, which have 2^hot_shift. */
-    uint32_t window, window_shift;
+    /* In shared memory, the first `dense_slots` slots are the dense range, with 2^dense_shift
+     * accumulators each. Slots compete for `hot_entries`, which have 2^hot_shift. */
+    uint32_t dense_slots, dense_shift;
     uint32_t hot_entries, hot_shift;
 } gpu_pass;
 

@@ -56,7 +56,7 @@ __device__ __forceinline__ void gather_runs(uint32_t &slot, typename Fold::word 
         slot = no_slot;
 }
 
-/* A block's accumulators in shared memory: the window's, then the hot entries'. */
+/* A block's accumulators in shared memory: the dense range's, then the hot entries'. */
 template <class Fold>
 class block_table {
     using word = typename Fold::word;
@@ -64,7 +64,7 @@ class block_table {
   public:
     __device__ explicit block_table(const gpu_pass &p)
         : p(p), words(reinterpret_cast<word *>(shared_memory())),
-          hot_start(p.window << p.window_shift),
+          hot_start(p.dense_slots << p.dense_shift),
           hot(reinterpret_cast<uint32_t *>(words + size()), p.hot_entries) {
         across_block(size(), [&](uint32_t i) { words[i] = Fold::identity(); });
         __syncthreads();
@@ -73,17 +73,17 @@ class block_table {
     __device__ __forceinline__ void add(const batch<uint32_t> &slots, const batch<word> &terms) {
         /* Neighbouring lanes use different copies, and so do the same lanes of different warps. */
         const uint32_t me = threadIdx.x + threadIdx.x / warp_lanes;
-        word *const window = words + (me & ((1 << p.window_shift) - 1));
+        word *const dense = words + (me & ((1 << p.dense_shift) - 1));
         if (p.hot_entries == 0) {
             across_batch([&](uint32_t v) {
                 if (slots[v] != no_slot)
-                    Fold::into_shared(window + (slots[v] << p.window_shift), terms[v]);
+                    Fold::into_shared(dense + (slots[v] << p.dense_shift), terms[v]);
             });
             return;
         }
 
-        /* Where an accumulator needs no copies, the window serves a hot slot just as well. */
-        const uint32_t first_hot = p.hot_shift == 0 ? p.window : 0;
+        /* Where an accumulator needs no copies, the dense range serves a hot slot just as well. */
+        const uint32_t first_hot = p.hot_shift == 0 ? p.dense_slots : 0;
         word *const entries = words + hot_start + (me & ((1 << p.hot_shift) - 1));
         across_batch([&](uint32_t v) {
             const uint32_t slot = slots[v];
@@ -91,8 +91,8 @@ class block_table {
                 return;
             const uint32_t entry = slot >= first_hot ? hot.find(slot) : hot_keys::vacant;
             const bool is_hot = entry != hot_keys::vacant;
-            if (is_hot || slot < p.window)
-                Fold::into_shared(is_hot ? entries + (entry << p.hot_shift) : window + slot,
+            if (is_hot || slot < p.dense_slots)
+                Fold::into_shared(is_hot ? entries + (entry << p.hot_shift) : dense + slot,
                                   terms[v]);
             else
                 Fold::into_target(p, slot, terms[v]);
@@ -106,9 +106,9 @@ class block_table {
     }
 
     /* Follows empty_hot_entries, whose barrier ends the additions. */
-    __device__ void empty_window() {
-        across_block(p.window,
-                     [&](uint32_t slot) { empty(slot, slot << p.window_shift, p.window_shift); });
+    __device__ void empty_dense_range() {
+        across_block(p.dense_slots,
+                     [&](uint32_t slot) { empty(slot, slot << p.dense_shift, p.dense_shift); });
     }
 
   private:
@@ -138,10 +138,10 @@ template <class Fold, int Least, int Most>
 __device__ __forceinline__ void fold_values(const gpu_pass &p) {
     using value_bits = bits_of<SATOM_UNSIGNED_TYPE(Most)>;
     constexpr uint32_t most_runs_to_gather = 24;
-    /* A hot slot that finds no entry stalls on its one accumulator in the window, so there it gets
-     * its next chance sooner. Both are powers of two. */
-    const uint32_t tiles_per_round = p.window != 0 && p.hot_shift != 0 ? 16 : 64;
-    const uint32_t width = p.job.request.width;
+    /* A hot slot that finds no entry stalls on its one accumulator in the dense range, so there it
+     * gets its next chance sooner. Both are powers of two. */
+    const uint32_t tiles_per_round = p.dense_slots != 0 && p.hot_shift != 0 ? 16 : 64;
+    const uint32_t width = p.stage.request.width;
     const uint32_t tiles = DIVIDE_UP(p.value_count, tile_values);
     const uint32_t first_tile = uint64_t(tiles) * blockIdx.x / gridDim.x;
     const uint32_t end_tile = uint64_t(tiles) * (blockIdx.x + 1) / gridDim.x;
@@ -191,7 +191,7 @@ __device__ __forceinline__ void fold_values(const gpu_pass &p) {
                     first_value + v * BLOCK_THREADS < p.value_count)
                     note_bad_position(p.faults, position(v));
             });
-        if (Fold::takes_values(p.job.pass))
+        if (Fold::takes_values(p.stage.pass))
             across_batch([&](uint32_t v) { terms[v] = Fold::from_value(p, next_bits[v]); });
         else
             across_batch([&](uint32_t v) {
@@ -211,8 +211,8 @@ __device__ __forceinline__ void fold_values(const gpu_pass &p) {
         if (tile + 1 == end_tile || (round_ends && p.hot_entries != 0))
             table.empty_hot_entries();
     }
-    table.empty_window();
-    settle_fault(p.faults, [&](uint64_t item) { return bad_index(&p.job.request, item); });
+    table.empty_dense_range();
+    settle_fault(p.faults, [&](uint64_t item) { return bad_index(&p.stage.request, item); });
 }
 
 /* Sums of limbs, scales and positions come from values of any width. */
@@ -233,12 +233,12 @@ __device__ __forceinline__ void run_pass(const gpu_pass &p) {
 GPU_FOLDS(FOLD_KERNEL)
 
 /* Threads that reach one slot through the index write the same bits to it. */
-KERNEL step(const __grid_constant__ scatter_job job) {
-    const satom_scatter_request &r = job.request;
-    across_grid((job.by_items ? r.count : r.cells) * r.width, [&](uint64_t element) {
+KERNEL step(const __grid_constant__ scatter_stage stage) {
+    const satom_scatter_request &r = stage.request;
+    across_grid((stage.by_items ? r.count : r.cells) * r.width, [&](uint64_t element) {
         const uint64_t row = r.width == 1 ? element : element / r.width;
-        const uint64_t cell = job.by_items ? cell_of(r.index_type, r.index, row) : row;
+        const uint64_t cell = stage.by_items ? cell_of(r.index_type, r.index, row) : row;
         if (cell < r.cells)
-            run_step(&job, cell, element - row * r.width);
+            run_step(&stage, cell, element - row * r.width);
     });
 }

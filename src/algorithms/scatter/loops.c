@@ -26,11 +26,11 @@ bool satom_next_batch(const satom_scatter_request *r, interval *items, interval 
     return front.begin < front.end;
 }
 
-SATOM_INLINE void fold_value(pass how, const scatter_job *job, void *target, uint64_t item,
+SATOM_INLINE void fold_value(pass how, const scatter_stage *stage, void *target, uint64_t item,
                              uint64_t element, uint64_t slot) {
-    const uint64_t bits = read_element(how.value_type, job->request.values, element);
+    const uint64_t bits = read_element(how.value_type, stage->request.values, element);
     fold_into(how.fold, how.target_type, target, slot,
-              term_of(job, how.term, how.value_type, bits, item, slot));
+              term_of(stage, how.term, how.value_type, bits, item, slot));
 }
 
 typedef struct portion {
@@ -44,9 +44,9 @@ static inline void prefetch_cell(const void *target, uint64_t cell, uint64_t row
 }
 
 /* For single values, when every cell is the thread's own. */
-SATOM_INLINE uint64_t fold_directly(pass how, int index_type, const scatter_job *job,
+SATOM_INLINE uint64_t fold_directly(pass how, int index_type, const scatter_stage *stage,
                                     portion mine) {
-    const char *index = job->request.index, *values = job->request.values;
+    const char *index = stage->request.index, *values = stage->request.values;
     uint64_t skipped = 0;
     for (uint64_t item = mine.items.begin; item < mine.items.end; ++item) {
         const uint64_t ahead = LESSER(item + LOOKAHEAD, mine.items.end - 1);
@@ -54,16 +54,16 @@ SATOM_INLINE uint64_t fold_directly(pass how, int index_type, const scatter_job 
         prefetch_ahead(index + item * bytes_of(index_type));
         prefetch_ahead(values + item * bytes_of(how.value_type));
         const uint64_t cell = cell_of(index_type, index, item);
-        if (__builtin_expect(cell < job->request.cells, 1))
-            fold_value(how, job, mine.target, item, item, cell);
+        if (__builtin_expect(cell < stage->request.cells, 1))
+            fold_value(how, stage, mine.target, item, item, cell);
         else
             ++skipped;
     }
     return mine.items.end - mine.items.begin - skipped;
 }
 
-SATOM_INLINE uint64_t fold_batches(pass how, const scatter_job *job, const satom_scatter_request *r,
-                                   portion mine) {
+SATOM_INLINE uint64_t fold_batches(pass how, const scatter_stage *stage,
+                                   const satom_scatter_request *r, portion mine) {
     const uint64_t width = r->width, row_bytes = width * bytes_of(how.target_type);
     uint64_t taken = 0;
     for (batch b; satom_next_batch(r, &mine.items, mine.owned, &b); taken += b.count) {
@@ -72,22 +72,22 @@ SATOM_INLINE uint64_t fold_batches(pass how, const scatter_job *job, const satom
                 prefetch_cell(mine.target, b.cells[fetched], row_bytes);
             const uint64_t item = b.items[i], cell = b.cells[i];
             for (uint64_t j = 0; j < width; ++j)
-                fold_value(how, job, mine.target, item, item * width + j, cell * width + j);
+                fold_value(how, stage, mine.target, item, item * width + j, cell * width + j);
         }
     }
     return taken;
 }
 
-SATOM_INLINE uint64_t fold_portion_as(pass how, const scatter_job *shared, portion mine) {
+SATOM_INLINE uint64_t fold_portion_as(pass how, const scatter_stage *shared, portion mine) {
     /* The compiler can see that no store to the target changes a local copy. */
-    const scatter_job job = *shared;
+    const scatter_stage stage = *shared;
     const satom_scatter_request *r = &shared->request;
     /* A u32 index reads the same as an i32 while the cells are few enough. */
     const bool fits_i32 = r->index_type != SATOM_U32 || r->cells <= INT32_MAX;
     if (r->width > 1 || mine.owned.end - mine.owned.begin < r->cells || !fits_i32)
-        return fold_batches(how, &job, r, mine);
-    return SATOM_BYTES(r->index_type) == 8 ? fold_directly(how, SATOM_U64, &job, mine)
-                                           : fold_directly(how, SATOM_I32, &job, mine);
+        return fold_batches(how, &stage, r, mine);
+    return SATOM_BYTES(r->index_type) == 8 ? fold_directly(how, SATOM_U64, &stage, mine)
+                                           : fold_directly(how, SATOM_I32, &stage, mine);
 }
 
 /* clang-format off */
@@ -104,20 +104,21 @@ SATOM_INLINE uint64_t fold_portion_as(pass how, const scatter_job *shared, porti
 /* clang-format on */
 
 #define PASS(term, fold, from, to)                                                                 \
-    static uint64_t term##_##fold##_##from(const scatter_job *job, portion mine) {                 \
+    static uint64_t term##_##fold##_##from(const scatter_stage *stage, portion mine) {             \
         const pass how = {TERM_##term, SATOM_OP_##fold, SATOM_##from, SATOM_##to};                 \
-        return fold_portion_as(how, job, mine);                                                    \
+        return fold_portion_as(how, stage, mine);                                                  \
     }
 PASSES
 #undef PASS
 
-uint64_t satom_fold_items(const scatter_job *job, interval items, interval owned, void *target) {
+uint64_t satom_fold_items(const scatter_stage *stage, interval items, interval owned,
+                          void *target) {
     const portion mine = {items, owned, target};
-    const pass how = job->pass;
+    const pass how = stage->pass;
 #define PASS(term_name, fold_name, from, to)                                                       \
     if (how.term == TERM_##term_name && how.fold == SATOM_OP_##fold_name &&                        \
         how.value_type == SATOM_##from)                                                            \
-        return term_name##_##fold_name##_##from(job, mine);
+        return term_name##_##fold_name##_##from(stage, mine);
     PASSES
 #undef PASS
     return 0;

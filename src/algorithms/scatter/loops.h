@@ -2,8 +2,8 @@
 #ifndef SATOM_SCATTER_LOOPS_H
 #define SATOM_SCATTER_LOOPS_H
 
-#include "job.h"
 #include "runtime/cpu/threads.h"
+#include "stage.h"
 
 enum {
     BATCH = 512,
@@ -23,7 +23,7 @@ bool satom_next_batch(const satom_scatter_request *r, interval *items, interval 
                       batch *chosen);
 
 /* Folds those of the items whose cells are owned into `target`, and gives how many they were. */
-uint64_t satom_fold_items(const scatter_job *job, interval items, interval owned, void *target);
+uint64_t satom_fold_items(const scatter_stage *stage, interval items, interval owned, void *target);
 
 SATOM_INLINE void fold_into(int fold, int type, void *target, uint64_t slot, uint64_t term) {
     const uint64_t held = read_element(type, target, slot);

@@ -43,7 +43,7 @@ int satom_team_size(const satom_stream *stream, uint64_t elements) {
 
 typedef struct thread_team {
     team_work *work;
-    void *job;
+    void *context;
     int size;
     int must_stop; /* atomic, and orders nothing */
     const fenv_t *callers_mode;
@@ -67,14 +67,14 @@ bool satom_next_slice(worker me, uint64_t end, uint64_t item_elements, interval 
 }
 
 static void work_as_caller(thread_team *team, int number) {
-    team->work(team->job, (worker){number, team->size, team, true});
+    team->work(team->context, (worker){number, team->size, team, true});
 }
 
 /* A share must round alike on whichever thread runs it. */
 static void work_as_helper(void *shared, int number) {
     thread_team *team = shared;
     fesetenv(team->callers_mode);
-    team->work(team->job, (worker){number, team->size, team, false});
+    team->work(team->context, (worker){number, team->size, team, false});
 }
 
 static satom_status work_with_helpers(thread_team *team) {
@@ -105,8 +105,10 @@ static satom_status work_with_helpers(thread_team *team) {
     return SATOM_OK;
 }
 
-satom_status satom_run_team(const satom_stream *stream, int team_size, team_work *work, void *job) {
-    thread_team team = {.work = work, .job = job, .size = team_size, .timer = {.stream = stream}};
+satom_status satom_run_team(const satom_stream *stream, int team_size, team_work *work,
+                            void *context) {
+    thread_team team = {
+        .work = work, .context = context, .size = team_size, .timer = {.stream = stream}};
     if (team_size == 1)
         work_as_caller(&team, 0);
     else

@@ -1,10 +1,10 @@
 /* The parallel loop of the CPU's calls:
  *
- *     static void work(void *job, worker me) {
+ *     static void work(void *context, worker me) {
  *         FOR_EACH_SLICE(slice, me, share_of(count, me), 1)
- *             handle(job, slice);
+ *             handle(context, slice);
  *     }
- *     TRY(satom_run_team(stream, satom_team_size(stream, count), work, job));
+ *     TRY(satom_run_team(stream, satom_team_size(stream, count), work, context));
  */
 #ifndef SATOM_RUNTIME_CPU_THREADS_H
 #define SATOM_RUNTIME_CPU_THREADS_H
@@ -31,12 +31,13 @@ int satom_default_threads(void);
 /* How many threads are worth starting for this many elements: at least 1. */
 int satom_team_size(const satom_stream *stream, uint64_t elements);
 
-typedef void team_work(void *job, worker me);
+typedef void team_work(void *context, worker me);
 
 /* Calls the function once for each worker, and returns when all have. The calling thread runs those
  * that no other has begun, so results depend on the team's size alone, and no worker may wait for
  * another to begin. It fails only with SATOM_INTERRUPTED, when some slices may be left undone. */
-satom_status satom_run_team(const satom_stream *stream, int team_size, team_work *work, void *job);
+satom_status satom_run_team(const satom_stream *stream, int team_size, team_work *work,
+                            void *context);
 
 /* Goes through `items` in order, in slices of about equal work, and ends early if the team is
  * interrupted. An item is as much work as `item_elements` single elements. */

@@ -22,7 +22,7 @@ static inline uint64_t all_bits(satom_type type) {
     return type == SATOM_NO_VALUE ? 0 : UINT64_MAX >> (64 - 8 * SATOM_BYTES(type));
 }
 
-/* Distinct, as far as the type has keys. The first three look like markers. */
+/* Distinct, as far as the type has keys. The first three look like sentinels. */
 static inline uint64_t nth_key(satom_type type, uint64_t n) {
     return ~n & all_bits(type);
 }

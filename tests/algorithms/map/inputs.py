@@ -13,7 +13,7 @@ def highest(word):
 
 
 def edge_bits(word):
-    """The three markers, the keys under which the annex holds them, and their neighbours."""
+    """The three sentinels, the keys that stand for them in their bucket, and their neighbours."""
     top = highest(word)
     return np.array([top, top - 1, top - 2, top - 3, 0, 1, 2, 3], bits_type(word))
 

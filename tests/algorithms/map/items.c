@@ -11,18 +11,18 @@ typedef struct trial {
     int arrangement;
     int keys;
     satom_map *map;
-    row (*crowds)[CROWD]; /* one for each key */
+    row (*groups)[PEERS]; /* one for each key */
     row *device_rows;
     uint64_t *values; /* what each key should have */
 } trial;
 
-static void run_as(const trial *t, types of, int crowds) {
-    const uint64_t bytes = crowds * sizeof *t->crowds;
+static void run_as(const trial *t, types of, int groups) {
+    const uint64_t bytes = groups * sizeof *t->groups;
     satom_map_view view;
     OK(satom_map_get_view(t->map, &view));
-    OK(satom_copy(t->stream, t->device_rows, t->crowds, bytes));
-    run_rows(t->stream, view, of, t->device_rows, crowds * CROWD, t->arrangement);
-    OK(satom_copy(t->stream, t->crowds, t->device_rows, bytes));
+    OK(satom_copy(t->stream, t->device_rows, t->groups, bytes));
+    run_rows(t->stream, view, of, t->device_rows, groups * PEERS, t->arrangement);
+    OK(satom_copy(t->stream, t->groups, t->device_rows, bytes));
     OK(satom_stream_wait(t->stream));
 }
 
@@ -30,13 +30,13 @@ static void run(const trial *t) {
     run_as(t, t->of, t->keys);
 }
 
-/* Each member of a crowd has a value of its own. As floats they are subnormal, so that they add
- * and compare as integers do. */
+/* Each member of a peer group has a value of its own. As floats they are subnormal, so that they
+ * add and compare as integers do. */
 static void plan(const trial *t, call first, call second, call third, call fourth, int op) {
-    const call calls[CROWD] = {first, second, third, fourth};
+    const call calls[PEERS] = {first, second, third, fourth};
     for (int n = 0; n < t->keys; ++n)
-        for (int i = 0; i < CROWD; ++i)
-            t->crowds[n][i] = (row){.key = nth_key(t->of.key, n),
+        for (int i = 0; i < PEERS; ++i)
+            t->groups[n][i] = (row){.key = nth_key(t->of.key, n),
                                     .value = t->of.value ? 1 + (n * 7 + i * 5) % 23 : 0,
                                     .call = calls[i],
                                     .op = op};
@@ -62,8 +62,8 @@ static void check_entries(const trial *t) {
     plan(t, FIND, CONTAINS, FIND, FIND, 0);
     run(t);
     for (int n = 0; n < t->keys; ++n)
-        CHECK(count_of(t->crowds[n], CROWD, SATOM_MAP_EXISTS) == CROWD &&
-              t->crowds[n][0].value == t->values[n]);
+        CHECK(count_of(t->groups[n], PEERS, SATOM_MAP_EXISTS) == PEERS &&
+              t->groups[n][0].value == t->values[n]);
     CHECK(size_of_map(t->stream, t->map) == (uint64_t)t->keys);
 }
 
@@ -71,16 +71,16 @@ static void check_entries(const trial *t) {
 static void inserts_beside_finds(const trial *t, int step) {
     plan(t, INSERT_OR_FIND, INSERT, INSERT_OR_FIND, FIND, 0);
     for (int n = 0; n < t->keys; ++n)
-        t->crowds[n][3].manner = AWAITING;
+        t->groups[n][3].manner = AWAITING;
     run(t);
     for (int n = 0; n < t->keys; ++n) {
-        const row *crowd = t->crowds[n];
-        CHECK(n % step ? count_of(crowd, CROWD, SATOM_MAP_EXISTS) == CROWD : one_inserts(crowd, 3));
+        const row *peers = t->groups[n];
+        CHECK(n % step ? count_of(peers, PEERS, SATOM_MAP_EXISTS) == PEERS : one_inserts(peers, 3));
         for (int i = 0; i < 3; ++i)
-            if (crowd[i].outcome == SATOM_MAP_INSERTED)
-                t->values[n] = crowd[i].value;
-        CHECK(crowd[0].value == t->values[n] && crowd[2].value == t->values[n]);
-        CHECK(crowd[3].outcome == SATOM_MAP_ABSENT || crowd[3].value == t->values[n]);
+            if (peers[i].outcome == SATOM_MAP_INSERTED)
+                t->values[n] = peers[i].value;
+        CHECK(peers[0].value == t->values[n] && peers[2].value == t->values[n]);
+        CHECK(peers[3].outcome == SATOM_MAP_ABSENT || peers[3].value == t->values[n]);
     }
     check_entries(t);
 }
@@ -88,14 +88,14 @@ static void inserts_beside_finds(const trial *t, int step) {
 static void erases_beside_finds(const trial *t) {
     plan(t, ERASE, FIND, ERASE, ERASE, 0);
     for (int n = 1; n < t->keys; n += 2)
-        for (int i = 0; i < CROWD; ++i)
-            t->crowds[n][i].call = FIND;
+        for (int i = 0; i < PEERS; ++i)
+            t->groups[n][i].call = FIND;
     run(t);
     for (int n = 0; n < t->keys; ++n) {
-        const row *crowd = t->crowds[n];
-        const bool was_found = crowd[1].outcome == SATOM_MAP_EXISTS;
-        CHECK(count_of(crowd, CROWD, SATOM_MAP_EXISTS) == (n % 2 ? CROWD : 1 + was_found));
-        CHECK(!was_found || crowd[1].value == t->values[n]);
+        const row *peers = t->groups[n];
+        const bool was_found = peers[1].outcome == SATOM_MAP_EXISTS;
+        CHECK(count_of(peers, PEERS, SATOM_MAP_EXISTS) == (n % 2 ? PEERS : 1 + was_found));
+        CHECK(!was_found || peers[1].value == t->values[n]);
     }
     CHECK(size_of_map(t->stream, t->map) == (uint64_t)t->keys / 2);
 }
@@ -106,10 +106,10 @@ static void folds(const trial *t, int op, bool into_empty) {
     plan_all(t, APPLY, op);
     run(t);
     for (int n = 0; n < t->keys; ++n) {
-        CHECK(!into_empty || one_inserts(t->crowds[n], CROWD));
+        CHECK(!into_empty || one_inserts(t->groups[n], PEERS));
         uint64_t *value = &t->values[n];
-        for (int i = 0; i < CROWD; ++i) {
-            const uint64_t term = t->crowds[n][i].value;
+        for (int i = 0; i < PEERS; ++i) {
+            const uint64_t term = t->groups[n][i].value;
             *value = into_empty && i == 0                      ? term
                      : op == SATOM_OP_ADD                      ? *value + term
                      : (op == SATOM_OP_MIN) == (term < *value) ? term
@@ -123,47 +123,47 @@ static void assigns_beside_finds(const trial *t) {
     plan(t, ASSIGN, FIND, ASSIGN, FIND, 0);
     run(t);
     for (int n = 0; n < t->keys; ++n) {
-        row *crowd = t->crowds[n];
-        CHECK(count_of(crowd, CROWD, SATOM_MAP_EXISTS) == CROWD);
-        CHECK(crowd[1].value == t->values[n] || crowd[1].value == crowd[0].value ||
-              crowd[1].value == crowd[2].value);
-        crowd[0].call = crowd[2].call = CONTAINS;
+        row *peers = t->groups[n];
+        CHECK(count_of(peers, PEERS, SATOM_MAP_EXISTS) == PEERS);
+        CHECK(peers[1].value == t->values[n] || peers[1].value == peers[0].value ||
+              peers[1].value == peers[2].value);
+        peers[0].call = peers[2].call = CONTAINS;
     }
     run(t);
     for (int n = 0; n < t->keys; ++n) {
-        const row *crowd = t->crowds[n];
-        CHECK(crowd[1].value == crowd[0].value || crowd[1].value == crowd[2].value);
+        const row *peers = t->groups[n];
+        CHECK(peers[1].value == peers[0].value || peers[1].value == peers[2].value);
     }
 }
 
 static void one_key_from_all(const trial *t, uint64_t key) {
     OK(satom_map_clear(t->stream, t->map));
-    row *rows = t->crowds[0];
-    const int count = t->keys * CROWD - 1;
+    row *rows = t->groups[0];
+    const int count = t->keys * PEERS - 1;
     for (int n = 0; n < t->keys; ++n)
-        for (int i = 0; i < CROWD; ++i)
-            t->crowds[n][i] = (row){.key = key, .value = 1, .call = APPLY, .op = SATOM_OP_ADD};
-    t->crowds[t->keys - 1][CROWD - 1].call = CONTAINS;
+        for (int i = 0; i < PEERS; ++i)
+            t->groups[n][i] = (row){.key = key, .value = 1, .call = APPLY, .op = SATOM_OP_ADD};
+    t->groups[t->keys - 1][PEERS - 1].call = CONTAINS;
     run(t);
     CHECK(one_inserts(rows, count) && size_of_map(t->stream, t->map) == 1);
-    for (int i = 0; i < CROWD; ++i)
+    for (int i = 0; i < PEERS; ++i)
         rows[i].call = FIND;
     run_as(t, t->of, 1);
     CHECK(!t->of.value || rows[0].value == (count & all_bits(t->of.value)));
 }
 
-/* One thread erases and inserts by turns. Keys that look like markers share a bucket, so the slot
+/* One thread erases and inserts by turns. Keys that look like sentinels share a bucket, so the slot
  * passes from one to the other under the finders' eyes. */
 static void finds_beside_churn(const trial *t) {
     OK(satom_map_clear(t->stream, t->map));
     const row watcher = {.key = all_bits(t->of.key), .value = 6, .call = FIND, .manner = WATCHING};
-    for (int i = 0; i < CROWD; ++i)
-        t->crowds[0][i] = watcher;
-    t->crowds[0][0].manner = CHURNING;
+    for (int i = 0; i < PEERS; ++i)
+        t->groups[0][i] = watcher;
+    t->groups[0][0].manner = CHURNING;
     run_as(t, t->of, 1);
 #ifndef SATOM_THREAD_SANITIZER /* Its 16-byte accesses are atomic only among themselves. */
-    for (int i = 1; i < CROWD; ++i)
-        CHECK(t->crowds[0][i].value == watcher.value);
+    for (int i = 1; i < PEERS; ++i)
+        CHECK(t->groups[0][i].value == watcher.value);
 #endif
     CHECK(size_of_map(t->stream, t->map) == 1);
 }
@@ -172,17 +172,17 @@ static void mismatches(const trial *t) {
     const types other_key = {t->of.key == SATOM_U16 ? SATOM_U8 : SATOM_U16, SATOM_NO_VALUE};
     plan(t, INSERT, CONTAINS, ERASE, FIND, 0);
     run_as(t, other_key, 1);
-    CHECK(count_of(t->crowds[0], CROWD, SATOM_MAP_MISMATCH) == CROWD);
+    CHECK(count_of(t->groups[0], PEERS, SATOM_MAP_MISMATCH) == PEERS);
     if (t->of.value) {
         plan_all(t, APPLY, SATOM_OP_MUL);
         run_as(t, t->of, 1);
-        CHECK(count_of(t->crowds[0], CROWD, SATOM_MAP_MISMATCH) == CROWD);
+        CHECK(count_of(t->groups[0], PEERS, SATOM_MAP_MISMATCH) == PEERS);
     }
     if (t->of.value == SATOM_U32 || t->of.value == SATOM_U64) {
         plan_all(t, APPLY, SATOM_OP_ADD);
         const types as_floats = {SATOM_I32, SATOM_F32}, narrower = {SATOM_U64, SATOM_U8};
         run_as(t, t->of.value == SATOM_U32 ? as_floats : narrower, 1);
-        CHECK(count_of(t->crowds[0], CROWD, SATOM_MAP_MISMATCH) == CROWD);
+        CHECK(count_of(t->groups[0], PEERS, SATOM_MAP_MISMATCH) == PEERS);
     }
 }
 
@@ -225,15 +225,15 @@ static void overfill_and_grow(const trial *t) {
     plan_all(t, INSERT_OR_FIND, 0);
     run(t);
     const uint64_t half = t->keys / 2;
-    const uint64_t marker_keys = SATOM_BYTES(t->of.key) >= SATOM_BYTES(t->of.value) ? 3 : 0;
+    const uint64_t sentinel_keys = SATOM_BYTES(t->of.key) >= SATOM_BYTES(t->of.value) ? 3 : 0;
     uint64_t entries = 0, in_second_half = 0;
     for (int n = 0; n < t->keys; ++n) {
-        const bool exists = one_inserts(t->crowds[n], CROWD);
-        CHECK(exists || count_of(t->crowds[n], CROWD, SATOM_MAP_FULL) == CROWD);
+        const bool exists = one_inserts(t->groups[n], PEERS);
+        CHECK(exists || count_of(t->groups[n], PEERS, SATOM_MAP_FULL) == PEERS);
         entries += exists;
         in_second_half += exists && (uint64_t)n >= half;
     }
-    const uint64_t room = info.slots + marker_keys;
+    const uint64_t room = info.slots + sentinel_keys;
     CHECK(entries == (room < (uint64_t)t->keys ? room : (uint64_t)t->keys));
     in_bulk(t, false);
     CHECK(size_of_map(t->stream, t->map) == half + in_second_half);
@@ -245,7 +245,7 @@ static void overfill_and_grow(const trial *t) {
     plan_all(t, CONTAINS, 0);
     run(t);
     for (int n = 0; n < t->keys; ++n)
-        CHECK(t->crowds[n][0].outcome ==
+        CHECK(t->groups[n][0].outcome ==
               ((uint64_t)n < half ? SATOM_MAP_ABSENT : SATOM_MAP_EXISTS));
     CHECK(size_of_map(t->stream, t->map) == t->keys - half);
 }
@@ -284,12 +284,12 @@ int main(int argc, char **argv) {
     CHECK(argc == 2);
     const uint64_t keys = strtoull(argv[1], NULL, 10);
     satom_device *device;
-    trial t = {.crowds = calloc(keys, sizeof *t.crowds), .values = calloc(keys, sizeof *t.values)};
-    CHECK(t.crowds && t.values);
+    trial t = {.groups = calloc(keys, sizeof *t.groups), .values = calloc(keys, sizeof *t.values)};
+    CHECK(t.groups && t.values);
     OK(satom_device_open(device_name(), &device));
     OK(satom_stream_create(device, &t.stream));
     OK(satom_stream_set_threads(t.stream, 1));
-    OK(satom_buffer_alloc(device, keys * sizeof *t.crowds, (void **)&t.device_rows));
+    OK(satom_buffer_alloc(device, keys * sizeof *t.groups, (void **)&t.device_rows));
     for (size_t i = 0; i < LENGTH(all_types); ++i)
         for (t.arrangement = 0; t.arrangement < arrangements(); ++t.arrangement) {
             t.of = all_types[i];
@@ -299,7 +299,7 @@ int main(int argc, char **argv) {
         }
     OK(satom_buffer_free(device, t.device_rows));
     satom_stream_destroy(t.stream);
-    free(t.crowds);
+    free(t.groups);
     free(t.values);
     puts("all results match");
     return 0;

@@ -44,7 +44,8 @@ typedef struct row {
 } row;
 
 /* Rows that start at a multiple of this are for as many threads, which are meant to meet. */
-enum { CROWD = 4 };
+/* The rows of one peer group, which all call with the same key. */
+enum { PEERS = 4 };
 
 #ifdef __cplusplus
 extern "C" {
@@ -52,7 +53,7 @@ extern "C" {
 
 const char *device_name(void);
 
-/* The ways in which `run_rows` can deal rows to threads. */
+/* The ways in which `run_rows` can give rows to threads. */
 int arrangements(void);
 
 /* The rows are in the device's memory, and their variables have the given types. */

@@ -27,6 +27,6 @@ void run_rows(satom_stream *stream, satom_map_view view, types of, row *rows, in
               int arrangement) {
     constexpr int threads = 128;
     const auto native = static_cast<cudaStream_t>(satom_stream_native(stream));
-    run_each<<<count / threads + CROWD, threads, 0, native>>>(view, of, rows, count, arrangement);
+    run_each<<<count / threads + PEERS, threads, 0, native>>>(view, of, rows, count, arrangement);
     CHECK(cudaGetLastError() == cudaSuccess);
 }

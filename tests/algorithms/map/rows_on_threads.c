@@ -27,7 +27,7 @@ typedef struct share {
 static void *run_share(void *argument) {
     const share *mine = argument;
     pthread_barrier_wait(mine->start);
-    for (int i = mine->first; i < mine->count; i += CROWD)
+    for (int i = mine->first; i < mine->count; i += PEERS)
         run_row(mine->view, mine->of, &mine->rows[i]);
     return NULL;
 }
@@ -35,15 +35,15 @@ static void *run_share(void *argument) {
 void run_rows(satom_stream *stream, satom_map_view view, types of, row *rows, int count,
               int arrangement) {
     (void)stream, (void)arrangement;
-    pthread_t threads[CROWD];
-    share shares[CROWD];
+    pthread_t threads[PEERS];
+    share shares[PEERS];
     pthread_barrier_t start;
-    CHECK(pthread_barrier_init(&start, NULL, CROWD) == 0);
-    for (int i = 0; i < CROWD; ++i) {
+    CHECK(pthread_barrier_init(&start, NULL, PEERS) == 0);
+    for (int i = 0; i < PEERS; ++i) {
         shares[i] = (share){view, of, rows, i, count, &start};
         CHECK(pthread_create(&threads[i], NULL, run_share, &shares[i]) == 0);
     }
-    for (int i = 0; i < CROWD; ++i)
+    for (int i = 0; i < PEERS; ++i)
         CHECK(pthread_join(threads[i], NULL) == 0);
     pthread_barrier_destroy(&start);
 }

@@ -128,7 +128,7 @@ def test_a_hundred_turnovers(new_map, rng, word, load, parts, flags):
 
 
 @pytest.mark.parametrize(("key_word", "value_word"), ALL_WIDTHS)
-def test_tidying_needs_no_scratch_and_keeps_a_view_good(device, new_map, rng, key_word, value_word):
+def test_a_rehash_needs_no_scratch_and_keeps_a_view_good(device, new_map, rng, key_word, value_word):
     device.call("stream_set_scratch_limit", 0)
     entries = 100 if size_of(key_word) == 1 else 3000
     table = new_map(key_word, value_word, capacity=entries, max_load=0.9)
@@ -146,14 +146,14 @@ def test_tidying_needs_no_scratch_and_keeps_a_view_good(device, new_map, rng, ke
 
 
 @pytest.mark.parametrize("word", ["u32", "u64"])
-def test_many_threads_tidy_a_large_table(new_map, rng, word):
+def test_many_threads_rehash_a_large_table(new_map, rng, word):
     table = new_map(word, word, capacity=300_000, max_load=0.9)
     batches = distinct_keys(rng, word, 600_000).reshape(6, -1)
     table.insert(batches[:3].ravel())
     for old, new in zip(batches, batches[3:], strict=False):
-        crowded = table.buckets_for_a_miss()
+        before = table.buckets_for_a_miss()
         table.erase(old)
-        assert table.buckets_for_a_miss() < crowded
+        assert table.buckets_for_a_miss() < before
         table.insert(new)
     table.look_up(batches.ravel())
     table.check()

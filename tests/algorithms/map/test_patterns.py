@@ -36,7 +36,7 @@ def test_pattern(new_map, rng, pattern, seed):
 
 @pytest.mark.parametrize("seed", [6, 7])
 def test_entries_of_one_map_into_another_in_their_order(new_map, rng, seed):
-    """With one hash for every size, the first entries would all crowd into the first slice."""
+    """With one hash for every size, the first entries would all cluster in the first slice."""
     source = new_map("u64", "u32", seed=6)
     source.insert(rng.integers(2**64, size=4 * COUNT, dtype=np.uint64))
     keys, values = source.entries()

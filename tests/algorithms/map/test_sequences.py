@@ -49,7 +49,7 @@ def test_sequence(new_map, key_word, value_word, seed):
 
 
 @pytest.mark.parametrize(("key_word", "value_word"), ALL_WIDTHS)
-def test_keys_and_values_that_look_like_markers(new_map, key_word, value_word):
+def test_keys_and_values_that_look_like_sentinels(new_map, key_word, value_word):
     table, keys = new_map(key_word, value_word), edge_bits(key_word)
     values = edge_bits(value_word or "u8")
     table.look_up(keys)

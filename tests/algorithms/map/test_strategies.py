@@ -102,7 +102,7 @@ def test_high_load(new_map, rng, widths, slices, load):
     slots, count = table.info.slots, table.info.capacity
     pool = distinct_keys(rng, widths[0], count + count // 20)
     write(rng, table, "insert", pool[:count])
-    # Too few to have the table tidied, so the next batch meets their markers.
+    # Too few to have the table rehashed, so the next batch meets their tombstones.
     table.erase(pool[: count // 20])
     write(rng, table, "insert", pool[count // 20 :])
     table.look_up(pool)

@@ -1,4 +1,4 @@
-"""The sizes at which the CPU changes its ways: a window of rows, a team, and its caches."""
+"""The sizes at which the CPU changes its ways: a group of rows, a team, and its caches."""
 
 import numpy as np
 import pytest
@@ -9,7 +9,7 @@ pytestmark = pytest.mark.parametrize("device", ["cpu"], indirect=True)
 ROWS_PER_THREAD = 2**15
 
 
-def test_every_length_up_to_three_windows(new_map, rng):
+def test_every_length_up_to_three_groups(new_map, rng):
     """At this load, many searches go past their first bucket."""
     table = new_map("u32", "u32", capacity=900, max_load=0.95)
     pool = distinct_keys(rng, "u32", table.info.capacity + 100)

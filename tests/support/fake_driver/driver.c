@@ -1,6 +1,6 @@
 /* Devices, contexts and modules. Each launch is printed. */
 #include "driver.h"
-#include "algorithms/hll/job.h"
+#include "algorithms/hll/batch.h"
 
 #include <pthread.h>
 #include <threads.h>
@@ -180,7 +180,7 @@ DRIVER cuLaunchKernel(const function *kernel, unsigned blocks, unsigned grid_y, 
         sleep_unlocked(setting("FAKE_LAUNCH_NS", 0));
     printf("launch %s %u %u\n", kernel->name, blocks, shared_bytes);
     if (setting("FAKE_BAD_OFFSETS", 0) && strcmp(kernel->name, "add_any") == 0)
-        ((const hll_job *)parameters[0])->faults->first.kind = FAULT_OFFSETS;
+        ((const hll_batch *)parameters[0])->faults->first.kind = FAULT_OFFSETS;
     return submit(stream, (work){.module = kernel->module});
 }
 

@@ -22,7 +22,8 @@ typedef enum satom_map_outcome {
 /* What an insert does to an entry that exists. */
 #define SATOM_MAP_KEEP SATOM_OP_LOAD
 
-/* Follows the probe until it finds the key's slot. FULL says that its patience ended first. */
+/* Follows the probe until it finds the key's slot. FULL says that it reached the maximum probes
+ * first. */
 SATOM_MAP_INLINE satom_map_outcome satom_map_seek(satom_map_view view, satom_map_shape shape,
                                                   satom_map_probe *probe, satom_map_slot *slot) {
     do {
@@ -89,18 +90,18 @@ SATOM_MAP_INLINE satom_map_outcome satom_map_place(satom_map_view view, satom_ma
                 return SATOM_MAP_FULL;
             continue;
         }
-        const satom_u64 marker = satom_map_key_in(shape, vacant);
+        const satom_u64 sentinel = satom_map_key_in(shape, vacant);
         /* The slot that is being written may be for this key. */
-        if (satom_map_is_wide(shape) && marker == satom_map_busy(shape))
+        if (satom_map_is_wide(shape) && sentinel == satom_map_busy(shape))
             continue;
-        if (marker != satom_map_empty(shape)) {
+        if (sentinel != satom_map_empty(shape)) {
             /* The key may have passed here before the slot was erased. */
             satom_map_probe ahead = *probe;
             const satom_map_outcome there = satom_map_seek(view, shape, &ahead, slot);
             if (there == SATOM_MAP_EXISTS)
                 *probe = ahead;
             if (there == SATOM_MAP_EXISTS ||
-                (there == SATOM_MAP_FULL && view.patience < satom_map_full_patience(view)))
+                (there == SATOM_MAP_FULL && view.max_probes < satom_map_probe_limit(view)))
                 return there;
         }
         if (satom_map_claim(shape, satom_map_cell(view, shape, probe->bucket, vacant.cell), vacant,
@@ -153,16 +154,16 @@ SATOM_MAP_INLINE satom_map_outcome satom_map_put(satom_map_view view, satom_map_
     return outcome;
 }
 
-/* Gives the marker that it left in the key's slot, or 0 if the key is absent. */
+/* Gives the sentinel that it left in the key's slot, or 0 if the key is absent. */
 SATOM_MAP_INLINE satom_u64 satom_map_remove(satom_map_view view, satom_map_shape shape,
                                             satom_map_probe probe) {
     satom_map_slot slot;
     while (satom_map_seek(view, shape, &probe, &slot) == SATOM_MAP_EXISTS) {
-        const satom_u64 marker =
-            satom_map_overflows(view, &probe) ? satom_map_erased(shape) : satom_map_empty(shape);
+        const satom_u64 sentinel =
+            satom_map_overflows(view, &probe) ? satom_map_tombstone(shape) : satom_map_empty(shape);
         if (satom_map_replace(shape, satom_map_cell(view, shape, probe.bucket, slot.cell),
-                              &slot.word, slot.shift, satom_map_empty(shape), marker))
-            return marker;
+                              &slot.word, slot.shift, satom_map_empty(shape), sentinel))
+            return sentinel;
     }
     return 0;
 }

@@ -8,8 +8,8 @@
  * Each bucket has a byte of overflow bits, apart from the slots. A key that passes a full bucket
  * sets one of them, and a search that finds its own bit clear ends there.
  *
- * The three highest keys mark a slot's state. As entries, they live under the keys 0 to 2 in the
- * annex, one more bucket after the last slice. */
+ * The three highest keys are sentinels, which give a slot's state. Entries that have those keys are
+ * stored under the keys 0 to 2 in the sentinel bucket, one more after the last slice. */
 #ifndef SATOM_DETAIL_MAP_TABLE_H
 #define SATOM_DETAIL_MAP_TABLE_H
 
@@ -52,7 +52,7 @@ typedef struct satom_map_view {
     int value_type; /* 0 for a set */
     satom_u32 slices;
     satom_u32 slice_bits;
-    satom_u32 patience; /* the most buckets that a key tries */
+    satom_u32 max_probes; /* the most buckets that a key tries */
     satom_u64 salt;
     satom_u64 *buckets;
     satom_u32 *overflow;
@@ -96,22 +96,24 @@ SATOM_MAP_INLINE satom_u64 *satom_map_cell(satom_map_view view, satom_map_shape 
                : view.buckets + first + cell;
 }
 
-SATOM_MAP_INLINE satom_u32 satom_map_annex(satom_map_view view) {
+/* Its number, which is also how many other buckets there are. */
+SATOM_MAP_INLINE satom_u32 satom_map_sentinel_bucket(satom_map_view view) {
     return view.slices << view.slice_bits;
 }
 
 /* The most buckets that any key has tried. A small table is one slice, and a key tries it all. */
-SATOM_MAP_INLINE satom_u32 satom_map_full_patience(satom_map_view view) {
-    const satom_u32 buckets = satom_map_annex(view), most = SATOM_MAP_MAX_PROBES;
+SATOM_MAP_INLINE satom_u32 satom_map_probe_limit(satom_map_view view) {
+    const satom_u32 buckets = satom_map_sentinel_bucket(view), most = SATOM_MAP_MAX_PROBES;
     return buckets < most ? buckets : most;
 }
 
-/* The markers, from the highest. EMPTY also says that no key has passed the bucket. */
+/* The sentinels, from the highest. EMPTY also says that no key has passed the bucket. */
 SATOM_MAP_INLINE satom_u64 satom_map_empty(satom_map_shape shape) {
     return ~0ULL >> (64 - 8 * shape.field_bytes);
 }
 
-SATOM_MAP_INLINE satom_u64 satom_map_erased(satom_map_shape shape) {
+/* An erased entry's slot, in a bucket that other keys have passed. */
+SATOM_MAP_INLINE satom_u64 satom_map_tombstone(satom_map_shape shape) {
     return satom_map_empty(shape) - 1;
 }
 
@@ -120,7 +122,7 @@ SATOM_MAP_INLINE satom_u64 satom_map_busy(satom_map_shape shape) {
     return satom_map_empty(shape) - 2;
 }
 
-SATOM_MAP_INLINE int satom_map_is_marker(satom_map_shape shape, satom_u64 key) {
+SATOM_MAP_INLINE int satom_map_is_sentinel(satom_map_shape shape, satom_u64 key) {
     return key >= satom_map_busy(shape);
 }
 
@@ -148,16 +150,16 @@ SATOM_MAP_INLINE satom_map_probe satom_map_first_probe(satom_map_view view, sato
     satom_map_probe probe = {key, (satom_u32)(hash >> 32), (satom_u32)hash, 0, 1};
     probe.bucket =
         satom_map_bucket_in(view, satom_map_slice_for(view, probe.slice_hash), probe.bucket_hash);
-    if (satom_map_is_marker(shape, key)) {
+    if (satom_map_is_sentinel(shape, key)) {
         probe.key = key - satom_map_busy(shape);
-        probe.bucket = satom_map_annex(view);
+        probe.bucket = satom_map_sentinel_bucket(view);
     }
     return probe;
 }
 
-/* Moves on to the next bucket, unless the view's patience is at an end. */
+/* Moves on to the next bucket, unless the key has had the view's maximum probes. */
 SATOM_MAP_INLINE int satom_map_advance(satom_map_view view, satom_map_probe *probe) {
-    if (probe->tried >= view.patience)
+    if (probe->tried >= view.max_probes)
         return 0;
     satom_u32 slice = probe->bucket >> view.slice_bits;
     if (probe->tried++ % SATOM_MAP_PROBES_IN_SLICE == 0) {

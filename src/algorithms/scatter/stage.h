@@ -3,8 +3,8 @@
  * A pass turns each value into a term, and folds it into its slot of a target array. The fold
  * commutes, so a device may gather terms in any order and any place first. A step does one thing to
  * each slot. A slot is one element of a cell's row, and an item is one index with its row. */
-#ifndef SATOM_SCATTER_JOB_H
-#define SATOM_SCATTER_JOB_H
+#ifndef SATOM_SCATTER_STAGE_H
+#define SATOM_SCATTER_STAGE_H
 
 #include "fixed_sum.h"
 #include "runtime/fault.h"
@@ -40,7 +40,7 @@ typedef struct pass {
     int target_type; /* likewise */
 } pass;
 
-typedef struct scatter_job {
+typedef struct scatter_stage {
     satom_scatter_request request;
     pass pass;
     void *target;
@@ -55,7 +55,7 @@ typedef struct scatter_job {
     uint32_t *scales;
     int64_t *limbs[2];
     int limb_bits;
-} scatter_job;
+} scatter_stage;
 
 /* The value that changes nothing. */
 SATOM_INLINE uint64_t identity_of(int fold, int type) {
@@ -66,7 +66,7 @@ SATOM_INLINE uint64_t identity_of(int fold, int type) {
     return bits_of_order_key(type, fold == SATOM_OP_MIN ? satom_all_bits(type) : 0);
 }
 
-SATOM_INLINE uint64_t term_of(const scatter_job *job, int term, int type, uint64_t bits,
+SATOM_INLINE uint64_t term_of(const scatter_stage *stage, int term, int type, uint64_t bits,
                               uint64_t item, uint64_t slot) {
     switch (term) {
     case TERM_WIDENED:
@@ -75,14 +75,14 @@ SATOM_INLINE uint64_t term_of(const scatter_job *job, int term, int type, uint64
         return item;
     case TERM_MATCH: {
         /* The best is a NaN only if every value is. */
-        const uint64_t best = read_element(type, job->best, slot);
+        const uint64_t best = read_element(type, stage->best, slot);
         const int matches = bits == best || (SATOM_IS_FLOAT(type) && satom_is_nan(type, best));
         return matches ? item : (uint64_t)SATOM_NO_POSITION;
     }
     case TERM_SCALE:
         return scale_of(type, bits);
     case TERM_LIMB:
-        return limb_of(type, bits, job->scales[slot], job->limb_bits, job->limb);
+        return limb_of(type, bits, stage->scales[slot], stage->limb_bits, stage->limb);
     default:
         return bits;
     }
@@ -114,47 +114,48 @@ SATOM_INLINE void write_result(int type, void *out, uint64_t slot, uint64_t bits
         write_element(type, out, slot, bits);
 }
 
-SATOM_INLINE void run_step(const scatter_job *job, uint64_t cell, uint64_t column) {
-    const satom_scatter_request *r = &job->request;
+SATOM_INLINE void run_step(const scatter_stage *stage, uint64_t cell, uint64_t column) {
+    const satom_scatter_request *r = &stage->request;
     const int type = r->type;
     const uint64_t slot = cell * r->width + column;
-    switch (job->step) {
+    switch (stage->step) {
     case STEP_WIDEN:
-        write_element(SATOM_F32, job->sums, slot,
-                      term_of(job, TERM_WIDENED, type, read_element(type, r->out, slot), 0, 0));
+        write_element(SATOM_F32, stage->sums, slot,
+                      term_of(stage, TERM_WIDENED, type, read_element(type, r->out, slot), 0, 0));
         break;
     case STEP_NARROW: {
-        const float sum = float_value(SATOM_F32, read_element(SATOM_F32, job->sums, slot));
+        const float sum = float_value(SATOM_F32, read_element(SATOM_F32, stage->sums, slot));
         write_result(type, r->out, slot,
                      type == SATOM_F16 ? satom_round_to_f16(sum) : satom_round_to_bf16(sum));
         break;
     }
     case STEP_CLEAR_WRITER:
-        job->writers[cell] = SATOM_NO_POSITION;
+        stage->writers[cell] = SATOM_NO_POSITION;
         break;
     case STEP_COPY_FROM_WRITER:
-        copy_winner(r, job->writers[cell], slot, column);
+        copy_winner(r, stage->writers[cell], slot, column);
         break;
     case STEP_CLEAR_BEST: {
         const int fold = r->op == SATOM_SCATTER_ARGMIN ? SATOM_OP_MIN : SATOM_OP_MAX;
-        write_element(type, job->best, slot, identity_of(fold, type));
+        write_element(type, stage->best, slot, identity_of(fold, type));
         break;
     }
     case STEP_COPY_FROM_POSITION:
         copy_winner(r, r->positions[slot], slot, column);
         break;
     case STEP_START_SCALE:
-        job->scales[slot] = scale_of(type, read_element(type, r->out, slot));
+        stage->scales[slot] = scale_of(type, read_element(type, r->out, slot));
         break;
     case STEP_START_LIMBS:
         for (int limb = 0; limb < limbs_of(type); ++limb)
-            job->limbs[limb][slot] = (int64_t)limb_of(type, read_element(type, r->out, slot),
-                                                      job->scales[slot], job->limb_bits, limb);
+            stage->limbs[limb][slot] =
+                (int64_t)limb_of(type, read_element(type, r->out, slot), stage->scales[slot],
+                                 stage->limb_bits, limb);
         break;
     case STEP_ROUND:
         write_result(type, r->out, slot,
-                     round_sum(type, job->scales[slot], job->limb_bits, job->limbs[0][slot],
-                               limbs_of(type) > 1 ? job->limbs[1][slot] : 0));
+                     round_sum(type, stage->scales[slot], stage->limb_bits, stage->limbs[0][slot],
+                               limbs_of(type) > 1 ? stage->limbs[1][slot] : 0));
         break;
     }
 }

@@ -1,6 +1,6 @@
-/* The work that a map's calls hand to either device. */
-#ifndef SATOM_MAP_JOB_H
-#define SATOM_MAP_JOB_H
+/* The work that a map's calls give to either device. */
+#ifndef SATOM_MAP_WORK_H
+#define SATOM_MAP_WORK_H
 
 #include "primitives/elements.h"
 
@@ -14,9 +14,9 @@ enum { SLICE_BYTES = 64 * 1024 };
 /* In the device's memory. The work adds to these. */
 typedef struct map_counts {
     satom_u64 entries;
-    satom_u64 scars;   /* erasures that have left an ERASED marker since the table was tidied */
-    satom_u64 refused; /* rows that found no slot; not 0 if a batch stopped */
-    satom_u64 listed;  /* the entries that a read-out has written so far */
+    satom_u64 tombstones; /* left by erases since the last rehash */
+    satom_u64 refused;    /* rows that found no slot; not 0 if a batch stopped */
+    satom_u64 listed;     /* the entries that a read-out has written so far */
     satom_u32 touched;
 } map_counts;
 
@@ -33,7 +33,7 @@ typedef struct map_batch {
     const void *values;
     uint64_t count;
     uint8_t *outcomes; /* may be null */
-    bool is_blank;     /* the table is known to have no entry, marker or overflow bit */
+    bool is_blank;     /* the table is known to have no entry, tombstone or overflow bit */
 
     /* A thread that may stop does so at its first row that finds no slot, and notes its place in
      * its cursor. A batch that resumes goes on from the cursors, in a table that may have grown. */
@@ -52,13 +52,13 @@ typedef struct map_query {
 } map_query;
 
 typedef enum walk_purpose {
-    /* Adds the entries to `entries`, and the ERASED markers to `scars`. */
+    /* Adds the entries to `entries`, and the tombstones to `tombstones`. */
     WALK_COUNTS,
     /* Writes them to `keys` and `values`, either of which may be null, counting in `listed`. */
     WALK_LISTS,
     /* Inserts them into `target`, counting in its `entries` and `refused`. */
     WALK_MOVES,
-    /* The two steps of tidy.h. */
+    /* The two steps of rehash.h. */
     WALK_SETTLES,
     WALK_SWEEPS
 } walk_purpose;
@@ -72,7 +72,7 @@ typedef struct map_walk {
     map_table target;
 } map_walk;
 
-SATOM_INLINE bool tidies(const map_walk *walk) {
+SATOM_INLINE bool rehashes(const map_walk *walk) {
     return walk->purpose == WALK_SETTLES || walk->purpose == WALK_SWEEPS;
 }
 
@@ -80,9 +80,9 @@ SATOM_INLINE uint32_t bucket_bytes(satom_map_shape shape) {
     return (uint32_t)(SATOM_MAP_BUCKET_CELLS * satom_map_cell_words(shape)) * sizeof(satom_u64);
 }
 
-/* With the annex. */
+/* With the sentinel bucket. */
 SATOM_INLINE uint64_t cells_in(satom_map_view view) {
-    return ((uint64_t)satom_map_annex(view) + 1) * SATOM_MAP_BUCKET_CELLS;
+    return ((uint64_t)satom_map_sentinel_bucket(view) + 1) * SATOM_MAP_BUCKET_CELLS;
 }
 
 SATOM_INLINE int slots_in_cell(satom_map_shape shape) {
@@ -103,8 +103,8 @@ SATOM_INLINE satom_map_slot slot_at(satom_map_view view, satom_map_shape shape, 
 /* The key of the entry that a slot of that cell holds as `stored`. */
 SATOM_INLINE uint64_t true_key(satom_map_view view, satom_map_shape shape, uint64_t cell,
                                uint64_t stored) {
-    const bool in_annex = cell / SATOM_MAP_BUCKET_CELLS == satom_map_annex(view);
-    return in_annex ? stored + satom_map_busy(shape) : stored;
+    const bool is_sentinel = cell / SATOM_MAP_BUCKET_CELLS == satom_map_sentinel_bucket(view);
+    return is_sentinel ? stored + satom_map_busy(shape) : stored;
 }
 
 /* The value that a fold can start from without showing in its result. */

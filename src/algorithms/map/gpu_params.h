@@ -1,8 +1,8 @@
 /* What the map's launches and kernels must agree on. */
-#ifndef SATOM_MAP_GPU_JOB_H
-#define SATOM_MAP_GPU_JOB_H
+#ifndef SATOM_MAP_GPU_PARAMS_H
+#define SATOM_MAP_GPU_PARAMS_H
 
-#include "job.h"
+#include "work.h"
 
 /* clang-format off */
 /* The shapes that have kernels of their own.
@@ -32,10 +32,10 @@ enum {
     SPLIT_THREAD_BYTES = 64
 };
 
-typedef struct fold_job {
+typedef struct fold_params {
     map_batch batch;
     uint32_t cache_slots; /* a multiple of CACHE_WAYS, and at least twice that */
-} fold_job;
+} fold_params;
 
 /* Rows sorted by where their keys' first buckets lie. A bin takes 2^slice_bits slices. */
 typedef struct map_bins {
