@@ -30,6 +30,11 @@ SATOM_INLINE int is_signed(int type) {
     return SATOM_KIND(type) == SATOM_KIND_SIGNED;
 }
 
+/* For work in which the sign makes no difference, such as a sum or a product. */
+SATOM_INLINE int without_sign(int type) {
+    return SATOM_IS_FLOAT(type) ? type : SATOM_UNSIGNED_TYPE(SATOM_BYTES(type));
+}
+
 /* These types may stand for an element of any other. */
 typedef uint16_t __attribute__((may_alias)) any_16_bits;
 typedef uint32_t __attribute__((may_alias)) any_32_bits;
@@ -64,22 +69,30 @@ SATOM_INLINE void write_element(int type, void *array, uint64_t i, uint64_t bits
     }
 }
 
+/* A negative index comes out above any number of cells. */
+SATOM_INLINE uint64_t read_index(int index_type, const void *index, uint64_t item) {
+    return SATOM_BYTES(index_type) == 8 ? ((const any_64_bits *)index)[item]
+           : index_type == SATOM_I32    ? (uint64_t)(int64_t)((const int32_t *)index)[item]
+                                        : ((const uint32_t *)index)[item];
+}
+
 /* An integer's value modulo 2^64. */
 SATOM_INLINE uint64_t extended(int type, uint64_t bits) {
     const uint64_t sign = is_signed(type) ? satom_sign_bit(type) : 0;
     return (bits ^ sign) - sign;
 }
 
-/* The value of an f16, a bf16 or an f32. */
-SATOM_INLINE float float_value(int type, uint64_t bits) {
-    return type == SATOM_F16    ? satom_widen_f16((uint16_t)bits)
-           : type == SATOM_BF16 ? satom_widen_bf16((uint16_t)bits)
-                                : satom_f32_value((uint32_t)bits);
+SATOM_INLINE int fraction_bits_of(int type) {
+    return type == SATOM_F16 ? 10 : type == SATOM_BF16 ? 7 : type == SATOM_F32 ? 23 : 52;
+}
+
+SATOM_INLINE uint64_t infinity_of(int type) {
+    return (satom_sign_bit(type) - 1) >> fraction_bits_of(type) << fraction_bits_of(type);
 }
 
 /* The value of any float. */
 SATOM_INLINE double double_value(int type, uint64_t bits) {
-    return type == SATOM_F64 ? satom_f64_value(bits) : (double)float_value(type, bits);
+    return type == SATOM_F64 ? satom_f64_value(bits) : (double)satom_widen(type, bits);
 }
 
 /* The float of the given type that is nearest to the value. */

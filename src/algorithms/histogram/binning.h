@@ -98,7 +98,7 @@ SATOM_INLINE uint32_t bin_of_float(const binning *b, int type, uint64_t bits) {
         return sample.real >= b->low && sample.real <= b->high
                    ? search_edges(b, type, wide_guess(&b->guess, sample.real), sample)
                    : NO_BIN;
-    const float value = float_value(type, bits);
+    const float value = satom_widen(type, bits);
     return value >= b->narrow_low && value <= b->narrow_high
                ? search_edges(b, type, narrow_guess(&b->guess, value), sample)
                : NO_BIN;

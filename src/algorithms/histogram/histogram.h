@@ -18,9 +18,7 @@ struct satom_bins {
 
 /* Whether a row of BINNERS is the one for these bins. */
 static inline bool uses_binner(const satom_bins *bins, int type, bool has_table) {
-    const int own = (int)bins->type;
-    return type == (SATOM_IS_FLOAT(own) ? own : SATOM_UNSIGNED_TYPE(SATOM_BYTES(own))) &&
-           has_table == (bins->binning.edges != NULL);
+    return type == without_sign(bins->type) && has_table == (bins->binning.edges != NULL);
 }
 
 static inline satom_number number_from(satom_type type, uint64_t bits) {

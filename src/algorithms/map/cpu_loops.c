@@ -180,7 +180,7 @@ SATOM_INLINE satom_map_outcome update(const map_rows *rows, satom_map_shape shap
         satom_map_put(rows->view, shape, probe, rows->op, type, value);
     /* The first to come again stay, and frequent keys tend to be those. */
     if (hot && !hot->is_taken && outcome == SATOM_MAP_EXISTS)
-        *hot = (hot_key){key, neutral_value(rows->op, type), true};
+        *hot = (hot_key){key, identity_of(rows->op, type), true};
     return outcome;
 }
 

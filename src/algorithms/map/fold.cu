@@ -2,60 +2,7 @@
  * the table. A key enters that cache only once it has an entry, so the cache can always be emptied,
  * even into a table that has filled. */
 #include "layout.cuh"
-
-/* A sum of one type. */
-template <int Type>
-struct sum {
-    static constexpr int op = SATOM_OP_ADD, type = Type;
-    using number = std::conditional_t<Type == SATOM_F32, float,
-                                      std::conditional_t<Type == SATOM_F64, double, bits_of<Type>>>;
-
-    __device__ explicit sum(const map_batch &) {}
-
-    __device__ satom_u64 operator()(satom_u64 a, satom_u64 b) const {
-        return satom_apply_scalar(op, type, a, b);
-    }
-
-    template <class Field>
-    __device__ void into_shared(Field *cell, Field bits) const {
-        number operand;
-        memcpy(&operand, &bits, sizeof operand);
-        satom_store_add(reinterpret_cast<number *>(cell), operand, SATOM_RELAXED, IN_BLOCK);
-    }
-};
-
-__device__ __noinline__ satom_u64 folded(int op, int type, satom_u64 a, satom_u64 b) {
-    return satom_apply_scalar(op, type, a, b);
-}
-
-template <class Field>
-__device__ __noinline__ void fold_in_shared(int op, int type, Field *cell, Field operand) {
-    Field seen = satom_load(cell, SATOM_RELAXED, IN_BLOCK), wanted;
-    do
-        wanted = Field(satom_apply_scalar(op, type, seen, operand));
-    while (wanted != seen &&
-           !satom_compare_exchange(cell, &seen, wanted, SATOM_RELAXED, SATOM_RELAXED, IN_BLOCK));
-}
-
-/* Whichever fold the batch names. */
-struct any_fold {
-    int op, type;
-
-    __device__ explicit any_fold(const map_batch &batch)
-        : op(batch.op == SATOM_OP_ADD   ? SATOM_OP_ADD
-             : batch.op == SATOM_OP_MIN ? SATOM_OP_MIN
-                                        : SATOM_OP_MAX),
-          type(batch.table.view.value_type) {}
-
-    __device__ satom_u64 operator()(satom_u64 a, satom_u64 b) const {
-        return folded(op, type, a, b);
-    }
-
-    template <class Field>
-    __device__ void into_shared(Field *cell, Field bits) const {
-        fold_in_shared(op, type, cell, bits);
-    }
-};
+#include "primitives/reduce.cuh"
 
 /* A key has a home slot, and may live in any way of that slot's group. */
 template <class Field>
@@ -63,11 +10,11 @@ class key_cache {
   public:
     static constexpr uint32_t no_slot = UINT32_MAX;
 
-    __device__ key_cache(uint32_t slots, Field neutral)
+    __device__ key_cache(uint32_t slots, Field identity)
         : slots(slots), keys(reinterpret_cast<Field *>(shared_memory())), values(keys + slots) {
         across_block(slots, [&](uint32_t slot) {
             keys[slot] = vacancy(slot);
-            values[slot] = neutral;
+            values[slot] = identity;
         });
         __syncthreads();
     }
@@ -161,7 +108,7 @@ struct segment {
             return (1U << length) - 1;
 #pragma unroll
         for (int r = 1; r < length; ++r)
-            values[0] = Field(fold(values[0], values[r]));
+            values[0] = Field(fold.combine(values[0], values[r]));
         return 1;
     }
 
@@ -192,14 +139,13 @@ struct segment {
 
 /* A cursor is the first row of a segment, above a bit for each of its rows that is still to do. */
 template <class Layout, class Fold>
-__device__ __forceinline__ void fold_rows(const fold_params &params) {
+__device__ __forceinline__ void fold_rows(const fold_params &params, const Fold fold) {
     using field = typename Layout::field;
     constexpr int length = segment<field>::length, segments_ahead = 2;
     constexpr uint32_t whole_segment = (1U << length) - 1;
     const map_batch &batch = params.batch;
-    const Fold fold(batch);
-    const field neutral = field(neutral_value(fold.op, fold.type));
-    const key_cache<field> cache(params.cache_slots, neutral);
+    const field identity = field(fold.identity());
+    const key_cache<field> cache(params.cache_slots, identity);
     const satom_map_view view = batch.table.view;
     const auto into_table = [&](field key, field value) {
         return satom_map_put(view, Layout::shape(view), Layout::probe(view, key), fold.op,
@@ -228,7 +174,7 @@ __device__ __forceinline__ void fold_rows(const fold_params &params) {
             const field key = read_field<field>(view.key_type, batch.keys, first);
             if (uint32_t vacant;
                 cache.find(key, vacant) == cache.no_slot &&
-                mine.note(Layout::put(view, SATOM_MAP_KEEP, key, neutral)) != SATOM_MAP_FULL)
+                mine.note(Layout::put(view, SATOM_MAP_KEEP, key, identity)) != SATOM_MAP_FULL)
                 cache.admit(key);
         }
         __syncthreads();
@@ -260,7 +206,7 @@ __device__ __forceinline__ void fold_rows(const fold_params &params) {
         batch.cursors[grid_thread()] = first << length | to_do;
 
     cache.empty([&](field key, field value) {
-        if (value != neutral)
+        if (value != identity)
             into_table(key, value);
     });
     mine.report(batch.table.counts);
@@ -268,18 +214,23 @@ __device__ __forceinline__ void fold_rows(const fold_params &params) {
 
 #define SUM_KERNEL(name, bytes, type)                                                              \
     KERNEL map_sum_##name##_##type(fold_params params) {                                           \
-        fold_rows<layout<bytes, true>, sum<SATOM_##type>>(params);                                 \
+        fold_rows<layout<bytes, true>>(params,                                                     \
+                                       arithmetic_reduction<SATOM_OP_ADD, SATOM_##type>());        \
     }
 MAP_SUMS(SUM_KERNEL)
 
-KERNEL map_fold_narrow(fold_params params) {
-    fold_rows<layout<0, true>, any_fold>(params);
+/* Naming the three operators lets the compiler drop the code of the others. */
+__device__ any_reduction reduction_of(const map_batch &batch) {
+    const int op = batch.op == SATOM_OP_ADD   ? SATOM_OP_ADD
+                   : batch.op == SATOM_OP_MIN ? SATOM_OP_MIN
+                                              : SATOM_OP_MAX;
+    return {op, batch.table.view.value_type};
 }
 
-KERNEL map_fold_map4(fold_params params) {
-    fold_rows<layout<4, true>, any_fold>(params);
-}
-
-KERNEL map_fold_map8(fold_params params) {
-    fold_rows<layout<8, true>, any_fold>(params);
-}
+#define FOLD_KERNEL(name, bytes)                                                                   \
+    KERNEL map_fold_##name(fold_params params) {                                                   \
+        fold_rows<layout<bytes, true>>(params, reduction_of(params.batch));                        \
+    }
+FOLD_KERNEL(narrow, 0)
+FOLD_KERNEL(map4, 4)
+FOLD_KERNEL(map8, 8)

@@ -186,9 +186,7 @@ static satom_status write_directly(satom_stream *stream, const map_batch *batch)
 
 static const char *fold_kernel(const map_batch *batch) {
     const satom_map_view view = batch->table.view;
-    const int type = SATOM_IS_INTEGER(view.value_type)
-                         ? SATOM_UNSIGNED_TYPE(SATOM_BYTES(view.value_type))
-                         : view.value_type;
+    const int type = without_sign(view.value_type);
 #define SUM_IF(name, bytes, summed)                                                                \
     layout_of(view) == LAYOUT_##name &&type == SATOM_##summed ? "map_sum_" #name "_" #summed:
     const char *sum = MAP_SUMS(SUM_IF) NULL;

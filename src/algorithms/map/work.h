@@ -2,7 +2,7 @@
 #ifndef SATOM_MAP_WORK_H
 #define SATOM_MAP_WORK_H
 
-#include "primitives/elements.h"
+#include "primitives/reduce.h"
 
 #include <satom/map.h>
 
@@ -105,15 +105,6 @@ SATOM_INLINE uint64_t true_key(satom_map_view view, satom_map_shape shape, uint6
                                uint64_t stored) {
     const bool is_sentinel = cell / SATOM_MAP_BUCKET_CELLS == satom_map_sentinel_bucket(view);
     return is_sentinel ? stored + satom_map_busy(shape) : stored;
-}
-
-/* The value that a fold can start from without showing in its result. */
-SATOM_INLINE uint64_t neutral_value(int op, int type) {
-    if (SATOM_IS_FLOAT(type))
-        return op == SATOM_OP_ADD ? satom_sign_bit(type) : satom_all_bits(type);
-    return op == SATOM_OP_ADD
-               ? 0
-               : bits_of_order_key(type, op == SATOM_OP_MIN ? satom_all_bits(type) : 0);
 }
 
 #endif

@@ -47,10 +47,8 @@ static uint64_t slots_of(const satom_scatter_request *r) {
 
 static satom_status arithmetic(program *p, int op) {
     const satom_scatter_request *r = &p->stage.request;
-    if (SATOM_IS_INTEGER(r->type))
-        return fold(p, TERM_VALUE, op, SATOM_UNSIGNED_TYPE(SATOM_BYTES(r->type)), r->out);
-    if (SATOM_BYTES(r->type) > 2)
-        return fold(p, TERM_VALUE, op, r->type, r->out);
+    if (SATOM_IS_INTEGER(r->type) || SATOM_BYTES(r->type) > 2)
+        return fold(p, TERM_VALUE, op, without_sign(r->type), r->out);
     TRY(take_scratch(p, slots_of(r) * sizeof(float)));
     p->stage.sums = p->scratch;
     TRY(step(p, STEP_WIDEN));

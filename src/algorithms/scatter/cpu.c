@@ -109,7 +109,7 @@ static void partition(void *shared, worker me) {
     for (uint64_t item = mine.begin; item < mine.end; ++item) {
         prefetch_ahead((const char *)r.index + item * bytes_of(r.index_type));
         __builtin_prefetch((const char *)r.values + item * bytes_of(r.type));
-        ++own->segment_ends[owner_of(cell_of(r.index_type, r.index, item), me.team_size)];
+        ++own->segment_ends[owner_of(read_index(r.index_type, r.index, item), me.team_size)];
     }
     for (uint32_t owner = 0, start = 0; owner < (uint32_t)me.team_size; ++owner) {
         const uint32_t count = own->segment_ends[owner];
@@ -117,7 +117,7 @@ static void partition(void *shared, worker me) {
         start += count;
     }
     for (uint64_t item = mine.begin; item < mine.end; ++item) {
-        const uint64_t cell = cell_of(r.index_type, r.index, item);
+        const uint64_t cell = read_index(r.index_type, r.index, item);
         const uint32_t place = own->segment_ends[owner_of(cell, me.team_size)]++;
         own->cells[place] = cell;
         write_element(r.type, own->values, place, read_element(r.type, r.values, item));
@@ -184,7 +184,7 @@ static satom_status find_bad_index(const satom_stream *stream, const satom_scatt
     interrupt_timer timer = {.stream = stream};
     for (uint64_t item = 0; item < r->count && *first_bad == NO_POSITION; ++item) {
         TRY(poll_at_step(&timer, item));
-        if (cell_of(r->index_type, r->index, item) >= r->cells)
+        if (read_index(r->index_type, r->index, item) >= r->cells)
             *first_bad = item;
     }
     return SATOM_OK;

@@ -27,14 +27,6 @@ SATOM_INLINE int limb_bits_for(uint64_t terms) {
     return bits;
 }
 
-SATOM_INLINE int fraction_bits_of(int type) {
-    return type == SATOM_F16 ? 10 : type == SATOM_BF16 ? 7 : type == SATOM_F32 ? 23 : 52;
-}
-
-SATOM_INLINE uint64_t infinity_of(int type) {
-    return (satom_sign_bit(type) - 1) >> fraction_bits_of(type) << fraction_bits_of(type);
-}
-
 SATOM_INLINE uint32_t scale_of(int type, uint64_t bits) {
     const uint64_t magnitude = bits & (satom_sign_bit(type) - 1);
     if (magnitude >= infinity_of(type))

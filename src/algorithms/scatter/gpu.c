@@ -15,8 +15,7 @@ enum {
 };
 
 static int accumulator_of(pass how) {
-    const bool orders = how.fold == SATOM_OP_MIN || how.fold == SATOM_OP_MAX;
-    if (SATOM_IS_FLOAT(how.target_type) && !orders)
+    if (SATOM_IS_FLOAT(how.target_type) && !is_min_or_max(how.fold))
         return how.target_type;
     return SATOM_BYTES(how.target_type) == 8 ? SATOM_U64 : SATOM_U32;
 }
@@ -58,17 +57,6 @@ static uint64_t divide_shared_memory(gpu_pass *p, uint64_t shared, uint64_t valu
     return p->dense_slots * bytes + p->hot_entries * entry_bytes;
 }
 
-static order_key_rule order_key_rule_for(pass how) {
-    const int type = how.target_type;
-    const uint64_t sign = satom_sign_bit(type);
-    const uint64_t turn = how.fold == SATOM_OP_MIN ? satom_all_bits(type) : 0;
-    return (order_key_rule){.sign = sign,
-                            .flip = satom_order_key(type, 0) ^ turn,
-                            .flip_if_negative = satom_order_key(type, sign) ^ sign ^ turn,
-                            .magnitude = sign - 1,
-                            .greatest_number = SATOM_IS_FLOAT(type) ? infinity_of(type) : sign};
-}
-
 static satom_status launch_runs(satom_stream *stream, gpu_pass p, uint64_t rows_per_run) {
     const satom_scatter_request *r = &p.stage.request;
     p.index = (const char *)r->index + p.first_item * p.index_bytes;
@@ -97,7 +85,7 @@ satom_status satom_pass_gpu(satom_stream *stream, const scatter_stage *stage) {
                   .value_bytes = SATOM_BYTES(stage->pass.value_type),
                   .target_bytes = SATOM_BYTES(stage->pass.target_type),
                   .lowest_bad_index = r->cells,
-                  .order_keys = order_key_rule_for(stage->pass)};
+                  .order_keys = order_key_rule_for(stage->pass.fold, stage->pass.target_type)};
     TRY(satom_fault_record_for(stream, &p.faults));
     if (r->index_type == SATOM_I32)
         p.lowest_bad_index = LESSER(r->cells, satom_sign_bit(SATOM_I32));

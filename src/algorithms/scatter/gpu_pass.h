@@ -4,12 +4,6 @@
 
 #include "stage.h"
 
-/* Min and max gather order keys, inverted for min so that the greatest wins, with 0 for a NaN. */
-typedef struct order_key_rule {
-    uint64_t sign, flip, flip_if_negative;
-    uint64_t magnitude, greatest_number;
-} order_key_rule;
-
 /* One launch serves a run of items and a run of cells, each of at most MAX_SPAN elements. Slots,
  * items and values are numbered from the start of their run. */
 typedef struct gpu_pass {

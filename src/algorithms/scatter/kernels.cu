@@ -237,7 +237,7 @@ KERNEL step(const __grid_constant__ scatter_stage stage) {
     const satom_scatter_request &r = stage.request;
     across_grid((stage.by_items ? r.count : r.cells) * r.width, [&](uint64_t element) {
         const uint64_t row = r.width == 1 ? element : element / r.width;
-        const uint64_t cell = stage.by_items ? cell_of(r.index_type, r.index, row) : row;
+        const uint64_t cell = stage.by_items ? read_index(r.index_type, r.index, row) : row;
         if (cell < r.cells)
             run_step(&stage, cell, element - row * r.width);
     });

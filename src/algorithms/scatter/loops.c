@@ -5,7 +5,7 @@ SATOM_INLINE void select_as(int index_type, const void *index, interval items, i
                             batch *chosen) {
     uint64_t count = 0;
     for (uint64_t item = items.begin; item < items.end; ++item) {
-        const uint64_t cell = cell_of(index_type, index, item);
+        const uint64_t cell = read_index(index_type, index, item);
         chosen->items[count] = item;
         chosen->cells[count] = cell;
         count += cell - owned.begin < owned.end - owned.begin;
@@ -50,10 +50,10 @@ SATOM_INLINE uint64_t fold_directly(pass how, int index_type, const scatter_stag
     uint64_t skipped = 0;
     for (uint64_t item = mine.items.begin; item < mine.items.end; ++item) {
         const uint64_t ahead = LESSER(item + LOOKAHEAD, mine.items.end - 1);
-        prefetch_cell(mine.target, cell_of(index_type, index, ahead), bytes_of(how.target_type));
+        prefetch_cell(mine.target, read_index(index_type, index, ahead), bytes_of(how.target_type));
         prefetch_ahead(index + item * bytes_of(index_type));
         prefetch_ahead(values + item * bytes_of(how.value_type));
-        const uint64_t cell = cell_of(index_type, index, item);
+        const uint64_t cell = read_index(index_type, index, item);
         if (__builtin_expect(cell < stage->request.cells, 1))
             fold_value(how, stage, mine.target, item, item, cell);
         else

@@ -25,15 +25,4 @@ bool satom_next_batch(const satom_scatter_request *r, interval *items, interval 
 /* Folds those of the items whose cells are owned into `target`, and gives how many they were. */
 uint64_t satom_fold_items(const scatter_stage *stage, interval items, interval owned, void *target);
 
-SATOM_INLINE void fold_into(int fold, int type, void *target, uint64_t slot, uint64_t term) {
-    const uint64_t held = read_element(type, target, slot);
-    /* Most terms plainly lose, and one comparison of floats is cheaper than the whole rule. */
-    if (SATOM_IS_FLOAT(type) && (fold == SATOM_OP_MIN || fold == SATOM_OP_MAX)) {
-        const double old = double_value(type, held), offered = double_value(type, term);
-        if (__builtin_expect(fold == SATOM_OP_MIN ? offered > old : offered < old, 1))
-            return;
-    }
-    write_element(type, target, slot, satom_apply_scalar(fold, type, held, term));
-}
-
 #endif

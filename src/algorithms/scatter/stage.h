@@ -7,6 +7,7 @@
 #define SATOM_SCATTER_STAGE_H
 
 #include "fixed_sum.h"
+#include "primitives/reduce.h"
 #include "runtime/fault.h"
 
 #include <satom/scatter.h>
@@ -57,20 +58,11 @@ typedef struct scatter_stage {
     int limb_bits;
 } scatter_stage;
 
-/* The value that changes nothing. */
-SATOM_INLINE uint64_t identity_of(int fold, int type) {
-    if (fold == SATOM_OP_ADD)
-        return SATOM_IS_FLOAT(type) ? satom_sign_bit(type) : 0;
-    if (fold == SATOM_OP_MUL)
-        return SATOM_IS_FLOAT(type) ? nearest_bits(type, 1) : 1;
-    return bits_of_order_key(type, fold == SATOM_OP_MIN ? satom_all_bits(type) : 0);
-}
-
 SATOM_INLINE uint64_t term_of(const scatter_stage *stage, int term, int type, uint64_t bits,
                               uint64_t item, uint64_t slot) {
     switch (term) {
     case TERM_WIDENED:
-        return satom_f32_bits(float_value(type, bits));
+        return satom_f32_bits(satom_widen(type, bits));
     case TERM_POSITION:
         return item;
     case TERM_MATCH: {
@@ -88,16 +80,9 @@ SATOM_INLINE uint64_t term_of(const scatter_stage *stage, int term, int type, ui
     }
 }
 
-/* A negative index comes out above any number of cells. */
-SATOM_INLINE uint64_t cell_of(int index_type, const void *index, uint64_t item) {
-    return SATOM_BYTES(index_type) == 8 ? ((const any_64_bits *)index)[item]
-           : index_type == SATOM_I32    ? (uint64_t)(int64_t)((const int32_t *)index)[item]
-                                        : ((const uint32_t *)index)[item];
-}
-
 SATOM_INLINE fault bad_index(const satom_scatter_request *r, uint64_t item) {
     const fault found = {is_signed(r->index_type) ? FAULT_SIGNED_INDEX : FAULT_UNSIGNED_INDEX, item,
-                         cell_of(r->index_type, r->index, item), 0, r->cells};
+                         read_index(r->index_type, r->index, item), 0, r->cells};
     return found;
 }
 
@@ -124,7 +109,7 @@ SATOM_INLINE void run_step(const scatter_stage *stage, uint64_t cell, uint64_t c
                       term_of(stage, TERM_WIDENED, type, read_element(type, r->out, slot), 0, 0));
         break;
     case STEP_NARROW: {
-        const float sum = float_value(SATOM_F32, read_element(SATOM_F32, stage->sums, slot));
+        const float sum = satom_widen(SATOM_F32, read_element(SATOM_F32, stage->sums, slot));
         write_result(type, r->out, slot,
                      type == SATOM_F16 ? satom_round_to_f16(sum) : satom_round_to_bf16(sum));
         break;

@@ -48,9 +48,7 @@ SATOM_INLINE satom_u64 satom_hll_float_bits(int type, satom_u64 bits, int as_f64
         return 0;
     if (type == SATOM_F64)
         return bits;
-    const float value = type == SATOM_F16    ? satom_widen_f16((satom_u16)bits)
-                        : type == SATOM_BF16 ? satom_widen_bf16((satom_u16)bits)
-                                             : satom_f32_value((satom_u32)bits);
+    const float value = satom_widen(type, bits);
     if (!as_f64)
         return satom_f32_bits(value);
 #ifdef __CUDA_ARCH__

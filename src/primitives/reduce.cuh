@@ -1,0 +1,121 @@
+/* The reduction operators on a GPU. Each has an `identity`, can `combine` two terms in registers,
+ * and folds a term `into_shared` memory atomically. Terms travel as their bits. */
+#pragma once
+
+#include "kernel.cuh"
+#include "reduce.h"
+
+/* A sum or product of U32, U64, F32 or F64. */
+template <int Op, int Type>
+struct arithmetic_reduction {
+    static constexpr int op = Op, type = Type;
+    using word = bits_of<Type>;
+    using number = std::conditional_t<Type == SATOM_F32, float,
+                                      std::conditional_t<Type == SATOM_F64, double, word>>;
+
+    __device__ static word identity() { return identity_of(Op, Type); }
+    __device__ static word combine(word a, word b) { return satom_apply_scalar(Op, Type, a, b); }
+
+    template <int Scope, class Cell, class Value>
+    __device__ static void apply(Cell *cell, Value value) {
+        if constexpr (Op == SATOM_OP_ADD)
+            satom_store_add(cell, value, SATOM_RELAXED, Scope);
+        else
+            satom_store_mul(cell, value, SATOM_RELAXED, Scope);
+    }
+
+    __device__ static number as_number(word term) {
+        number value;
+        memcpy(&value, &term, sizeof value);
+        return value;
+    }
+
+    __device__ static void into_shared(void *cell, word term) {
+        apply<IN_BLOCK>(static_cast<number *>(cell), as_number(term));
+    }
+};
+
+/* Min or max of every type that fits U32 or U64, on the keys of an order_key_rule. */
+template <int Type>
+struct order_key_reduction {
+    using word = bits_of<Type>;
+
+    __device__ static word identity() { return 0; }
+    __device__ static word combine(word a, word b) { return max(a, b); }
+
+    __device__ static word key_of(const order_key_rule &rule, word bits) {
+        const bool is_nan = (bits & word(rule.magnitude)) > word(rule.greatest_number);
+        return is_nan ? 0 : bits ^ word(bits & word(rule.sign) ? rule.flip_if_negative : rule.flip);
+    }
+
+    /* Few terms improve on what is there, so the cell is read first. */
+    __device__ static void into_shared(word *cell, word key) {
+        if (key > satom_load(cell, SATOM_RELAXED, IN_BLOCK))
+            satom_store_max(cell, key, SATOM_RELAXED, IN_BLOCK);
+    }
+
+    template <class Cell>
+    __device__ static void improve_as(int op, void *target, uint32_t slot, word bits) {
+        Cell *const cell = static_cast<Cell *>(target) + slot, value;
+        memcpy(&value, &bits, sizeof value);
+        if (op == SATOM_OP_MIN)
+            satom_store_min(cell, value, SATOM_RELAXED, IN_GRID);
+        else
+            satom_store_max(cell, value, SATOM_RELAXED, IN_GRID);
+    }
+
+    /* Folds the value that a key stands for into an array in global memory. */
+    __device__ __noinline__ static void improve(int op, int type, void *target, uint32_t slot,
+                                                word key) {
+        const word bits =
+            bits_of_order_key(type, op == SATOM_OP_MIN ? key ^ satom_all_bits(type) : key);
+#define IMPROVE_AS(name, Cell)                                                                     \
+    if constexpr ((sizeof(Cell) == 8) == (Type == SATOM_U64))                                      \
+        if (type == SATOM_##name)                                                                  \
+            return improve_as<Cell>(op, target, slot, bits);
+        /* clang-format off */
+        IMPROVE_AS(F32, float)     IMPROVE_AS(F64, double)
+        IMPROVE_AS(U32, uint32_t)  IMPROVE_AS(U64, uint64_t)
+        IMPROVE_AS(I32, int32_t)   IMPROVE_AS(I64, int64_t)
+        IMPROVE_AS(F16, satom_f16) IMPROVE_AS(BF16, satom_bf16)
+        IMPROVE_AS(U16, uint16_t)  IMPROVE_AS(U8, uint8_t)
+        IMPROVE_AS(I16, int16_t)   IMPROVE_AS(I8, int8_t)
+        /* clang-format on */
+#undef IMPROVE_AS
+    }
+};
+
+/* Add, min or max, with a type, when those are known only at run time. Their code is long, so it is
+ * not inlined.
+ */
+struct any_reduction {
+    int op, type;
+
+    /* In a CAS loop any NaN serves for min and max, and all ones is the cheapest to make. */
+    __device__ uint64_t identity() const {
+        if (SATOM_IS_FLOAT(type))
+            return op == SATOM_OP_ADD ? satom_sign_bit(type) : satom_all_bits(type);
+        return op == SATOM_OP_ADD ? 0 : identity_of(op, type);
+    }
+
+    __device__ satom_u64 combine(satom_u64 a, satom_u64 b) const { return apply(op, type, a, b); }
+
+    template <class Word>
+    __device__ void into_shared(Word *cell, Word term) const {
+        cas_loop(op, type, cell, term);
+    }
+
+  private:
+    __device__ __noinline__ static satom_u64 apply(int op, int type, satom_u64 a, satom_u64 b) {
+        return satom_apply_scalar(op, type, a, b);
+    }
+
+    template <class Word>
+    __device__ __noinline__ static void cas_loop(int op, int type, Word *cell, Word term) {
+        Word seen = satom_load(cell, SATOM_RELAXED, IN_BLOCK), wanted;
+        do
+            wanted = Word(satom_apply_scalar(op, type, seen, term));
+        while (wanted != seen && !satom_compare_exchange(cell, &seen, wanted, SATOM_RELAXED,
+                                                         SATOM_RELAXED, IN_BLOCK));
+    }
+};
