@@ -1,10 +1,8 @@
 /* Each thread counts its share in small counters of its own, and adds them to the output. */
 #include "histogram.h"
-#include "runtime/cpu/threads.h"
+#include "primitives/private_copies.h"
 
 #include <satom/atomic.h>
-
-#include <string.h>
 
 enum { BYTE_VALUES = 256, FREE_SCRATCH = 4 << 20, SCRATCH_PER_OUTPUT = 4 };
 
@@ -17,8 +15,6 @@ typedef struct counting {
     const void *samples;
     uint64_t count;
     uint64_t *counts;
-    counter *counters; /* `stride` for each thread, or null */
-    uint64_t stride;
 } counting;
 
 static void add_count(const counting *params, uint32_t bin, uint64_t amount) {
@@ -79,61 +75,47 @@ SATOM_INLINE void count_as(int type, int has_table, const counting *params, inte
     }
 BINNERS(COUNT_FUNCTION)
 
-static void count_samples(void *shared, worker me) {
-    const counting *params = shared;
-    counter *counters = params->counters ? params->counters + me.number * params->stride : NULL;
-    if (counters)
-        FOR_EACH_SLICE (slice, me, ((interval){0, params->stride}), 1)
-            memset(counters + slice.begin, 0, (slice.end - slice.begin) * sizeof *counters);
+static void count_samples(void *context, interval samples, void *counters) {
+    const counting *params = context;
 #define COUNT_IF(name, type, has_table)                                                            \
     if (uses_binner(params->bins, SATOM_##type, has_table))                                        \
-        count_##name(params, slice, counters);
-    FOR_EACH_SLICE (slice, me, share_of(params->count, me), 1) {
-        BINNERS(COUNT_IF)
-    }
+        count_##name(params, samples, counters);
+    BINNERS(COUNT_IF)
 }
 
-static void add_bins(const counting *params, interval bins, int copies) {
+static void add_counters(void *context, interval bins, private_copies copies) {
     for (uint64_t bin = bins.begin; bin < bins.end; ++bin) {
         uint64_t total = 0;
-        for (int copy = 0; copy < copies; ++copy)
-            total += params->counters[copy * params->stride + bin];
+        for (int copy = 0; copy < copies.count; ++copy)
+            total += ((const counter *)copy_at(copies, copy))[bin];
         if (total)
-            add_count(params, (uint32_t)bin, total);
+            add_count(context, (uint32_t)bin, total);
     }
-}
-
-static void add_counters(void *shared, worker me) {
-    const counting *params = shared;
-    FOR_EACH_SLICE (slice, me, share_of(params->bins->binning.bins, me), 1)
-        add_bins(params, slice, me.team_size);
 }
 
 satom_status satom_histogram_cpu(satom_stream *stream, const satom_bins *bins, const void *samples,
                                  uint64_t count, uint64_t *counts) {
-    const uint64_t bin_count = bins->binning.bins;
-    counting params = {.bins = bins, .samples = samples, .count = count, .counts = counts};
+    counting params = {bins, samples, count, counts};
     const int team_size = satom_team_size(stream, count);
     if (SATOM_BYTES(bins->type) == 1)
         return satom_run_team(stream, team_size, count_bytes, &params);
 
+    team_reduction r = {.items = count,
+                        .slots = bins->binning.bins,
+                        .op = SATOM_OP_ADD,
+                        .type = SATOM_UNSIGNED_TYPE(sizeof(counter)),
+                        .context = &params,
+                        .fold = count_samples,
+                        .merge = add_counters};
+    const uint64_t allowed =
+        LESSER(stream->scratch_limit,
+               GREATER(FREE_SCRATCH, SCRATCH_PER_OUTPUT * r.slots * sizeof *counts));
+    const int with_counters = (int)LESSER((uint64_t)team_size, allowed / bytes_per_copy(&r));
     /* Without counters, each sample is an atomic add on the output. That is the faster way when
      * samples are fewer than bins, and the only one when there is no memory. */
-    params.stride = DIVIDE_UP(bin_count, CACHE_LINE) * CACHE_LINE;
-    const uint64_t bytes_each = params.stride * sizeof(counter);
-    const uint64_t allowed = GREATER(FREE_SCRATCH, SCRATCH_PER_OUTPUT * bin_count * sizeof *counts);
-    const uint64_t copies =
-        LESSER((uint64_t)team_size, LESSER(allowed, stream->scratch_limit) / bytes_each);
-    void *counters;
-    if (count < bin_count || copies == 0 ||
-        satom_scratch_alloc(stream, copies * bytes_each, &counters) != SATOM_OK)
-        return satom_run_team(stream, team_size, count_samples, &params);
-    params.counters = counters;
-    satom_status status = satom_run_team(stream, (int)copies, count_samples, &params);
-    if (status == SATOM_OK)
-        status = satom_run_team(stream, (int)copies, add_counters, &params);
-    satom_stream_free(stream, counters);
-    return status;
+    const bool has_counters =
+        count >= r.slots && satom_take_copies(stream, &r, with_counters, allowed);
+    return satom_reduce_on_team(stream, &r, has_counters ? with_counters : team_size);
 }
 
 typedef struct ranging {

@@ -1,13 +1,9 @@
 /* Each thread gathers ranks in bytes of its own, and raises the sketch's registers at its end. */
 #include "hll.h"
-#include "runtime/cpu/threads.h"
-
-#include <string.h>
+#include "primitives/private_copies.h"
 
 typedef struct team_add {
     const hll_batch *batch;
-    uint8_t *ranks; /* `stride` for each thread, or null */
-    uint64_t stride;
     uint64_t first_bad;
 } team_add;
 
@@ -56,52 +52,39 @@ static uint64_t add_strings(hll_batch batch, interval mine, uint8_t *ranks) {
     return first_bad;
 }
 
-static void add_share(void *shared, worker me) {
-    team_add *team = shared;
-    const hll_batch *batch = team->batch;
-    uint8_t *ranks = team->ranks ? team->ranks + me.number * team->stride : NULL;
-    if (ranks)
-        memset(ranks, 0, team->stride);
-    if (batch->type != STRINGS) {
-        FOR_EACH_SLICE (slice, me, share_of(batch->count, me), 1)
-            add_numbers(batch, slice, ranks);
-        return;
-    }
-    const uint64_t mean_words = batch->byte_count / batch->count / sizeof(uint64_t);
-    FOR_EACH_SLICE (slice, me, share_of(batch->count, me), mean_words)
-        satom_store_min(&team->first_bad, add_strings(*batch, slice, ranks), SATOM_RELAXED,
+static void add_items(void *context, interval items, void *ranks) {
+    team_add *team = context;
+    if (team->batch->type != STRINGS)
+        add_numbers(team->batch, items, ranks);
+    else
+        satom_store_min(&team->first_bad, add_strings(*team->batch, items, ranks), SATOM_RELAXED,
                         SATOM_DEVICE);
 }
 
-static void raise_share(void *shared, worker me) {
-    const team_add *team = shared;
-    const interval mine = share_of(registers_at(team->batch->sketch.precision), me);
-    for (uint64_t index = mine.begin; index < mine.end; ++index) {
+static void raise_registers(void *context, interval registers, private_copies copies) {
+    const team_add *team = context;
+    for (uint64_t index = registers.begin; index < registers.end; ++index) {
         uint8_t rank = 0;
-        for (int thread = 0; thread < me.team_size; ++thread)
-            rank = GREATER(rank, team->ranks[thread * team->stride + index]);
+        for (int copy = 0; copy < copies.count; ++copy)
+            rank = GREATER(rank, ((const uint8_t *)copy_at(copies, copy))[index]);
         satom_hll_raise(team->batch->sketch, (uint32_t)index, rank);
     }
 }
 
 satom_status satom_hll_add_cpu(satom_stream *stream, const hll_batch *batch) {
     const int team_size = satom_team_size(stream, batch->count);
-    team_add team = {.batch = batch,
-                     .stride = GREATER(registers_at(batch->sketch.precision), CACHE_LINE),
-                     .first_bad = NO_POSITION};
-
-    /* With few items, or no memory, the threads raise the sketch's registers themselves. */
-    const uint64_t bytes = team.stride * team_size;
-    void *ranks;
-    if (batch->count >= bytes && bytes <= stream->scratch_limit &&
-        satom_scratch_alloc(stream, bytes, &ranks) == SATOM_OK)
-        team.ranks = ranks;
-
-    satom_status status = satom_run_team(stream, team_size, add_share, &team);
-    if (status == SATOM_OK && team.ranks)
-        status = satom_run_team(stream, team_size, raise_share, &team);
-    satom_stream_free(stream, team.ranks);
-    TRY(status);
+    team_add team = {batch, NO_POSITION};
+    team_reduction r = {.items = batch->count,
+                        .item_elements = batch->byte_count / batch->count / sizeof(uint64_t),
+                        .slots = registers_at(batch->sketch.precision),
+                        .op = SATOM_OP_MAX,
+                        .type = SATOM_U8,
+                        .context = &team,
+                        .fold = add_items,
+                        .merge = raise_registers};
+    /* Copies of more than a byte an item cost more than raising the sketch's registers directly. */
+    satom_take_copies(stream, &r, team_size, batch->count);
+    TRY(satom_reduce_on_team(stream, &r, team_size));
     return team.first_bad == NO_POSITION ? SATOM_OK
                                          : satom_report_fault(bad_string(batch, team.first_bad));
 }
