@@ -1,19 +1,20 @@
-/* A block's directory of the keys that it gathers in shared memory, when it cannot hold them all.
- *
- * A key hashes to a pair of entries, and the first two to arrive take them. Frequent keys tend to
- * arrive first, and they are the ones that would queue on one address. The block empties the
- * directory now and then, in case other keys have become frequent. Each block and each round hashes
- * differently, so no set of keys is unlucky everywhere. */
+/* Caches in a block's shared memory for the keys that it meets most. Those are the keys that would
+ * queue on one address in global memory. They tend to arrive first, so the first to arrive stay. */
 #pragma once
 
 #include "kernel.cuh"
 
-class hot_keys {
+/* For indices into an array, which can take an evicted term at any time. The caller keeps the
+ * accumulators. An index hashes to a pair of entries, and the first two to arrive take them.
+ *
+ * The block empties the cache now and then, in case other indices have become frequent. Each block
+ * and each round hashes differently, so no set of indices is unlucky everywhere. */
+class hot_index_cache {
   public:
     static constexpr uint32_t vacant = 0xffffffff;
 
     /* `entries` is even, and `keys` is aligned to a pair. */
-    __device__ hot_keys(uint32_t *keys, uint32_t entries) : keys(keys), entries(entries) {
+    __device__ hot_index_cache(uint32_t *keys, uint32_t entries) : keys(keys), entries(entries) {
         across_block(entries, [=](uint32_t entry) { keys[entry] = vacant; });
         rehash();
     }
@@ -61,4 +62,73 @@ class hot_keys {
     uint32_t *keys;
     uint32_t entries;
     uint32_t multiplier = 0;
+};
+
+/* For a hash table's keys, which may have any bits, with an accumulator for each. The caller admits
+ * a key once the table has a place for it. A key hashes to a home slot, and may be in any of the
+ * Ways slots of that one's group. `slots` is a multiple of Ways, and at least twice that. */
+template <class Field, int Ways>
+class hot_key_cache {
+  public:
+    static constexpr uint32_t no_slot = UINT32_MAX;
+
+    __device__ hot_key_cache(uint32_t slots, Field identity)
+        : slots(slots), keys(reinterpret_cast<Field *>(shared_memory())), values(keys + slots) {
+        across_block(slots, [&](uint32_t slot) {
+            keys[slot] = vacancy(slot);
+            values[slot] = identity;
+        });
+        __syncthreads();
+    }
+
+    __device__ uint32_t home(Field key) const {
+        const uint32_t hash = sizeof key == 4 ? uint32_t(key) * 0x9e3779b1U
+                                              : uint32_t(key * 0x9e3779b97f4a7c15ULL >> 32);
+        return __umulhi(hash, slots);
+    }
+
+    __device__ Field key_at(uint32_t slot) const {
+        return satom_load(&keys[slot], SATOM_RELAXED, IN_BLOCK);
+    }
+
+    __device__ Field *value_at(uint32_t slot) const { return &values[slot]; }
+
+    /* Gives the key's slot, and a vacant one of its group, home for choice. */
+    __device__ uint32_t find(Field key, uint32_t &vacant) const {
+        const uint32_t first = home(key);
+        uint32_t found = vacant = no_slot;
+#pragma unroll
+        for (int way = Ways - 1; way >= 0; --way) {
+            const Field there = key_at(first ^ way);
+            found = there == key ? first ^ way : found;
+            vacant = there == vacancy(first) ? first ^ way : vacant;
+        }
+        return found;
+    }
+
+    /* It may lose the slot to another key. */
+    __device__ void admit(Field key) const {
+        uint32_t slot;
+        if (find(key, slot) != no_slot || slot == no_slot)
+            return;
+        Field seen = vacancy(slot);
+        satom_compare_exchange(&keys[slot], &seen, key, SATOM_RELAXED, SATOM_RELAXED, IN_BLOCK);
+    }
+
+    template <class Visit>
+    __device__ __forceinline__ void empty(Visit visit) const {
+        __syncthreads();
+        across_block(slots, [&](uint32_t slot) {
+            if (keys[slot] != vacancy(slot))
+                visit(keys[slot], values[slot]);
+        });
+    }
+
+  private:
+    /* A key from another group, so that all keys can be cached. Key 0 belongs to the first group,
+     * and key 1 to the upper half of the slots. */
+    static __device__ Field vacancy(uint32_t slot) { return slot < Ways; }
+
+    const uint32_t slots;
+    Field *const keys, *const values;
 };

@@ -1,6 +1,7 @@
 /* Each block counts in shared memory, and adds what it counted to the output at its end. */
 #include "binning.h"
 #include "primitives/hot_keys.cuh"
+#include "primitives/loads.cuh"
 
 namespace {
 
@@ -61,7 +62,7 @@ __device__ __forceinline__ void count_many(span samples, const count_params &par
     constexpr uint32_t tiles_per_round = 32;
     uint32_t *const words = shared_memory(), *const hot_counts = words + params.dense_bins / 2;
     clear_words(words, params.dense_bins / 2 + params.hot_entries);
-    hot_keys hot(hot_counts + params.hot_entries, params.hot_entries);
+    hot_index_cache hot(hot_counts + params.hot_entries, params.hot_entries);
     __syncthreads();
 
     /* Lanes that add to one word take turns, so a thread first gathers a run of equal bins. */
@@ -71,7 +72,7 @@ __device__ __forceinline__ void count_many(span samples, const count_params &par
             add_to_dense_range(params, words, run_bin, run_length);
         } else if (run_bin != NO_BIN) {
             const uint32_t entry = hot.find(run_bin);
-            if (entry != hot_keys::vacant)
+            if (entry != hot_index_cache::vacant)
                 satom_store_add(&hot_counts[entry], run_length, SATOM_RELAXED, IN_BLOCK);
             else
                 add_count(params, run_bin, run_length);

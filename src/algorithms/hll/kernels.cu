@@ -1,6 +1,7 @@
 /* Almost no item raises a register, so each block keeps a filter in shared memory that turns most
  * items away before they reach global memory. */
 #include "batch.h"
+#include "primitives/loads.cuh"
 #include "runtime/cuda/fault.cuh"
 
 namespace {

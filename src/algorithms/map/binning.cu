@@ -1,11 +1,11 @@
 /* Sorts a large insert or assign by slice, for slices.cu. Rows that a bin has no room for go
  * straight into the table, as do those of a slice that could not place them all. */
-#include "split.cuh"
+#include "layout.cuh"
 
 /* Sorts the block's tile, which runs from row `first` and stops short of `end`. */
 template <class Layout, int Rows>
 __device__ __forceinline__ void
-split(const sliced_batch &params, const map_bins &to, uint32_t first_bin,
+split(const sliced_batch &params, const partition &to, uint32_t first_bin,
       const typename Layout::record (&records)[Rows], uint32_t first, uint32_t end) {
     using record = typename Layout::record;
     const map_table &table = params.batch.table;
@@ -44,7 +44,7 @@ __device__ __forceinline__ void split_rows(const sliced_batch &params) {
         if constexpr (Layout::has_value)
             records[r].at[1] = values[r];
     }
-    const map_bins to = params.coarse.bins ? params.coarse : params.fine;
+    const partition to = params.coarse.bins ? params.coarse : params.fine;
     split<Layout>(params, to, 0, records, first, uint32_t(batch.count));
 }
 
@@ -52,7 +52,7 @@ template <class Layout>
 __device__ __forceinline__ void split_bins(const sliced_batch &params) {
     using record = typename Layout::record;
     constexpr int rows = splitter<record>::rows;
-    const map_bins &from = params.coarse;
+    const partition &from = params.coarse;
     const uint32_t tiles = gridDim.x / from.bins, bin = blockIdx.x / tiles;
     const uint32_t tile_start = blockIdx.x % tiles * SPLIT_THREADS * rows, end = rows_in(from, bin);
     if (tile_start >= end)

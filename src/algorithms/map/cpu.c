@@ -41,14 +41,14 @@ static void change_share(void *shared, worker me) {
         .outcomes = batch->outcomes,
         .may_stop = batch->may_stop,
         .is_alone = me.team_size == 1,
-        .cache = team->caches ? team->caches + (size_t)me.number * team->cache_size : NULL,
-        .cache_size = team->cache_size,
+        .cache = {team->caches ? team->caches + (size_t)me.number * team->cache_size : NULL,
+                  team->cache_size},
     };
     interval mine = share_of(batch->count, me);
     if (batch->resumes)
         mine.begin = batch->cursors[me.number];
-    if (rows.cache)
-        memset(rows.cache, 0, rows.cache_size * sizeof *rows.cache);
+    if (team->caches)
+        memset(rows.cache.entries, 0, rows.cache.size * sizeof(hot_key));
     map_counts own = {0};
     uint64_t stop = mine.begin;
     FOR_EACH_SLICE (slice, me, mine, 1) {
@@ -57,7 +57,7 @@ static void change_share(void *shared, worker me) {
         if (stop < slice.end)
             break;
     }
-    if (rows.cache && rows.op != SATOM_OP_STORE)
+    if (team->caches && rows.op != SATOM_OP_STORE)
         satom_map_flush_cache(&rows, &own);
     if (batch->may_stop)
         batch->cursors[me.number] = stop;

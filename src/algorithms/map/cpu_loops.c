@@ -148,39 +148,23 @@ SATOM_INLINE void prefetch_second(satom_map_view view, satom_map_shape shape,
     }
 }
 
-/* The key's place in the cache, or failing that one that it may take, or one that is taken. */
-SATOM_INLINE hot_key *place_in_cache(const map_rows *rows, satom_map_probe probe, uint64_t key) {
-    const uint32_t first = probe.slice_hash & (rows->cache_size - 1);
-    const hot_key *there = &rows->cache[first];
-    return &rows->cache[first ^ (there->is_taken & (there->key != key))];
-}
-
-/* Gives whether the cache took the row. An assign has no more to do, as one of its key's values
- * is in the table already. */
-SATOM_INLINE bool absorb(int op, int type, hot_key *hot, uint64_t key, uint64_t value) {
-    if (!hot->is_taken || hot->key != key)
-        return false;
-    if (op != SATOM_OP_STORE)
-        hot->value = satom_apply_scalar(op, type, hot->value, value);
-    return true;
-}
-
 SATOM_INLINE satom_map_outcome update(const map_rows *rows, satom_map_shape shape,
                                       satom_map_probe probe, uint64_t row, uint64_t value) {
     const int type = rows->view.value_type;
     hot_key *hot = NULL;
     uint64_t key = 0;
-    if (rows->cache) {
+    if (rows->cache.entries) {
         key = read_field(shape, rows->key_type, rows->keys, row);
-        hot = place_in_cache(rows, probe, key);
+        hot = place_in_cache(rows->cache, probe.slice_hash, key);
+        /* An assign may drop the value, as the table has one of the key's values already. */
         if (absorb(rows->op, type, hot, key, value))
             return SATOM_MAP_EXISTS;
     }
     const satom_map_outcome outcome =
         satom_map_put(rows->view, shape, probe, rows->op, type, value);
-    /* The first to come again stay, and frequent keys tend to be those. */
-    if (hot && !hot->is_taken && outcome == SATOM_MAP_EXISTS)
-        *hot = (hot_key){key, identity_of(rows->op, type), true};
+    /* A key is hot once it comes again. */
+    if (hot && outcome == SATOM_MAP_EXISTS)
+        admit(rows->op, type, hot, key);
     return outcome;
 }
 
@@ -214,7 +198,8 @@ SATOM_INLINE uint64_t absorb_rows(const map_rows *rows, satom_map_shape shape, i
                                   uint64_t row) {
     for (; row < rows->range.end; ++row) {
         const uint64_t key = read_field(shape, rows->key_type, rows->keys, row);
-        hot_key *hot = place_in_cache(rows, satom_map_first_probe(rows->view, shape, key), key);
+        const uint32_t hash = satom_map_first_probe(rows->view, shape, key).slice_hash;
+        hot_key *hot = place_in_cache(rows->cache, hash, key);
         if (!absorb(op, type, hot, key, read_field(shape, type, rows->values, row)))
             break;
     }
@@ -246,7 +231,7 @@ SATOM_INLINE uint64_t change_rows(map_rows rows, satom_map_shape shape, change k
     const uint64_t begin = rows.range.begin, end = rows.range.end;
     satom_map_probe pending[AHEAD];
     shape.is_private = rows.is_alone;
-    if (kind == UPDATES && shape.has_value && rows.cache && is_small(view))
+    if (kind == UPDATES && shape.has_value && rows.cache.entries && is_small(view))
         return update_small_table(&rows, shape, counts);
     for (uint64_t far = begin; far < end + AHEAD; ++far) {
         satom_map_probe *probe = &pending[far % AHEAD];
@@ -346,8 +331,8 @@ void satom_map_rehash_cells(const map_walk *walk, interval cells, bool is_alone)
 void satom_map_flush_cache(const map_rows *rows, map_counts *counts) {
     enum { ROOM = 256 };
     uint64_t keys[ROOM], values[ROOM];
-    map_rows cached = {rows->view, rows->op, SATOM_U64, SATOM_U64, keys, values, .cache = NULL};
-    for (const hot_key *hot = rows->cache, *end = hot + rows->cache_size; hot < end;) {
+    map_rows cached = {rows->view, rows->op, SATOM_U64, SATOM_U64, keys, values, .cache = {0}};
+    for (const hot_key *hot = rows->cache.entries, *end = hot + rows->cache.size; hot < end;) {
         for (cached.range.end = 0; hot < end && cached.range.end < ROOM; ++hot) {
             keys[cached.range.end] = hot->key;
             values[cached.range.end] = hot->value;

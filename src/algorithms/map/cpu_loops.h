@@ -2,15 +2,9 @@
 #ifndef SATOM_MAP_CPU_LOOPS_H
 #define SATOM_MAP_CPU_LOOPS_H
 
+#include "primitives/hot_keys.h"
 #include "runtime/cpu/threads.h"
 #include "work.h"
-
-/* A key that a thread has met, and the fold of its later values. */
-typedef struct hot_key {
-    uint64_t key;
-    uint64_t value;
-    bool is_taken;
-} hot_key;
 
 /* One thread's part of an insert, assign, apply or erase. */
 typedef struct map_rows {
@@ -25,10 +19,9 @@ typedef struct map_rows {
     bool may_stop;
     bool is_alone;
 
-    /* Spares repeated keys their probes, and threads from contending for them. It may be null,
-     * and otherwise starts as zeros. */
-    hot_key *cache;
-    uint32_t cache_size; /* a power of two, from 2 */
+    /* Spares repeated keys their probes, and threads from contending for them. It may have no
+     * entries. */
+    hot_key_cache cache;
 } map_rows;
 
 enum { MAP_ERASE = -1 };

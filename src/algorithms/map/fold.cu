@@ -2,74 +2,11 @@
  * the table. A key enters that cache only once it has an entry, so the cache can always be emptied,
  * even into a table that has filled. */
 #include "layout.cuh"
+#include "primitives/hot_keys.cuh"
 #include "primitives/reduce.cuh"
 
-/* A key has a home slot, and may live in any way of that slot's group. */
 template <class Field>
-class key_cache {
-  public:
-    static constexpr uint32_t no_slot = UINT32_MAX;
-
-    __device__ key_cache(uint32_t slots, Field identity)
-        : slots(slots), keys(reinterpret_cast<Field *>(shared_memory())), values(keys + slots) {
-        across_block(slots, [&](uint32_t slot) {
-            keys[slot] = vacancy(slot);
-            values[slot] = identity;
-        });
-        __syncthreads();
-    }
-
-    __device__ uint32_t home(Field key) const {
-        const uint32_t hash = sizeof key == 4 ? uint32_t(key) * 0x9e3779b1U
-                                              : uint32_t(key * 0x9e3779b97f4a7c15ULL >> 32);
-        return __umulhi(hash, slots);
-    }
-
-    __device__ Field key_at(uint32_t slot) const {
-        return satom_load(&keys[slot], SATOM_RELAXED, IN_BLOCK);
-    }
-
-    __device__ Field *value_at(uint32_t slot) const { return &values[slot]; }
-
-    /* Gives the key's slot, and a vacant one of its group, home for choice. */
-    __device__ uint32_t find(Field key, uint32_t &vacant) const {
-        const uint32_t first = home(key);
-        uint32_t found = vacant = no_slot;
-#pragma unroll
-        for (int way = CACHE_WAYS - 1; way >= 0; --way) {
-            const Field there = key_at(first ^ way);
-            found = there == key ? first ^ way : found;
-            vacant = there == vacancy(first) ? first ^ way : vacant;
-        }
-        return found;
-    }
-
-    /* It may lose the slot to another key. */
-    __device__ void admit(Field key) const {
-        uint32_t slot;
-        if (find(key, slot) != no_slot || slot == no_slot)
-            return;
-        Field seen = vacancy(slot);
-        satom_compare_exchange(&keys[slot], &seen, key, SATOM_RELAXED, SATOM_RELAXED, IN_BLOCK);
-    }
-
-    template <class Visit>
-    __device__ __forceinline__ void empty(Visit visit) const {
-        __syncthreads();
-        across_block(slots, [&](uint32_t slot) {
-            if (keys[slot] != vacancy(slot))
-                visit(keys[slot], values[slot]);
-        });
-    }
-
-  private:
-    /* A key from another group, so that all keys can be cached. Key 0 belongs to the first group,
-     * and key 1 to the upper half of the slots. */
-    static __device__ Field vacancy(uint32_t slot) { return slot < CACHE_WAYS; }
-
-    const uint32_t slots;
-    Field *const keys, *const values;
-};
+using key_cache = hot_key_cache<Field, CACHE_WAYS>;
 
 /* A thread's share of the rows that its warp takes at a time. */
 template <class Field>

@@ -60,22 +60,6 @@ static launch splitting(const gpu_image *image, const char *kernel, uint32_t rec
     return (launch){image, kernel, split_shared_bytes(record_bytes), SPLIT_THREADS, true};
 }
 
-static uint64_t tiles_for(uint64_t rows, uint32_t record_bytes) {
-    return DIVIDE_UP(rows, split_tile_rows(record_bytes));
-}
-
-/* Bins for the table, with an eighth more room than rows spread evenly would take. */
-static map_bins bins_for(satom_map_view view, uint64_t rows, uint32_t slice_bits) {
-    const uint64_t share = LESSER(rows, DIVIDE_UP(rows << slice_bits, view.slices));
-    return (map_bins){.bins = DIVIDE_UP(view.slices, 1U << slice_bits),
-                      .room = (uint32_t)(DIVIDE_UP(share + share / 8, 32) * 32),
-                      .slice_bits = slice_bits};
-}
-
-static uint64_t record_bytes_of(map_bins bins, uint32_t record_bytes) {
-    return (uint64_t)bins.bins * bins.room * record_bytes;
-}
-
 /* How one way of sorting uses scratch. */
 typedef struct sorting {
     uint64_t (*scratch_bytes)(satom_map_view view, uint64_t rows);
@@ -108,12 +92,12 @@ static uint32_t slot_bytes_of(satom_map_view view) {
 
 /* Two passes share the slices' bits about evenly, so that both write long runs. */
 static sliced_batch plan_slices(satom_map_view view, uint64_t rows) {
-    sliced_batch params = {.fine = bins_for(view, rows, 0)};
+    sliced_batch params = {.fine = plan_partition(view.slices, rows, 0)};
     if (view.slices > SPLIT_THREADS) {
         uint32_t bits = 0;
         while (DIVIDE_UP(view.slices, 1U << bits) > LESSER(2U << bits, SPLIT_THREADS))
             ++bits;
-        params.coarse = bins_for(view, rows, bits);
+        params.coarse = plan_partition(view.slices, rows, bits);
     }
     return params;
 }
@@ -149,9 +133,9 @@ static satom_status write_by_slices(satom_stream *stream, map_batch batch, char 
                           SLICE_THREADS, false};
     TRY(satom_fill(stream, params.coarse.counts, 0, counter_bytes(&params)));
     TRY(satom_launch(stream, splitting(binning, names->split_rows, bytes),
-                     tiles_for(batch.count, bytes), &params));
+                     split_tiles(batch.count, bytes), &params));
     TRY(satom_launch(stream, splitting(binning, names->split_bins, bytes),
-                     params.coarse.bins * tiles_for(params.coarse.room, bytes), &params));
+                     params.coarse.bins * split_tiles(params.coarse.room, bytes), &params));
     TRY(satom_launch(stream, build, view.slices, &params));
     return satom_launch(stream, plain(binning, names->write_left), view.slices, &params);
 }
@@ -239,15 +223,15 @@ static uint32_t field_bytes_of(satom_map_view view) {
 }
 
 /* Small regions stay in L2 best, but many of them make the runs of a split short. */
-static map_bins plan_regions(satom_map_view view, uint64_t rows) {
+static partition plan_regions(satom_map_view view, uint64_t rows) {
     uint32_t bits = REGION_SLICE_BITS + (view.slices > (SPLIT_THREADS / 2) << REGION_SLICE_BITS);
     while (DIVIDE_UP(view.slices, 1U << bits) > SPLIT_THREADS)
         ++bits;
-    return bins_for(view, rows, bits);
+    return plan_partition(view.slices, rows, bits);
 }
 
 static uint64_t scratch_for_regions(satom_map_view view, uint64_t rows) {
-    const map_bins bins = plan_regions(view, rows);
+    const partition bins = plan_regions(view, rows);
     return record_bytes_of(bins, field_bytes_of(view)) + (rows + bins.bins) * sizeof(uint32_t);
 }
 
@@ -266,9 +250,9 @@ static satom_status find_by_regions(satom_stream *stream, map_query query, char 
     const launch gather = {lookup, names->gather, 0, SPLIT_THREADS, true};
     const uint64_t parts = DIVIDE_UP(params.bins.room, (uint64_t)PLAIN_THREADS * ANSWER_ROWS);
     TRY(satom_fill(stream, params.bins.counts, 0, params.bins.bins * sizeof(uint32_t)));
-    TRY(satom_launch(stream, sort, tiles_for(query.count, bytes), &params));
+    TRY(satom_launch(stream, sort, split_tiles(query.count, bytes), &params));
     TRY(satom_launch(stream, answer, params.bins.bins * parts, &params));
-    return satom_launch(stream, gather, tiles_for(query.count, bytes), &params);
+    return satom_launch(stream, gather, split_tiles(query.count, bytes), &params);
 }
 
 static map_query query_part(map_query query, uint64_t first, uint64_t count) {

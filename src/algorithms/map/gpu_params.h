@@ -2,6 +2,7 @@
 #ifndef SATOM_MAP_GPU_PARAMS_H
 #define SATOM_MAP_GPU_PARAMS_H
 
+#include "primitives/gpu_partition.h"
 #include "work.h"
 
 /* clang-format off */
@@ -26,10 +27,7 @@ enum {
     SLICE_THREADS = 512,
     /* A fold takes this many bytes of keys a thread at a time. */
     FOLD_BYTES = 32,
-    CACHE_WAYS = 4,
-    /* A split has at most one bin for each thread, and sorts this many bytes for each. */
-    SPLIT_THREADS = 512,
-    SPLIT_THREAD_BYTES = 64
+    CACHE_WAYS = 4
 };
 
 typedef struct fold_params {
@@ -37,37 +35,19 @@ typedef struct fold_params {
     uint32_t cache_slots; /* a multiple of CACHE_WAYS, and at least twice that */
 } fold_params;
 
-/* Rows sorted by where their keys' first buckets lie. A bin takes 2^slice_bits slices. */
-typedef struct map_bins {
-    void *records;
-    uint32_t *counts; /* these go on past `room`, where a bin has had to turn rows away */
-    uint32_t bins;
-    uint32_t room;
-    uint32_t slice_bits;
-} map_bins;
-
 /* An insert or assign by slices. Rows go to `coarse` first if it has bins, and end in `fine`. */
 typedef struct sliced_batch {
     map_batch batch;
-    map_bins coarse;
-    map_bins fine;
+    partition coarse;
+    partition fine;
     uint32_t *has_spilled; /* set once a row has gone straight into a slice of the table */
 } sliced_batch;
 
 /* A find by regions of the table. A key's record in `bins` is replaced by its answer. */
 typedef struct sorted_query {
     map_query query;
-    map_bins bins;
+    partition bins;
     uint32_t *positions; /* of each row's record */
 } sorted_query;
-
-SATOM_INLINE uint32_t split_tile_rows(uint32_t record_bytes) {
-    return SPLIT_THREADS * (SPLIT_THREAD_BYTES / GREATER(record_bytes, 4U));
-}
-
-/* A tile's records and their bins' numbers, two words for each bin, and their total. */
-SATOM_INLINE uint32_t split_shared_bytes(uint32_t record_bytes) {
-    return split_tile_rows(record_bytes) * (record_bytes + 2) + (2 * SPLIT_THREADS + 1) * 4;
-}
 
 #endif

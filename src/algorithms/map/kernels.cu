@@ -67,7 +67,7 @@ __device__ __forceinline__ void list_stretch(const map_walk &walk, satom_map_sha
     visit_stretch(view, shape, first, [&](uint64_t stored, uint64_t, uint64_t) {
         entries += !satom_map_is_sentinel(shape, stored);
     });
-    entries = sum_so_far(entries);
+    entries = inclusive_scan(entries);
     satom_u64 next = 0;
     if (is_last_lane() && entries != 0)
         next = satom_fetch_add(&walk.table.counts->listed, entries, SATOM_RELAXED, IN_GRID);

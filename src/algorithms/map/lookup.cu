@@ -4,7 +4,7 @@
  * region, answered in that order, and the answers gathered. */
 #define SATOM_MAP_SCOPE SATOM_THREAD
 
-#include "split.cuh"
+#include "layout.cuh"
 
 template <class Layout>
 __device__ __forceinline__ bool get(satom_map_view view, typename Layout::field key,

@@ -2,11 +2,12 @@
  * share its slot, then in the block's shared memory, and only then in the target. */
 #include "folds.cuh"
 #include "primitives/hot_keys.cuh"
+#include "primitives/warp.cuh"
 #include "runtime/cuda/fault.cuh"
 
 namespace {
 
-constexpr uint32_t no_slot = hot_keys::vacant;
+constexpr uint32_t no_slot = hot_index_cache::vacant;
 
 constexpr uint32_t tile_values = BLOCK_THREADS * VALUES_AT_ONCE;
 
@@ -35,25 +36,6 @@ __device__ __forceinline__ void stream_in(int bytes, const void *array, const ba
             return stream_in<Least, Most / 2>(bytes, array, at, into);
     const auto *elements = static_cast<const bits_of<SATOM_UNSIGNED_TYPE(Most)> *>(array);
     across_batch([&](uint32_t v) { into[v] = __ldcs(elements + at[v]); });
-}
-
-/* The lanes whose slot differs from that of the lane before. */
-__device__ __forceinline__ uint32_t run_starts(uint32_t slot) {
-    return __ballot_sync(all_lanes, __shfl_up_sync(all_lanes, slot, 1) != slot) | 1;
-}
-
-/* The last lane of each run takes the run's terms, and the others drop out. */
-template <class Fold>
-__device__ __forceinline__ void gather_runs(uint32_t &slot, typename Fold::word &term) {
-    const uint32_t lane = threadIdx.x % warp_lanes, starts = run_starts(slot);
-    const uint32_t before_me = __clz(int(starts << (warp_lanes - 1 - lane)));
-#pragma unroll
-    for (uint32_t distance = 1; distance < warp_lanes; distance *= 2) {
-        const auto theirs = __shfl_up_sync(all_lanes, term, distance);
-        term = distance <= before_me ? Fold::combine(theirs, term) : term;
-    }
-    if (~starts >> 1 >> lane & 1)
-        slot = no_slot;
 }
 
 /* A block's accumulators in shared memory: the dense range's, then the hot entries'. */
@@ -89,8 +71,8 @@ class block_table {
             const uint32_t slot = slots[v];
             if (slot == no_slot)
                 return;
-            const uint32_t entry = slot >= first_hot ? hot.find(slot) : hot_keys::vacant;
-            const bool is_hot = entry != hot_keys::vacant;
+            const uint32_t entry = slot >= first_hot ? hot.find(slot) : hot_index_cache::vacant;
+            const bool is_hot = entry != hot_index_cache::vacant;
             if (is_hot || slot < p.dense_slots)
                 Fold::into_shared(is_hot ? entries + (entry << p.hot_shift) : dense + slot,
                                   terms[v]);
@@ -130,7 +112,7 @@ class block_table {
     const gpu_pass &p;
     word *words;
     uint32_t hot_start;
-    hot_keys hot;
+    hot_index_cache hot;
 };
 
 /* The values have from `Least` to `Most` bytes. Each block takes one stretch of them. */
@@ -204,7 +186,7 @@ __device__ __forceinline__ void fold_values(const gpu_pass &p) {
 
         /* Sorted input has long runs. One look serves for the whole batch. */
         if (__popc(run_starts(slots[0])) <= most_runs_to_gather)
-            across_batch([&](uint32_t v) { gather_runs<Fold>(slots[v], terms[v]); });
+            across_batch([&](uint32_t v) { gather_runs<Fold>(slots[v], terms[v], no_slot); });
         table.add(slots, terms);
 
         const bool round_ends = ((tile - first_tile + 1) & (tiles_per_round - 1)) == 0;

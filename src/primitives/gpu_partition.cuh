@@ -1,16 +1,18 @@
 /* Sorts a tile of records by bin in shared memory, so that each bin gets them as one run. */
 #pragma once
 
-#include "layout.cuh"
+#include "gpu_partition.h"
+#include "warp.cuh"
 
 constexpr uint32_t no_bin = 0xffff, no_position = UINT32_MAX;
 
-/* The bin for a key, among those from `first_bin` on. Sentinel keys go by their hash too. */
-template <class Layout>
-__device__ __forceinline__ uint32_t bin_of(satom_map_view view, typename Layout::field key,
-                                           const map_bins &bins, uint32_t first_bin) {
-    const uint32_t slice = satom_map_slice_for(view, Layout::probe(view, key).slice_hash);
-    return (slice >> bins.slice_bits) - first_bin;
+__device__ __forceinline__ uint32_t rows_in(const partition &bins, uint32_t bin) {
+    return min(bins.counts[bin], bins.room);
+}
+
+template <class Record>
+__device__ __forceinline__ Record *records_of(const partition &bins, uint32_t bin) {
+    return static_cast<Record *>(bins.records) + size_t(bin) * bins.room;
 }
 
 /* A block's tile. It has at most one bin for each thread. */
@@ -19,7 +21,7 @@ class splitter {
   public:
     static constexpr int rows = SPLIT_THREAD_BYTES / sizeof(Record);
 
-    __device__ splitter(const map_bins &to, uint32_t first_bin)
+    __device__ splitter(const partition &to, uint32_t first_bin)
         : to(to), first_bin(first_bin), sorted(reinterpret_cast<Record *>(shared_memory())),
           bin_at(reinterpret_cast<uint16_t *>(sorted + rows * SPLIT_THREADS)),
           starts(reinterpret_cast<uint32_t *>(bin_at + rows * SPLIT_THREADS)),
@@ -46,7 +48,7 @@ class splitter {
         const uint32_t in_bin = length ? satom_fetch_add(&to.counts[first_bin + threadIdx.x],
                                                          length, SATOM_RELAXED, IN_GRID)
                                        : 0;
-        const uint32_t end = sum_so_far(length);
+        const uint32_t end = inclusive_scan(length);
         const uint32_t before_warp =
             is_last_lane() ? satom_fetch_add(total, end, SATOM_RELAXED, IN_BLOCK) : 0;
         const uint32_t start = __shfl_sync(all_lanes, before_warp, warp_lanes - 1) + end - length;
@@ -98,7 +100,7 @@ class splitter {
         return in_bin < to.room ? (first_bin + bin) * to.room + in_bin : no_position;
     }
 
-    const map_bins &to;
+    const partition &to;
     const uint32_t first_bin;
     Record *const sorted;
     uint16_t *const bin_at;

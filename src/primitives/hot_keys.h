@@ -1,0 +1,43 @@
+/* A CPU thread's cache of the keys that it meets most, each with the reduction of its values so
+ * far. Frequent keys tend to arrive first, so a key that has an entry keeps it. */
+#ifndef SATOM_PRIMITIVES_HOT_KEYS_H
+#define SATOM_PRIMITIVES_HOT_KEYS_H
+
+#include "reduce.h"
+
+#include <stdbool.h>
+
+typedef struct hot_key {
+    uint64_t key;
+    uint64_t value;
+    bool is_taken;
+} hot_key;
+
+typedef struct hot_key_cache {
+    hot_key *entries; /* they start as zeros */
+    uint32_t size;    /* a power of two, from 2 */
+} hot_key_cache;
+
+/* One of the key's two entries: its own if it has one, and otherwise a free one if there is one. */
+SATOM_INLINE hot_key *place_in_cache(hot_key_cache cache, uint32_t hash, uint64_t key) {
+    const uint32_t first = hash & (cache.size - 1);
+    const hot_key *there = &cache.entries[first];
+    return &cache.entries[first ^ (there->is_taken & (there->key != key))];
+}
+
+/* Gives whether the entry is the key's, and then folds the value in. SATOM_OP_STORE drops it. */
+SATOM_INLINE bool absorb(int op, int type, hot_key *hot, uint64_t key, uint64_t value) {
+    if (!hot->is_taken || hot->key != key)
+        return false;
+    if (op != SATOM_OP_STORE)
+        hot->value = satom_apply_scalar(op, type, hot->value, value);
+    return true;
+}
+
+/* Gives the entry to the key, unless another has it. */
+SATOM_INLINE void admit(int op, int type, hot_key *hot, uint64_t key) {
+    if (!hot->is_taken)
+        *hot = (hot_key){key, identity_of(op, type), true};
+}
+
+#endif
