@@ -17,8 +17,12 @@ typedef struct partition_buffer {
 
 bool satom_take_buffers(satom_stream *stream, team_partition *p, int team_size, uint64_t allowed) {
     const uint64_t bytes = team_size * sizeof(partition_buffer);
-    return bytes <= LESSER(allowed, stream->scratch_limit) &&
-           satom_scratch_alloc(stream, bytes, (void **)&p->buffers) == SATOM_OK;
+    void *memory;
+    if (bytes > LESSER(allowed, stream->scratch_limit) ||
+        satom_scratch_alloc(stream, bytes, &memory) != SATOM_OK)
+        return false;
+    p->buffers = memory;
+    return true;
 }
 
 /* Hashed, so that sorted keys still go to every owner. */

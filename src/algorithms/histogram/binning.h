@@ -2,6 +2,7 @@
 #ifndef SATOM_HISTOGRAM_BINNING_H
 #define SATOM_HISTOGRAM_BINNING_H
 
+#include "policy.h"
 #include "primitives/elements.h"
 
 #define NO_BIN UINT32_MAX

@@ -4,7 +4,7 @@
 
 #include <satom/atomic.h>
 
-enum { BYTE_VALUES = 256, FREE_SCRATCH = 4 << 20, SCRATCH_PER_OUTPUT = 4 };
+enum { BYTE_VALUES = 256 };
 
 /* Narrow, so that more of them fit in the cache. One that wraps carries into the output. */
 typedef uint16_t counter;

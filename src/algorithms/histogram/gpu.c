@@ -9,9 +9,7 @@ enum {
     WORD = sizeof(uint32_t),
     BYTE_TABLE_BYTES = 256 * 32 * WORD,
     HOT_ENTRY_BYTES = 2 * WORD,
-    DENSE_BINS_PER_WORD = 2,
-    /* In bins for each byte of shared memory. */
-    DENSE_WORTH = 3
+    DENSE_BINS_PER_WORD = 2
 };
 
 static const char *kernel_for(const satom_bins *bins, bool fits) {
@@ -34,9 +32,8 @@ satom_status satom_histogram_gpu(satom_stream *stream, const satom_bins *bins, c
     if (SATOM_BYTES(bins->type) == 1) {
         what.shared_bytes = BYTE_TABLE_BYTES;
     } else if (!fits) {
-        /* Once the dense range would hold few of the bins, hot entries make better use of the
-         * space. */
-        const uint64_t hot_bytes = bin_count > shared * DENSE_WORTH ? shared / 4 * 3 : shared / 4;
+        const uint64_t hot_bytes =
+            bin_count > shared * DENSE_BINS_PER_BYTE ? shared / 4 * 3 : shared / 4;
         const uint64_t words = LESSER((shared - hot_bytes) / WORD, bin_count / DENSE_BINS_PER_WORD);
         params.dense_bins = (uint32_t)even_part(words) * DENSE_BINS_PER_WORD;
         params.hot_entries = (uint32_t)even_part(hot_bytes / HOT_ENTRY_BYTES);

@@ -9,7 +9,6 @@
 
 /* A place and a margin then add without overflow, and a place fits a signed integer. */
 enum { PLACE_BITS = 30 };
-enum { SMALL_DIRECTORY_BINS = 4096 };
 
 static uint32_t guess_for_edge(const binning *b, int type, edge at) {
     if (!SATOM_IS_FLOAT(type))

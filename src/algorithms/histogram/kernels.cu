@@ -59,7 +59,6 @@ __device__ __forceinline__ void add_to_dense_range(const count_params &params, u
  * counted in the output. So the speed falls gently as the bins outgrow shared memory. */
 template <int Type, bool HasTable>
 __device__ __forceinline__ void count_many(span samples, const count_params &params) {
-    constexpr uint32_t tiles_per_round = 32;
     uint32_t *const words = shared_memory(), *const hot_counts = words + params.dense_bins / 2;
     clear_words(words, params.dense_bins / 2 + params.hot_entries);
     hot_index_cache hot(hot_counts + params.hot_entries, params.hot_entries);
@@ -98,7 +97,7 @@ __device__ __forceinline__ void count_many(span samples, const count_params &par
             ++run_length;
         },
         [&](uint32_t tiles_done, uint32_t) {
-            if (tiles_done % tiles_per_round == tiles_per_round - 1)
+            if (tiles_done % TILES_PER_ROUND == TILES_PER_ROUND - 1)
                 end_round();
         });
     end_round();

@@ -1,6 +1,7 @@
 /* Almost no item raises a register, so each block keeps a filter in shared memory that turns most
  * items away before they reach global memory. */
 #include "batch.h"
+#include "policy.h"
 #include "primitives/loads.cuh"
 #include "runtime/cuda/fault.cuh"
 
@@ -15,7 +16,7 @@ class filter {
         : batch(batch), words(shared_memory()),
           word_count((1U << batch.sketch.precision >> batch.group_shift) / levels_per_word),
           next_refresh(
-              max((1U << batch.sketch.precision) / registers_per_item / items_per_tile, 1)) {
+              max((1U << batch.sketch.precision) / REGISTERS_PER_ITEM / items_per_tile, 1)) {
         across_block(word_count, [&](uint32_t i) { words[i] = 0; });
         __syncthreads();
     }
@@ -35,24 +36,21 @@ class filter {
     /* What the other blocks have seen is worth a look each time that it has grown severalfold. The
      * whole block calls this. */
     __device__ __forceinline__ void before_tile(uint64_t done, uint64_t left) {
-        constexpr uint32_t growth = 8;
         if (done != next_refresh || left < done / 2)
             return;
-        next_refresh *= growth;
+        next_refresh *= REFRESH_GROWTH;
         refresh();
     }
 
-    /* For when the grid has offered enough items that the first tiles will teach it little. */
+    /* Fills the filter from the registers that the lead-in has raised. */
     __device__ __forceinline__ void end_lead_in() {
         __syncthreads();
         refresh();
-        next_refresh = 4;
+        next_refresh = REFRESH_AFTER_LEAD_IN;
     }
 
   private:
     static constexpr uint32_t levels_per_word = 8, top_level = 15, all_ones = 0xffffffff;
-    /* Reading this many registers costs about as much as admitting one item. */
-    static constexpr uint32_t registers_per_item = 32;
 
     __device__ __forceinline__ void refresh() {
         uint32_t lowest = top_level;
@@ -119,9 +117,11 @@ __device__ __forceinline__ void add_numbers(span items, const hll_batch &batch) 
         gate.offer(satom_hll_number_hit(Profile, batch.sketch.precision, Type, bits));
     };
     /* An empty filter would admit all of the first tiles. If one item for each thread is enough to
-     * fill the registers, the grid offers those first. Offering them again does no harm. */
+     * fill the registers, the grid offers those first, as a lead-in. Offering them again does no
+     * harm. */
     const uint32_t threads = gridDim.x * BLOCK_THREADS;
-    const bool leads_in = threads >> batch.sketch.precision >= 4 && items.count / 16 >= threads;
+    const bool leads_in = threads >> batch.sketch.precision >= LEAD_IN_THREADS_PER_REGISTER &&
+                          items.count / LEAD_IN_ITEMS_PER_THREAD >= threads;
     read_span<Type>(items, offer, [&](uint32_t done, uint32_t left) {
         if (done == 0 && leads_in) {
             across_grid(threads, [&](uint32_t i) { offer(read_element(Type, items.data, i)); });

@@ -8,12 +8,7 @@
 #include <string.h>
 #include <sys/mman.h>
 
-enum {
-    HUGE_PAGE = 2 << 20,
-    /* A thread's cache stays within its core's second-level cache. */
-    MOST_HOT_KEYS = 1 << 14,
-    FEWEST_HOT_KEYS = 1 << 4
-};
+enum { HUGE_PAGE = 2 << 20 };
 
 /* The end of the team orders these before any read. */
 static void add_counts(map_counts *total, map_counts own) {

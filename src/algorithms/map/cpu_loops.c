@@ -3,12 +3,8 @@
 #include "cpu_loops.h"
 #include "rehash.h"
 
-enum {
-    /* The rows between asking for a bucket and reading it. */
-    AHEAD = 32,
-    /* A word has a bit for each. */
-    MOST_STRAGGLERS = 64
-};
+/* A word has a bit for each. */
+enum { MOST_STRAGGLERS = 64 };
 
 /* Elements mostly have the field's width, and that one test is cheaper than a switch. */
 SATOM_INLINE bool fills_field(satom_map_shape shape, int type) {

@@ -26,9 +26,8 @@ typedef struct map_rows {
 
 enum { MAP_ERASE = -1 };
 
-/* Whether the table stays in a core's own caches. */
 static inline bool is_small(satom_map_view view) {
-    return view.slices <= 4;
+    return view.slices <= SMALL_TABLE_SLICES;
 }
 
 /* Adds to `counts`, which is the thread's own. Gives the first row that it has not done. */

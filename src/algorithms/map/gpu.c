@@ -6,22 +6,6 @@
 #include "map.h"
 #include "runtime/cuda/launch.h"
 
-enum {
-    /* A batch is sorted only if it has a row for every so many bytes of the table. */
-    TABLE_BYTES_A_ROW = 64,
-    /* Below these, an insert's extra launches cost more than they save. */
-    MIN_SLICED_ROWS = 1 << 19,
-    MIN_SLICES = 128,
-    /* A find is sorted from a table of this size. Smaller ones stay in the L2 cache. */
-    MIN_SORTED_SLICES = (64 << 20) / SLICE_BYTES,
-    /* A region of 8 MiB. */
-    REGION_SLICE_BITS = 7,
-    /* More rows for each thread would spread the running blocks over too many regions. */
-    ANSWER_ROWS = 4,
-    /* The rest of a multiprocessor's memory serves as L1. */
-    MAX_CACHE_BYTES = 192 << 10
-};
-
 /* Positions in the bins have 32 bits. */
 #define MAX_SORTED_ROWS (UINT64_C(1) << 31)
 

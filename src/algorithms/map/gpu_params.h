@@ -19,17 +19,6 @@
     X(map4, 4, U32) X(map4, 4, F32) X(map8, 8, U32) X(map8, 8, F32) X(map8, 8, U64) X(map8, 8, F64)
 /* clang-format on */
 
-enum {
-    /* For kernels that keep no table in shared memory. */
-    PLAIN_THREADS = 256,
-    /* The blocks of a direct insert on each multiprocessor. */
-    WRITE_BLOCKS = 6,
-    SLICE_THREADS = 512,
-    /* A fold takes this many bytes of keys a thread at a time. */
-    FOLD_BYTES = 32,
-    CACHE_WAYS = 4
-};
-
 typedef struct fold_params {
     map_batch batch;
     uint32_t cache_slots; /* a multiple of CACHE_WAYS, and at least twice that */

@@ -6,15 +6,6 @@
 
 #include <inttypes.h>
 
-enum {
-    /* Its estimates are within 5%, at three standard errors. */
-    SKETCH_PRECISION = 12,
-    /* Making room for this many rows costs less than asking how many keys they hold. */
-    FEW_ROWS = 1 << 12,
-    /* Each part of a batch waits for the device. */
-    MOST_PARTS = 1 << 10
-};
-
 static satom_status estimate_with(satom_stream *stream, satom_hll *sketch, const map_batch *batch,
                                   uint64_t *keys) {
     const satom_type bits = SATOM_UNSIGNED_TYPE(SATOM_BYTES(batch->table.view.key_type));

@@ -9,12 +9,6 @@
 /* Bucket numbers have 32 bits. */
 #define MAX_BUCKETS (UINT64_C(1) << 32)
 
-enum {
-    /* Fewer buckets would save no memory, and fill unevenly. */
-    MIN_SLICE_BITS = 3,
-    SETTLING_ROUNDS = 2
-};
-
 static uint64_t bytes_before_counts(satom_map_view view) {
     const uint64_t buckets = (uint64_t)satom_map_sentinel_bucket(view) + 1;
     return DIVIDE_UP(buckets * bucket_bytes(satom_map_shape_in(view)), CACHE_LINE) * CACHE_LINE;
@@ -186,7 +180,6 @@ satom_status satom_map_rehash(satom_stream *stream, satom_map *map) {
         return SATOM_OK;
 
     const map_walk sweep = {.table = map->table, .purpose = WALK_SWEEPS};
-    /* An entry that moves up leaves a vacancy, which others take in the next round. */
     for (int round = 0; round < SETTLING_ROUNDS; ++round)
         TRY(settle_safely(stream, map));
     TRY(backend_of(stream)->walk(stream, &sweep));

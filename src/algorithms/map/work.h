@@ -2,14 +2,12 @@
 #ifndef SATOM_MAP_WORK_H
 #define SATOM_MAP_WORK_H
 
+#include "policy.h"
 #include "primitives/reduce.h"
 
 #include <satom/map.h>
 
 #include <stdbool.h>
-
-/* A slice and its overflow bits fit three times into a multiprocessor's shared memory. */
-enum { SLICE_BYTES = 64 * 1024 };
 
 /* In the device's memory. The work adds to these. */
 typedef struct map_counts {

@@ -4,9 +4,6 @@
 
 #include <inttypes.h>
 
-/* A slot reached through the index costs about as much as this many reached in order. */
-enum { RANDOM_ACCESS_COST = 8 };
-
 #define MAX_WIDTH (UINT64_C(1) << 31)
 
 typedef struct program {

@@ -12,12 +12,6 @@
 
 #include <satom/atomic.h>
 
-enum {
-    SCRATCH_BYTES_PER_VALUE = 4,
-    /* Fewer threads than this do better by picking. */
-    FEWEST_PARTITIONS = 3
-};
-
 typedef struct team_pass {
     const scatter_stage *stage;
     uint64_t skipped; /* the items that no thread has folded, as their index is bad */
@@ -93,9 +87,8 @@ static satom_status run_pass(satom_stream *stream, team_pass *team, uint64_t all
     team_partition by_owner = {
         r->count,        r->index_type,          r->type, r->index, r->values,
         .context = team, .consume = fold_segment};
-    if (team_size >= FEWEST_PARTITIONS && r->width == 1 && r->cells > 0 &&
-        how.term != TERM_POSITION && how.term != TERM_MATCH &&
-        satom_take_buffers(stream, &by_owner, team_size, allowed))
+    if (team_size >= FEWEST_PARTITIONS && r->width == 1 && how.term != TERM_POSITION &&
+        how.term != TERM_MATCH && satom_take_buffers(stream, &by_owner, team_size, allowed))
         return satom_partition_on_team(stream, &by_owner, team_size);
 
     team->skipped = r->count;

@@ -5,15 +5,6 @@
 
 extern const gpu_image satom_scatter_image;
 
-enum {
-    /* A fold that shared memory does by a CAS loop stalls when threads meet on one accumulator, so
-     * a slot gets several: one for each lane if they fit, and never fewer than 8 if it is hot. */
-    LANE_SHIFT = 5,
-    HOT_SHIFT = 3,
-    /* The dense range is dropped when it would hold less than one slot in this many. */
-    DENSE_WORTH = 16
-};
-
 static int accumulator_of(pass how) {
     if (SATOM_IS_FLOAT(how.target_type) && !is_min_or_max(how.fold))
         return how.target_type;
@@ -35,17 +26,16 @@ static uint64_t divide_shared_memory(gpu_pass *p, uint64_t shared, uint64_t valu
     const int type = accumulator_of(how);
     const uint64_t slots = p->cells * p->stage.request.width;
     const uint64_t bytes = bytes_of(type), all_slots = slots * bytes;
-    const bool loops = how.fold == SATOM_OP_MUL || SATOM_IS_FLOAT(type) ||
-                       (how.fold != SATOM_OP_ADD && type == SATOM_U64);
-    p->hot_shift = loops ? HOT_SHIFT : 0;
+    const bool is_cas_loop = how.fold == SATOM_OP_MUL || SATOM_IS_FLOAT(type) ||
+                             (how.fold != SATOM_OP_ADD && type == SATOM_U64);
+    p->hot_shift = is_cas_loop ? HOT_SHIFT : 0;
 
-    /* What is not taken serves as L1 cache, which the loads in flight need. */
-    shared -= shared / 7;
+    shared -= shared / L1_PART;
     /* Clearing and reading back more accumulators than there are values would not pay. */
     shared = LESSER(shared, values_per_block * bytes * 2);
     if (all_slots << p->hot_shift <= shared) {
         p->dense_slots = (uint32_t)slots;
-        p->dense_shift = loops ? LANE_SHIFT : 0;
+        p->dense_shift = is_cas_loop ? LANE_SHIFT : 0;
         while (all_slots << p->dense_shift > shared)
             --p->dense_shift;
         return all_slots << p->dense_shift;

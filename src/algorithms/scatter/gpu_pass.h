@@ -30,9 +30,6 @@ typedef struct gpu_pass {
     uint32_t hot_entries, hot_shift;
 } gpu_pass;
 
-/* The values that each thread has in flight. */
-enum { VALUES_AT_ONCE = 4 };
-
 /* clang-format off */
 /* The kernels, as X(fold, accumulator). MAX serves for MIN too. */
 #define GPU_FOLDS(X)                                \

@@ -119,10 +119,8 @@ class block_table {
 template <class Fold, int Least, int Most>
 __device__ __forceinline__ void fold_values(const gpu_pass &p) {
     using value_bits = bits_of<SATOM_UNSIGNED_TYPE(Most)>;
-    constexpr uint32_t most_runs_to_gather = 24;
-    /* A hot slot that finds no entry stalls on its one accumulator in the dense range, so there it
-     * gets its next chance sooner. Both are powers of two. */
-    const uint32_t tiles_per_round = p.dense_slots != 0 && p.hot_shift != 0 ? 16 : 64;
+    const uint32_t tiles_per_round =
+        p.dense_slots != 0 && p.hot_shift != 0 ? TILES_PER_SHORT_ROUND : TILES_PER_ROUND;
     const uint32_t width = p.stage.request.width;
     const uint32_t tiles = DIVIDE_UP(p.value_count, tile_values);
     const uint32_t first_tile = uint64_t(tiles) * blockIdx.x / gridDim.x;
@@ -185,7 +183,7 @@ __device__ __forceinline__ void fold_values(const gpu_pass &p) {
             load(tile + 1);
 
         /* Sorted input has long runs. One look serves for the whole batch. */
-        if (__popc(run_starts(slots[0])) <= most_runs_to_gather)
+        if (__popc(run_starts(slots[0])) <= MOST_RUNS_TO_GATHER)
             across_batch([&](uint32_t v) { gather_runs<Fold>(slots[v], terms[v], no_slot); });
         table.add(slots, terms);
 

@@ -5,12 +5,6 @@
 #include "runtime/cpu/threads.h"
 #include "stage.h"
 
-enum {
-    BATCH = 512,
-    /* Items between a slot's prefetch and its use. */
-    LOOKAHEAD = 32
-};
-
 typedef struct batch {
     uint32_t count;
     uint64_t items[BATCH];

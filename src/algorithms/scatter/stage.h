@@ -7,6 +7,7 @@
 #define SATOM_SCATTER_STAGE_H
 
 #include "fixed_sum.h"
+#include "policy.h"
 #include "primitives/reduce.h"
 #include "runtime/fault.h"
 

@@ -1,4 +1,4 @@
-"""Both sides of each size at which a GPU changes its strategy, as the map's gpu.c states them."""
+"""Both sides of each size at which a GPU changes its strategy, as the map's policy.h has them."""
 
 import numpy as np
 import pytest

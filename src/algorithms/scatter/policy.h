@@ -1,0 +1,36 @@
+/* The scatter's tuning constants. They change its speed and its use of memory. */
+#ifndef SATOM_SCATTER_POLICY_H
+#define SATOM_SCATTER_POLICY_H
+
+enum {
+    /* A slot reached through the index costs about as much as this many reached in order. */
+    RANDOM_ACCESS_COST = 8,
+
+    /* On the CPU */
+    SCRATCH_BYTES_PER_VALUE = 4,
+    /* Fewer threads than this do better by picking than by partitioning. */
+    FEWEST_PARTITIONS = 3,
+    /* The items that a thread picks from at a time, and those between a prefetch and its use. */
+    BATCH = 512,
+    LOOKAHEAD = 32,
+
+    /* On a GPU */
+    /* The values that each thread has in flight. */
+    VALUES_AT_ONCE = 4,
+    /* A warp whose lanes form more runs of one slot than this does not gather them. */
+    MOST_RUNS_TO_GATHER = 24,
+    /* One part in this many of the shared memory is left as L1 cache, for the loads in flight. */
+    L1_PART = 7,
+    /* A fold that shared memory does by a CAS loop stalls when threads meet on one accumulator, so
+     * a slot gets 2^shift: one for each lane if they fit, and never fewer than 8 if it is hot. */
+    LANE_SHIFT = 5,
+    HOT_SHIFT = 3,
+    /* The dense range is dropped when it would hold less than one slot in this many. */
+    DENSE_WORTH = 16,
+    /* The tiles after which a block empties its hot entries: powers of two. The short round is for
+     * when a hot slot without an entry would stall on its one accumulator in the dense range. */
+    TILES_PER_ROUND = 64,
+    TILES_PER_SHORT_ROUND = 16
+};
+
+#endif
