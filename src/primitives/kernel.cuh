@@ -1,4 +1,4 @@
-/* What every bulk kernel is built from. */
+/* What every bulk kernel is built from: its shape, its shared memory and its loops. */
 #pragma once
 
 #include "elements.h"

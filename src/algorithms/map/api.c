@@ -226,7 +226,7 @@ satom_status satom_map_erase(satom_stream *stream, satom_map *map, const void *k
 }
 
 static satom_status count_entries(satom_stream *stream, satom_map *map, uint64_t *size) {
-    TRY(satom_map_take_stock(stream, map));
+    TRY(satom_map_read_counts(stream, map));
     *size = map->most_entries;
     /* Only keys chosen against a known seed can be refused within the capacity. */
     if (take_refusal(map))
@@ -278,7 +278,7 @@ satom_status satom_map_clear(satom_stream *stream, satom_map *map) {
 }
 
 static satom_status reserve(satom_stream *stream, satom_map *map, uint64_t capacity) {
-    TRY(satom_map_take_stock(stream, map));
+    TRY(satom_map_read_counts(stream, map));
     /* A fixed map may hold more than its capacity. */
     if (capacity > map->info.capacity)
         return satom_map_rebuild(stream, map, GREATER(capacity, map->most_entries));

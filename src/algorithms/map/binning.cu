@@ -67,7 +67,8 @@ __device__ __forceinline__ void split_bins(const sliced_batch &params) {
     split<Layout>(params, params.fine, bin << from.slice_bits, records, first, end);
 }
 
-/* Doing a row twice changes nothing, so a slice that met trouble leaves its whole bin. */
+/* A slice that could not place some row leaves its whole bin to this. Doing a row twice is
+ * harmless. */
 template <class Layout>
 __device__ __forceinline__ void write_left_bins(const sliced_batch &params) {
     using record = typename Layout::record;

@@ -161,8 +161,6 @@ static satom_status walk_cells(satom_stream *stream, const map_walk *walk) {
                           rehashes(walk) ? rehash_share : walk_share, (void *)walk);
 }
 
-const map_backend satom_map_cpu = {write_rows, find_rows, erase_rows, walk_cells};
-
 typedef struct filling {
     char *to;
     uint8_t byte;
@@ -177,8 +175,8 @@ static void fill_share(void *shared, worker me) {
     }
 }
 
-satom_status satom_map_cpu_fill(const satom_stream *stream, void *to, uint8_t byte,
-                                uint64_t bytes) {
+/* With all the stream's threads, and on huge pages where the system has them. */
+static satom_status fill_table(satom_stream *stream, void *to, uint8_t byte, uint64_t bytes) {
     filling fill = {to, byte, bytes};
     /* With small pages, nearly every probe would also miss the TLB. A refusal does no harm. */
     const uint64_t before_page = -(uintptr_t)to % HUGE_PAGE;
@@ -187,3 +185,5 @@ satom_status satom_map_cpu_fill(const satom_stream *stream, void *to, uint8_t by
                 MADV_HUGEPAGE);
     return satom_run_team(stream, satom_team_size(stream, bytes / CACHE_LINE), fill_share, &fill);
 }
+
+const map_backend satom_map_cpu = {write_rows, find_rows, erase_rows, walk_cells, fill_table};

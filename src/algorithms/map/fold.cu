@@ -20,7 +20,8 @@ struct segment {
         read_fields(values, view.value_type, batch.values, first, warp_lanes, batch.count);
     }
 
-    /* There are no registers to spare for loading ahead. The warp's segments are a sector a lane.
+    /* There are no registers to spare for loading ahead. Each lane prefetches one sector of the
+     * warp's next rows.
      */
     static __device__ __forceinline__ void prefetch(const map_batch &batch, uint64_t first) {
         const satom_map_view &view = batch.table.view;
@@ -49,7 +50,8 @@ struct segment {
         return 1;
     }
 
-    /* Folds those of the rows whose keys are in their home slots, and gives them. */
+    /* Folds those of the rows whose keys are in their home slots, and gives a bit for each such
+     * key. */
     template <class Fold>
     __device__ __forceinline__ uint32_t fold_at_home(const key_cache<Field> &cache, uint32_t rows,
                                                      Fold fold) const {
@@ -74,7 +76,7 @@ struct segment {
     }
 };
 
-/* A cursor is the first row of a segment, above a bit for each of its rows that is still to do. */
+/* A cursor has a segment's first row in its high bits, and a low bit for each row still to do. */
 template <class Layout, class Fold>
 __device__ __forceinline__ void fold_rows(const fold_params &params, const Fold fold) {
     using field = typename Layout::field;

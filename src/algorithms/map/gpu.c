@@ -74,7 +74,8 @@ static uint32_t slot_bytes_of(satom_map_view view) {
     return (uint32_t)satom_map_slot_bytes(satom_map_shape_in(view));
 }
 
-/* Two passes share the slices' bits about evenly, so that both write long runs. */
+/* With more slices than one split has bins, rows are split twice. The two splits have about as many
+ * bins each, so that both write long runs. */
 static sliced_batch plan_slices(satom_map_view view, uint64_t rows) {
     sliced_batch params = {.fine = plan_partition(view.slices, rows, 0)};
     if (view.slices > SPLIT_THREADS) {
@@ -283,4 +284,4 @@ static satom_status walk_cells(satom_stream *stream, const map_walk *walk) {
                         DIVIDE_UP(cells_in(walk->table.view), PLAIN_THREADS), walk);
 }
 
-const map_backend satom_map_gpu = {write_rows, find_rows, erase_rows, walk_cells};
+const map_backend satom_map_gpu = {write_rows, find_rows, erase_rows, walk_cells, satom_fill};

@@ -13,7 +13,7 @@ static satom_status estimate_with(satom_stream *stream, satom_hll *sketch, const
     uint8_t ranks[1 << SKETCH_PRECISION];
     satom_hll_view view;
     TRY(satom_hll_add(stream, sketch, bits, batch->keys, batch->count));
-    /* Read here, since satom_hll_estimate would take the stream's bad index from its owner. */
+    /* Not satom_hll_estimate, whose wait would swallow an earlier call's SATOM_BAD_INDEX. */
     TRY(satom_hll_get_view(sketch, &view));
     TRY(satom_copy(stream, registers, view.registers, sizeof registers));
     for (size_t i = 0; i < sizeof ranks; ++i)
@@ -45,7 +45,7 @@ static satom_status grow_for(satom_stream *stream, satom_map *map, const map_bat
     return grow(stream, map, new_keys);
 }
 
-/* A failure to grow is none of the call's as long as every row finds a slot. */
+/* A failure to grow does not fail the call, as long as every row finds a slot. */
 static satom_status unless_short_of_memory(satom_status status) {
     return status == SATOM_OUT_OF_MEMORY ? SATOM_OK : status;
 }
@@ -74,10 +74,10 @@ static satom_status run_and_wait(satom_stream *stream, satom_map *map, map_batch
     const satom_status status = run(stream, map, batch, max_probes);
     if (status != SATOM_INTERRUPTED) {
         TRY(status);
-        return satom_map_take_stock(stream, map);
+        return satom_map_read_counts(stream, map);
     }
-    /* The interrupt answers for any row that found no slot. */
-    TRY(satom_map_take_stock(stream, map));
+    /* The call reports the interrupt, and not any row that found no slot. */
+    TRY(satom_map_read_counts(stream, map));
     take_refusal(map);
     return status;
 }
@@ -87,7 +87,7 @@ static satom_status run_with_cursors(satom_stream *stream, satom_map *map, map_b
      * rarely reaches it. */
     uint32_t max_probes = (uint32_t)(16 / (1 - map->info.max_load));
     for (;; batch.resumes = true) {
-        batch.may_stop = map->most_entries + batch.count > sure_room(map);
+        batch.may_stop = map->most_entries + batch.count > safe_capacity(map);
         TRY(run_and_wait(stream, map, batch, batch.may_stop ? max_probes : SATOM_MAP_MAX_PROBES));
         if (!batch.may_stop || !take_refusal(map))
             return SATOM_OK;
@@ -102,14 +102,15 @@ static satom_status run_with_cursors(satom_stream *stream, satom_map *map, map_b
 
 /* Without cursors, the batch runs in parts that are sure to fit. */
 static satom_status run_in_parts(satom_stream *stream, satom_map *map, map_batch batch) {
-    TRY(satom_map_take_stock(stream, map));
+    TRY(satom_map_read_counts(stream, map));
     for (uint64_t done = 0, rows; done < batch.count && !map->has_refusal; done += rows) {
         const uint64_t left = batch.count - done;
         const uint64_t least = LESSER(left, DIVIDE_UP(batch.count, MOST_PARTS));
-        if (map->most_entries > map->info.capacity || map->most_entries + least > sure_room(map))
+        if (map->most_entries > map->info.capacity ||
+            map->most_entries + least > safe_capacity(map))
             TRY(unless_short_of_memory(grow(stream, map, least)));
-        const bool has_room = map->most_entries + least <= sure_room(map);
-        rows = has_room ? LESSER(left, sure_room(map) - map->most_entries) : least;
+        const bool has_room = map->most_entries + least <= safe_capacity(map);
+        rows = has_room ? LESSER(left, safe_capacity(map) - map->most_entries) : least;
         TRY(run_and_wait(stream, map, part_of(batch, done, rows), SATOM_MAP_MAX_PROBES));
     }
     return SATOM_OK;
@@ -137,7 +138,7 @@ static satom_status run_growing(satom_stream *stream, satom_map *map, map_batch 
 
 satom_status satom_map_write(satom_stream *stream, satom_map *map, map_batch batch) {
     if (map->is_viewed) {
-        TRY(satom_map_take_stock(stream, map));
+        TRY(satom_map_read_counts(stream, map));
         TRY(satom_map_rehash(stream, map));
     }
     batch.table = map->table;

@@ -56,8 +56,8 @@ __device__ __forceinline__ void find_rows(const map_query &query) {
     }
 }
 
-/* An answer is the value, or one of two that stand for more. They come from the salt, so no data
- * holds them often. */
+/* An answer is the key's value, or one of two codes: the key is absent, or must be looked up again
+ * because its value equals a code. The codes come from the salt, so few values equal them. */
 template <class Field>
 struct answers {
     Field absent, ask_again;

@@ -11,13 +11,12 @@ typedef struct map_backend {
     satom_status (*find)(satom_stream *stream, const map_query *query);
     satom_status (*erase)(satom_stream *stream, const map_query *query);
     satom_status (*walk)(satom_stream *stream, const map_walk *walk);
+    /* As satom_fill, for part of a table. */
+    satom_status (*fill)(satom_stream *stream, void *to, uint8_t byte, uint64_t bytes);
 } map_backend;
 
 /* The CPU's batches have MAX_THREADS cursors. */
 extern const map_backend satom_map_cpu, satom_map_gpu;
-
-/* As satom_fill, with all the stream's threads, and on huge pages where the system has them. */
-satom_status satom_map_cpu_fill(const satom_stream *stream, void *to, uint8_t byte, uint64_t bytes);
 
 uint64_t satom_map_gpu_cursor_bytes(const satom_stream *stream, const map_batch *batch);
 
@@ -46,13 +45,14 @@ struct satom_map {
     satom_map_info info;
     map_table table;
 
-    /* What the host knows without asking the device. Through a view, anything may have happened. */
+    /* What the host knows without asking the device. The counts are upper bounds. None of it can be
+     * trusted while `is_viewed`, as the user's own threads may have changed the table. */
     uint64_t most_entries;
     uint64_t most_tombstones;
     bool is_blank;
     bool is_viewed;
-    bool has_refusal; /* some row found no slot, and no call has yet answered for it */
-    bool was_full;    /* such rows have set overflow bits all along their way */
+    bool has_refusal; /* some row found no slot, and no call has reported that yet */
+    bool was_full;    /* such rows have set overflow bits in every bucket that they tried */
 
     /* The generation of the process in which a call is changing it, or 0. */
     unsigned changing_in;
@@ -65,7 +65,7 @@ satom_status satom_map_allocate(satom_stream *stream, satom_map *map, uint64_t c
 satom_status satom_map_wipe(satom_stream *stream, satom_map *map);
 
 /* Waits, and makes what the host knows exact. */
-satom_status satom_map_take_stock(satom_stream *stream, satom_map *map);
+satom_status satom_map_read_counts(satom_stream *stream, satom_map *map);
 
 /* Gives has_refusal, and clears it. */
 static inline bool take_refusal(satom_map *map) {
@@ -74,15 +74,15 @@ static inline bool take_refusal(satom_map *map) {
     return had;
 }
 
-/* Up to this many entries, every key finds a slot. */
-static inline uint64_t sure_room(const satom_map *map) {
+/* Up to this many entries, every key finds a slot: the capacity, or a load of 0.95. */
+static inline uint64_t safe_capacity(const satom_map *map) {
     return GREATER(map->info.capacity, map->info.slots - map->info.slots / 20);
 }
 
 /* Moves the entries to a fresh table, or on failure leaves them where they are. */
 satom_status satom_map_rebuild(satom_stream *stream, satom_map *map, uint64_t capacity);
 
-/* Rehashes the table in place, if tombstones or refused rows have made its searches long. */
+/* rehash.c: rehashes in place, if tombstones or refused rows have made its searches long. */
 satom_status satom_map_rehash(satom_stream *stream, satom_map *map);
 
 /* growth.c: runs a batch, and grows the map as it must. */

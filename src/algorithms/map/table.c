@@ -1,7 +1,6 @@
 /* A table's memory: its buckets with the sentinel bucket, then its counts, then its overflow bytes.
  */
 #include "map.h"
-#include "runtime/cpu/interrupt.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -14,16 +13,10 @@ static uint64_t bytes_before_counts(satom_map_view view) {
     return DIVIDE_UP(buckets * bucket_bytes(satom_map_shape_in(view)), CACHE_LINE) * CACHE_LINE;
 }
 
-static satom_status fill(satom_stream *stream, void *to, uint8_t byte, uint64_t bytes) {
-    if (on_gpu(stream))
-        return satom_fill(stream, to, byte, bytes);
-    return satom_map_cpu_fill(stream, to, byte, bytes);
-}
-
 satom_status satom_map_wipe(satom_stream *stream, satom_map *map) {
     const uint64_t slot_bytes = bytes_before_counts(map->table.view);
-    TRY(fill(stream, map->table.view.buckets, 0xff, slot_bytes));
-    TRY(fill(stream, map->table.counts, 0, map->info.bytes - slot_bytes));
+    TRY(backend_of(stream)->fill(stream, map->table.view.buckets, 0xff, slot_bytes));
+    TRY(backend_of(stream)->fill(stream, map->table.counts, 0, map->info.bytes - slot_bytes));
     map->most_entries = map->most_tombstones = 0;
     map->is_blank = true;
     map->has_refusal = map->was_full = false;
@@ -85,7 +78,7 @@ satom_status satom_map_allocate(satom_stream *stream, satom_map *map, uint64_t c
     return install(stream, map);
 }
 
-satom_status satom_map_take_stock(satom_stream *stream, satom_map *map) {
+satom_status satom_map_read_counts(satom_stream *stream, satom_map *map) {
     map_counts *counts = map->table.counts, now;
     TRY(satom_copy(stream, &now, counts, sizeof now));
     if (now.touched) {
@@ -109,7 +102,7 @@ static satom_status move_entries(satom_stream *stream, const satom_map *from, sa
         return SATOM_OK;
     const map_walk move = {.table = from->table, .purpose = WALK_MOVES, .target = to->table};
     TRY(backend_of(stream)->walk(stream, &move));
-    TRY(satom_map_take_stock(stream, to));
+    TRY(satom_map_read_counts(stream, to));
     to->is_blank = to->most_entries == 0;
     return to->has_refusal ? FAIL(SATOM_FULL, "some entries found no slot in a new table")
                            : SATOM_OK;
@@ -137,54 +130,4 @@ satom_status satom_map_rebuild(satom_stream *stream, satom_map *map, uint64_t ca
     if (status == SATOM_OK)
         adopt_table(map, &fresh);
     return status;
-}
-
-/* The fewer slots are free, the sooner tombstones lengthen a search. */
-static bool has_many_tombstones(const satom_map *map) {
-    const uint64_t free_slots = map->info.slots - LESSER(map->info.capacity, map->info.slots);
-    return map->most_tombstones > LESSER(map->info.slots / 8, free_slots / 2);
-}
-
-/* Until it ends, the overflow bits do not lead to every entry. */
-static satom_status settle(satom_stream *stream, const satom_map *map) {
-    const map_walk walk = {.table = map->table, .purpose = WALK_SETTLES};
-    TRY(fill(stream, map->table.view.overflow, 0, satom_map_sentinel_bucket(map->table.view)));
-    return backend_of(stream)->walk(stream, &walk);
-}
-
-/* After an interrupt, the old bits lead to the entries that stayed, and the new ones to the rest.
- */
-static satom_status settle_safely(satom_stream *stream, const satom_map *map) {
-    const uint64_t bytes = satom_map_sentinel_bucket(map->table.view);
-    uint8_t *bits = (uint8_t *)map->table.view.overflow;
-    satom_stream stand_in, *steady = satom_uninterrupted(stream, &stand_in);
-    void *old_bits;
-    if (steady == stream || satom_scratch_alloc(stream, bytes, &old_bits) != SATOM_OK)
-        return settle(steady, map);
-    satom_status status = satom_copy(stream, old_bits, bits, bytes);
-    if (status == SATOM_OK) {
-        status = settle(stream, map);
-        if (status != SATOM_OK)
-            for (uint64_t i = 0; i < bytes; ++i)
-                bits[i] |= ((const uint8_t *)old_bits)[i];
-    }
-    satom_stream_free(stream, old_bits);
-    return status;
-}
-
-satom_status satom_map_rehash(satom_stream *stream, satom_map *map) {
-    if (!has_many_tombstones(map) && !map->was_full)
-        return SATOM_OK;
-    TRY(satom_map_take_stock(stream, map));
-    if (!has_many_tombstones(map) && !(map->was_full && map->most_entries <= sure_room(map)))
-        return SATOM_OK;
-
-    const map_walk sweep = {.table = map->table, .purpose = WALK_SWEEPS};
-    for (int round = 0; round < SETTLING_ROUNDS; ++round)
-        TRY(settle_safely(stream, map));
-    TRY(backend_of(stream)->walk(stream, &sweep));
-    map->most_tombstones = 0;
-    map->was_full = false;
-    return satom_fill(stream, &map->table.counts->tombstones, 0,
-                      sizeof map->table.counts->tombstones);
 }

@@ -9,6 +9,7 @@
 #include "primitives/cpu_partition.h"
 #include "primitives/private_copies.h"
 #include "scatter.h"
+#include "steps.h"
 
 #include <satom/atomic.h>
 

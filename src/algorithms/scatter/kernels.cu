@@ -4,6 +4,7 @@
 #include "primitives/hot_keys.cuh"
 #include "primitives/warp.cuh"
 #include "runtime/cuda/fault.cuh"
+#include "steps.h"
 
 namespace {
 

@@ -11,8 +11,7 @@ typedef struct batch {
     uint64_t cells[BATCH];
 } batch;
 
-/* Takes some items off the front, and keeps those whose cells are owned. False if none were left.
- */
+/* Takes items off the front, and keeps those whose cells are owned. False if none were left. */
 bool satom_next_batch(const satom_scatter_request *r, interval *items, interval owned,
                       batch *chosen);
 

@@ -18,7 +18,7 @@ typedef enum term_kind {
     TERM_WIDENED,  /* the value as an f32 */
     TERM_POSITION, /* the item's number */
     TERM_MATCH,    /* the item's number if the value is the best one, and otherwise the greatest */
-    TERM_SCALE,
+    TERM_SCALE,    /* these two are the passes of fixed_sum.h */
     TERM_LIMB
 } term_kind;
 
@@ -85,65 +85,6 @@ SATOM_INLINE fault bad_index(const satom_scatter_request *r, uint64_t item) {
     const fault found = {is_signed(r->index_type) ? FAULT_SIGNED_INDEX : FAULT_UNSIGNED_INDEX, item,
                          read_index(r->index_type, r->index, item), 0, r->cells};
     return found;
-}
-
-SATOM_INLINE void copy_winner(const satom_scatter_request *r, int64_t item, uint64_t slot,
-                              uint64_t column) {
-    if (item != SATOM_NO_POSITION)
-        write_element(r->type, r->out, slot,
-                      read_element(r->type, r->values, (uint64_t)item * r->width + column));
-}
-
-/* A NaN that was there keeps its bits, whether or not the step visits it. */
-SATOM_INLINE void write_result(int type, void *out, uint64_t slot, uint64_t bits) {
-    if (!satom_is_nan(type, bits) || !satom_is_nan(type, read_element(type, out, slot)))
-        write_element(type, out, slot, bits);
-}
-
-SATOM_INLINE void run_step(const scatter_stage *stage, uint64_t cell, uint64_t column) {
-    const satom_scatter_request *r = &stage->request;
-    const int type = r->type;
-    const uint64_t slot = cell * r->width + column;
-    switch (stage->step) {
-    case STEP_WIDEN:
-        write_element(SATOM_F32, stage->sums, slot,
-                      term_of(stage, TERM_WIDENED, type, read_element(type, r->out, slot), 0, 0));
-        break;
-    case STEP_NARROW: {
-        const float sum = satom_widen(SATOM_F32, read_element(SATOM_F32, stage->sums, slot));
-        write_result(type, r->out, slot,
-                     type == SATOM_F16 ? satom_round_to_f16(sum) : satom_round_to_bf16(sum));
-        break;
-    }
-    case STEP_CLEAR_WRITER:
-        stage->writers[cell] = SATOM_NO_POSITION;
-        break;
-    case STEP_COPY_FROM_WRITER:
-        copy_winner(r, stage->writers[cell], slot, column);
-        break;
-    case STEP_CLEAR_BEST: {
-        const int fold = r->op == SATOM_SCATTER_ARGMIN ? SATOM_OP_MIN : SATOM_OP_MAX;
-        write_element(type, stage->best, slot, identity_of(fold, type));
-        break;
-    }
-    case STEP_COPY_FROM_POSITION:
-        copy_winner(r, r->positions[slot], slot, column);
-        break;
-    case STEP_START_SCALE:
-        stage->scales[slot] = scale_of(type, read_element(type, r->out, slot));
-        break;
-    case STEP_START_LIMBS:
-        for (int limb = 0; limb < limbs_of(type); ++limb)
-            stage->limbs[limb][slot] =
-                (int64_t)limb_of(type, read_element(type, r->out, slot), stage->scales[slot],
-                                 stage->limb_bits, limb);
-        break;
-    case STEP_ROUND:
-        write_result(type, r->out, slot,
-                     round_sum(type, stage->scales[slot], stage->limb_bits, stage->limbs[0][slot],
-                               limbs_of(type) > 1 ? stage->limbs[1][slot] : 0));
-        break;
-    }
 }
 
 #endif
