@@ -3,7 +3,6 @@
 #define _DEFAULT_SOURCE
 #include "cpu_loops.h"
 #include "map.h"
-#include "rehash.h"
 
 #include <string.h>
 #include <sys/mman.h>
@@ -44,11 +43,15 @@ static void change_share(void *shared, worker me) {
         mine.begin = batch->cursors[me.number];
     if (team->caches)
         memset(rows.cache.entries, 0, rows.cache.size * sizeof(hot_key));
+    const map_loops *loops = satom_map_loops(rows.view);
+    change_loop *change = rows.op == MAP_ERASE        ? loops->erase
+                          : rows.op == SATOM_MAP_KEEP ? loops->insert
+                                                      : loops->update;
     map_counts own = {0};
     uint64_t stop = mine.begin;
     FOR_EACH_SLICE (slice, me, mine, 1) {
         rows.range = slice;
-        stop = satom_map_change_rows(&rows, &own);
+        stop = change(&rows, &own);
         if (stop < slice.end)
             break;
     }
@@ -97,7 +100,7 @@ static satom_status erase_rows(satom_stream *stream, const map_query *query) {
 static void find_share(void *shared, worker me) {
     const map_query *query = shared;
     FOR_EACH_SLICE (slice, me, share_of(query->count, me), 1)
-        satom_map_find_rows(query, slice);
+        satom_map_loops(query->table.view)->find(query, slice);
 }
 
 static satom_status find_rows(satom_stream *stream, const map_query *query) {
@@ -123,14 +126,14 @@ static void move(const map_walk *walk, const entry_buffer *found, worker me, map
                            .values = found->values,
                            .range = {0, found->count},
                            .is_alone = me.team_size == 1};
-    satom_map_change_rows(&rows, own);
+    satom_map_loops(rows.view)->insert(&rows, own);
 }
 
 static void walk_slice(const map_walk *walk, interval mine, worker me, map_counts *own) {
     entry_buffer found;
     for (uint64_t cell = mine.begin; cell < mine.end; cell += ENTRY_BUFFER_CELLS) {
         const interval cells = {cell, LESSER(cell + ENTRY_BUFFER_CELLS, mine.end)};
-        satom_map_gather(walk->table.view, cells, &found);
+        satom_map_loops(walk->table.view)->gather(walk->table.view, cells, &found);
         if (walk->purpose == WALK_LISTS) {
             list(walk, &found);
         } else if (walk->purpose == WALK_MOVES) {
@@ -153,7 +156,7 @@ static void walk_share(void *shared, worker me) {
 static void rehash_share(void *shared, worker me) {
     const map_walk *walk = shared;
     FOR_EACH_SLICE (slice, me, share_of(cells_in(walk->table.view), me), 1)
-        satom_map_rehash_cells(walk, slice, me.team_size == 1);
+        satom_map_loops(walk->table.view)->rehash(*walk, slice, me.team_size == 1);
 }
 
 static satom_status walk_cells(satom_stream *stream, const map_walk *walk) {

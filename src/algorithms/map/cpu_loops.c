@@ -265,15 +265,6 @@ SATOM_INLINE void gather(satom_map_view view, satom_map_shape shape, interval ce
 
 /* Each loop is compiled for each shape. */
 
-typedef uint64_t change_loop(const map_rows *rows, map_counts *counts);
-
-typedef struct loops {
-    void (*find)(const map_query *query, interval range);
-    void (*gather)(satom_map_view view, interval cells, entry_buffer *found);
-    void (*rehash)(map_walk walk, interval cells, bool is_alone);
-    change_loop *erase, *insert, *update;
-} loops;
-
 #define CHANGE_LOOP(name, kind, ...)                                                               \
     static uint64_t name(const map_rows *rows, map_counts *counts) {                               \
         return change_rows(*rows, (satom_map_shape){__VA_ARGS__}, kind, counts);                   \
@@ -292,9 +283,9 @@ typedef struct loops {
     CHANGE_LOOP(erase_##name, ERASES, bytes, has_value, 0)                                         \
     CHANGE_LOOP(insert_##name, INSERTS, bytes, has_value, 0)                                       \
     CHANGE_LOOP(update_##name, UPDATES, bytes, has_value, 0)                                       \
-    static const loops name = {find_##name,   gather_##name,                                       \
-                               rehash_##name, erase_##name,                                        \
-                               insert_##name, (has_value) ? update_##name : insert_##name};
+    static const map_loops name = {find_##name,   gather_##name,                                   \
+                                   rehash_##name, erase_##name,                                    \
+                                   insert_##name, (has_value) ? update_##name : insert_##name};
 LOOPS(set_1, 1, 0)
 LOOPS(set_2, 2, 0)
 LOOPS(set_4, 4, 0)
@@ -304,23 +295,11 @@ LOOPS(map_2, 2, 1)
 LOOPS(map_4, 4, 1)
 LOOPS(map_8, 8, 1)
 
-static const loops *loops_for(satom_map_view view) {
-    static const loops *const all[2][4] = {{&set_1, &set_2, &set_4, &set_8},
-                                           {&map_1, &map_2, &map_4, &map_8}};
+const map_loops *satom_map_loops(satom_map_view view) {
+    static const map_loops *const all[2][4] = {{&set_1, &set_2, &set_4, &set_8},
+                                               {&map_1, &map_2, &map_4, &map_8}};
     const satom_map_shape shape = satom_map_shape_in(view);
     return all[shape.has_value][__builtin_ctz((unsigned)shape.field_bytes)];
-}
-
-void satom_map_find_rows(const map_query *query, interval range) {
-    loops_for(query->table.view)->find(query, range);
-}
-
-void satom_map_gather(satom_map_view view, interval cells, entry_buffer *found) {
-    loops_for(view)->gather(view, cells, found);
-}
-
-void satom_map_rehash_cells(const map_walk *walk, interval cells, bool is_alone) {
-    loops_for(walk->table.view)->rehash(*walk, cells, is_alone);
 }
 
 /* Every key in the cache has an entry within the view's maximum probes, so none is refused. */
@@ -334,15 +313,6 @@ void satom_map_flush_cache(const map_rows *rows, map_counts *counts) {
             values[cached.range.end] = hot->value;
             cached.range.end += hot->is_taken;
         }
-        loops_for(rows->view)->update(&cached, counts);
+        satom_map_loops(rows->view)->update(&cached, counts);
     }
-}
-
-uint64_t satom_map_change_rows(const map_rows *rows, map_counts *counts) {
-    const loops *loop = loops_for(rows->view);
-    if (rows->op == MAP_ERASE)
-        return loop->erase(rows, counts);
-    if (rows->op == SATOM_MAP_KEEP)
-        return loop->insert(rows, counts);
-    return loop->update(rows, counts);
 }

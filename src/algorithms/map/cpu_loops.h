@@ -30,13 +30,8 @@ static inline bool is_small(satom_map_view view) {
     return view.slices <= SMALL_TABLE_SLICES;
 }
 
-/* Adds to `counts`, which is the thread's own. Gives the first row that it has not done. */
-uint64_t satom_map_change_rows(const map_rows *rows, map_counts *counts);
-
 /* Folds what the cache has gathered into the table. */
 void satom_map_flush_cache(const map_rows *rows, map_counts *counts);
-
-void satom_map_find_rows(const map_query *query, interval range);
 
 /* Entries of a table, as 64-bit numbers. */
 enum { ENTRY_BUFFER_CELLS = 256, ENTRY_BUFFER_ROOM = ENTRY_BUFFER_CELLS * 8 };
@@ -47,9 +42,18 @@ typedef struct entry_buffer {
     uint64_t tombstones; /* in the same cells */
 } entry_buffer;
 
-/* Reads up to ENTRY_BUFFER_CELLS cells. */
-void satom_map_gather(satom_map_view view, interval cells, entry_buffer *found);
+/* Adds to `counts`, which is the thread's own. Gives the first row that it has not done. */
+typedef uint64_t change_loop(const map_rows *rows, map_counts *counts);
 
-void satom_map_rehash_cells(const map_walk *walk, interval cells, bool is_alone);
+typedef struct map_loops {
+    void (*find)(const map_query *query, interval range);
+    /* Reads up to ENTRY_BUFFER_CELLS cells. */
+    void (*gather)(satom_map_view view, interval cells, entry_buffer *found);
+    void (*rehash)(map_walk walk, interval cells, bool is_alone);
+    change_loop *erase, *insert, *update;
+} map_loops;
+
+/* The loops for the view's shape of slot. */
+const map_loops *satom_map_loops(satom_map_view view);
 
 #endif
