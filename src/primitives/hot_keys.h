@@ -6,6 +6,7 @@
 #include "reduce.h"
 
 #include <stdbool.h>
+#include <string.h>
 
 typedef struct hot_key {
     uint64_t key;
@@ -14,9 +15,15 @@ typedef struct hot_key {
 } hot_key;
 
 typedef struct hot_key_cache {
-    hot_key *entries; /* they start as zeros */
-    uint32_t size;    /* a power of two, from 2 */
+    hot_key *entries;
+    uint32_t size;     /* a power of two, from 2 */
+    uint64_t identity; /* of the reduction */
 } hot_key_cache;
+
+static inline hot_key_cache empty_cache(hot_key *entries, uint32_t size, int op, int type) {
+    memset(entries, 0, size * sizeof *entries);
+    return (hot_key_cache){entries, size, identity_of(op, type)};
+}
 
 /* One of the key's two entries: its own if it has one, and otherwise a free one if there is one. */
 SATOM_INLINE hot_key *place_in_cache(hot_key_cache cache, uint32_t hash, uint64_t key) {
@@ -35,9 +42,9 @@ SATOM_INLINE bool absorb(int op, int type, hot_key *hot, uint64_t key, uint64_t 
 }
 
 /* Gives the entry to the key, unless another has it. */
-SATOM_INLINE void admit(int op, int type, hot_key *hot, uint64_t key) {
+SATOM_INLINE void admit(hot_key_cache cache, hot_key *hot, uint64_t key) {
     if (!hot->is_taken)
-        *hot = (hot_key){key, identity_of(op, type), true};
+        *hot = (hot_key){key, cache.identity, true};
 }
 
 #endif

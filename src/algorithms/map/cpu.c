@@ -35,14 +35,14 @@ static void change_share(void *shared, worker me) {
         .outcomes = batch->outcomes,
         .may_stop = batch->may_stop,
         .is_alone = me.team_size == 1,
-        .cache = {team->caches ? team->caches + (size_t)me.number * team->cache_size : NULL,
-                  team->cache_size},
+
     };
     interval mine = share_of(batch->count, me);
     if (batch->resumes)
         mine.begin = batch->cursors[me.number];
     if (team->caches)
-        memset(rows.cache.entries, 0, rows.cache.size * sizeof(hot_key));
+        rows.cache = empty_cache(team->caches + (size_t)me.number * team->cache_size,
+                                 team->cache_size, rows.op, rows.value_type);
     const map_loops *loops = satom_map_loops(rows.view);
     change_loop *change = rows.op == MAP_ERASE        ? loops->erase
                           : rows.op == SATOM_MAP_KEEP ? loops->insert

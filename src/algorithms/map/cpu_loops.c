@@ -160,7 +160,7 @@ SATOM_INLINE satom_map_outcome update(const map_rows *rows, satom_map_shape shap
         satom_map_put(rows->view, shape, probe, rows->op, type, value);
     /* A key is hot once it comes again. */
     if (hot && outcome == SATOM_MAP_EXISTS)
-        admit(rows->op, type, hot, key);
+        admit(rows->cache, hot, key);
     return outcome;
 }
 
