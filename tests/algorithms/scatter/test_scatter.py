@@ -303,7 +303,7 @@ def test_scratch_is_as_the_header_states(device, rng, op, word, flags, scratch):
 @pytest.mark.parametrize(
     ("change", "cause"),
     [
-        ({"size": 8}, "`size` is 8"),
+        ({"size": 8}, "`request->size` is 8"),
         ({"type": 3}, "`type` is 3, which is no satom_type"),
         ({"index_type": 0x4104}, "`index_type` is f32"),
         ({"flags": 2}, "`flags` is 0x2"),
