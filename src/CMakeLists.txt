@@ -24,15 +24,21 @@ foreach(file ${kernels})
   satom_embed_kernels(satom ${image} ${file} -I${CMAKE_CURRENT_SOURCE_DIR} -DSATOM_NO_WARP_COMBINING)
 endforeach()
 
-set(public ${PROJECT_SOURCE_DIR}/include)
-set(built_in ${CMAKE_CURRENT_SOURCE_DIR}/jit/built_in)
-file(GLOB_RECURSE headers CONFIGURE_DEPENDS ${public}/*.h ${built_in}/*.h)
-add_custom_command(OUTPUT kernel_headers.c
-  COMMAND ${CMAKE_COMMAND} -DPUBLIC=${public} -DBUILT_IN=${built_in} -DOUTPUT=kernel_headers.c
-    -P ${CMAKE_CURRENT_SOURCE_DIR}/jit/Headers.cmake
-  DEPENDS ${headers} jit/Headers.cmake VERBATIM
-  COMMENT "Embedding the headers that kernels can include")
-target_sources(satom PRIVATE kernel_headers.c)
+# The headers that kernels can include. The assembler finds them through its include path.
+set(folders ${PROJECT_SOURCE_DIR}/include ${CMAKE_CURRENT_SOURCE_DIR}/jit/built_in)
+set(rows)
+foreach(folder IN LISTS folders)
+  file(GLOB_RECURSE names CONFIGURE_DEPENDS RELATIVE ${folder} ${folder}/*.h)
+  foreach(name IN LISTS names)
+    string(MAKE_C_IDENTIFIER header_${name} symbol)
+    string(APPEND rows "\\\n    X(${symbol}, \"${name}\") ")
+    set_property(SOURCE ${CMAKE_CURRENT_BINARY_DIR}/headers.c APPEND
+      PROPERTY OBJECT_DEPENDS ${folder}/${name})
+  endforeach()
+endforeach()
+configure_file(jit/headers.c.in headers.c @ONLY)
+set_property(SOURCE ${CMAKE_CURRENT_BINARY_DIR}/headers.c PROPERTY INCLUDE_DIRECTORIES ${folders})
+target_sources(satom PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/headers.c)
 
 satom_package_library(satom AS satom NEEDS ${system_libraries}
   DESCRIPTION "Histograms, scatters, sketches, hash maps and kernels for GPU and CPU")

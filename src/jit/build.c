@@ -51,10 +51,7 @@ static satom_status report_errors(const recipe *wanted, char **log) {
     for (size_t i = 0; i < sizeof needing_header / sizeof *needing_header; ++i)
         if (strstr(*log, needing_header[i]) && !strstr(wanted->source, "satom/"))
             note = "note: the source must #include <satom/atomic.h> to use its names\n";
-    text whole = {0};
-    satom_append(&whole, "%s%s", *log, note);
-    free(*log);
-    *log = whole.bytes;
+    APPEND(*log, "%s", note);
     return SATOM_COMPILE_ERROR;
 }
 

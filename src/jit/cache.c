@@ -54,12 +54,21 @@ static void add_to_key(uint64_t key[2], const char *string) {
     key[1] = joined.hi;
 }
 
+static uint64_t headers_key[2];
+
+static void hash_headers(void) {
+    for (int i = 0; i < satom_header_count; ++i)
+        add_to_key(headers_key, satom_header_texts[i]);
+}
+
 void satom_cache_locate(const recipe *wanted, cache_entry *entry) {
-    const char *strings[] = {FORMAT,          satom_header_digest,   wanted->compiler,
-                             wanted->toolkit, wanted->name,          wanted->file_name,
-                             wanted->source,  wanted->compiler_flags};
-    entry->key[0] = (uint64_t)wanted->sm;
-    entry->key[1] = 0;
+    const char *strings[] = {
+        FORMAT,         wanted->compiler,      wanted->toolkit, wanted->name, wanted->file_name,
+        wanted->source, wanted->compiler_flags};
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, hash_headers);
+    entry->key[0] = headers_key[0] ^ (uint64_t)wanted->sm;
+    entry->key[1] = headers_key[1];
     for (size_t i = 0; i < sizeof strings / sizeof *strings; ++i)
         add_to_key(entry->key, strings[i]);
     for (size_t i = 0; i < wanted->flag_count; ++i)

@@ -81,26 +81,34 @@ bool satom_flag_is_macro(const char *flag) {
            !satom_starts_with(flag + 2, "NDEBUG");
 }
 
-static void append_macro(text *to, const char *flag) {
+static char *directive_for(const char *flag) {
     const char *name = flag + 2, *value = strchr(name, '=');
     if (flag[1] == 'U')
-        satom_append(to, "#undef %s\n\n", name);
-    else
-        satom_append(to, "#define %.*s %s\n\n", (int)strcspn(name, "="), name,
-                     value ? value + 1 : "1");
+        return satom_format("#undef %s\n\n", name);
+    return satom_format("#define %.*s %s\n\n", (int)strcspn(name, "="), name,
+                        value ? value + 1 : "1");
+}
+
+/* For a string literal. A question mark could start a trigraph. */
+static void escape(const char *path, char to[2 * PATH_MAX]) {
+    for (; *path; ++path) {
+        if (strchr("\"\\?", *path))
+            *to++ = '\\';
+        *to++ = (char)((unsigned char)*path < ' ' ? ' ' : *path);
+    }
+    *to = '\0';
 }
 
 /* Lines of the caller's text end twice, in case they end with a backslash. */
-void satom_append_source(text *to, const recipe *wanted) {
-    satom_append(to, "#include <satom/portable.h>\n#line 1 \"flags\"\n");
+char *satom_translation_unit(const char *before, const recipe *wanted, const char *after) {
+    char *unit = satom_format("%s#include <satom/portable.h>\n#line 1 \"flags\"\n", before);
     for (size_t i = 0; i < wanted->flag_count; ++i)
         if (satom_flag_is_macro(wanted->flags[i]))
-            append_macro(to, wanted->flags[i]);
-    satom_append(to, "#line 1 \"");
-    for (const char *at = wanted->file_name; *at; ++at)
-        satom_append(to, "%s%c", strchr("\"\\?", *at) ? "\\" : "",
-                     (unsigned char)*at < ' ' ? ' ' : *at);
-    satom_append(to, "\"\n%s\n\n", wanted->source);
+            unit = satom_join(unit, directive_for(wanted->flags[i]));
+    char file_name[2 * PATH_MAX];
+    escape(wanted->file_name, file_name);
+    APPEND(unit, "#line 1 \"%s\"\n%s\n\n%s", file_name, wanted->source, after);
+    return unit;
 }
 
 /* `operand` is what follows an #include. */

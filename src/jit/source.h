@@ -6,11 +6,10 @@
 
 #define IDENTIFIER "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_"
 
-/* Headers.cmake generates these. A name is such as "satom/atomic.h". */
+/* headers.c.in defines these. A name is such as "satom/atomic.h". */
 extern const int satom_header_count;
 extern const char *const satom_header_names[];
 extern const char *const satom_header_texts[];
-extern const char satom_header_digest[];
 
 /* Checks the caller's arguments, and fills in their part of a recipe whose target is set. The
  * caller frees `wanted->source`. */
@@ -21,9 +20,9 @@ satom_status satom_read_recipe(const char *name, const char *source,
  * own header fails under -DT=float, and OpenCL splits its options at spaces. */
 bool satom_flag_is_macro(const char *flag);
 
-/* Appends the vocabulary, those macros, and then the source under its own file name and line
- * numbers. */
-void satom_append_source(text *to, const recipe *wanted);
+/* The whole file to compile: `before`, <satom/portable.h>, those macros, the source under its own
+ * file name and line numbers, and `after`. As satom_format. */
+char *satom_translation_unit(const char *before, const recipe *wanted, const char *after);
 
 /* Whether the code depends on nothing outside the recipe, such as a file or the date. */
 bool satom_is_self_contained(const recipe *wanted);

@@ -1,3 +1,4 @@
+#define _GNU_SOURCE
 #include "text.h"
 
 #include <stdarg.h>
@@ -5,22 +6,20 @@
 #include <stdlib.h>
 #include <string.h>
 
-void satom_append(text *to, const char *format, ...) {
-    va_list measured, written;
-    va_start(measured, format);
-    va_copy(written, measured);
-    const int added = vsnprintf(NULL, 0, format, measured);
-    const size_t room = (size_t)added + 1;
-    char *longer = to->failed || added < 0 ? NULL : realloc(to->bytes, to->length + room);
-    if (longer) {
-        vsnprintf(longer + to->length, room, format, written);
-        *to = (text){longer, to->length + (size_t)added, false};
-    } else {
-        free(to->bytes);
-        *to = (text){.failed = true};
-    }
-    va_end(written);
-    va_end(measured);
+char *satom_format(const char *format, ...) {
+    char *text;
+    va_list arguments;
+    va_start(arguments, format);
+    const int length = vasprintf(&text, format, arguments);
+    va_end(arguments);
+    return length < 0 ? NULL : text;
+}
+
+char *satom_join(char *head, char *tail) {
+    char *whole = head && tail ? satom_format("%s%s", head, tail) : NULL;
+    free(head);
+    free(tail);
+    return whole;
 }
 
 bool satom_starts_with(const char *string, const char *prefix) {

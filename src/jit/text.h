@@ -8,14 +8,13 @@
 
 #define NO_MEMORY() FAIL(SATOM_OUT_OF_MEMORY, "there is no memory to define a kernel")
 
-/* Starts as {0}. The caller frees `bytes`, which stays null once memory has run out. */
-typedef struct text {
-    char *bytes;
-    size_t length;
-    bool failed;
-} text;
+/* These give a string that the caller frees, or null if memory has run out. */
+__attribute__((format(printf, 1, 2))) char *satom_format(const char *format, ...);
 
-__attribute__((format(printf, 2, 3))) void satom_append(text *to, const char *format, ...);
+/* Frees both parts. Either may be null, and then so is the result. */
+char *satom_join(char *head, char *tail);
+
+#define APPEND(text, ...) ((text) = satom_join(text, satom_format(__VA_ARGS__)))
 
 bool satom_starts_with(const char *string, const char *prefix);
 

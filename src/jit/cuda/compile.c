@@ -14,8 +14,8 @@ enum { MAX_OWN_OPTIONS = 8 };
 typedef struct compilation {
     const recipe *wanted;
     const nvrtc *nvrtc;
-    text source, kernel, signature; /* the last two are name expressions */
-    text target, toolkit, libraries;
+    char *source, *kernel, *signature;  /* the last two are name expressions */
+    char *target, *toolkit, *libraries; /* options */
     const char **options;
     int option_count;
     void *program;
@@ -33,19 +33,17 @@ static satom_status write_texts(compilation *job) {
     const recipe *wanted = job->wanted;
     const char *name = wanted->name, *toolkit = job->nvrtc->headers;
     const int target = satom_nvrtc_target(job->nvrtc, wanted->sm);
-    satom_append(&job->source, "#include <satom/signature.h>\n");
-    satom_append_source(&job->source, wanted);
-    satom_append(&job->kernel,
-                 "static_cast<decltype(satom_signature::satom_of(&%s))::satom_pointer>(&%s)", name,
-                 name);
-    satom_append(&job->signature, "decltype(satom_signature::satom_of(&%s))::satom_codes", name);
+    job->source = satom_translation_unit("#include <satom/signature.h>\n", wanted, "");
+    job->kernel = satom_format(
+        "static_cast<decltype(satom_signature::satom_of(&%s))::satom_pointer>(&%s)", name, name);
+    job->signature = satom_format("decltype(satom_signature::satom_of(&%s))::satom_codes", name);
     /* For a GPU that NVRTC does not know, the driver finishes the job from PTX. */
-    satom_append(&job->target, "-arch=%s_%d", target == wanted->sm ? "sm" : "compute", target);
-    satom_append(&job->toolkit, "-I%s", toolkit);
-    satom_append(&job->libraries, "-I%s/cccl", toolkit);
+    job->target = satom_format("-arch=%s_%d", target == wanted->sm ? "sm" : "compute", target);
+    job->toolkit = satom_format("-I%s", toolkit);
+    job->libraries = satom_format("-I%s/cccl", toolkit);
     job->options = calloc(wanted->flag_count + MAX_OWN_OPTIONS, sizeof *job->options);
-    return job->source.bytes && job->kernel.bytes && job->signature.bytes && job->target.bytes &&
-                   job->toolkit.bytes && job->libraries.bytes && job->options
+    return job->source && job->kernel && job->signature && job->target && job->toolkit &&
+                   job->libraries && job->options
                ? SATOM_OK
                : NO_MEMORY();
 }
@@ -57,12 +55,12 @@ static void list_options(compilation *job) {
         if (!satom_flag_is_macro(wanted->flags[i]))
             *next++ = wanted->flags[i];
     if (!has_flag(wanted, "-arch", "--gpu-architecture"))
-        *next++ = job->target.bytes;
+        *next++ = job->target;
     if (!has_flag(wanted, "-std", "--std"))
         *next++ = "-std=c++17";
     if (wanted->toolkit) {
-        *next++ = job->toolkit.bytes;
-        *next++ = job->libraries.bytes;
+        *next++ = job->toolkit;
+        *next++ = job->libraries;
     }
     /* Its cache would start the driver, and keep a second copy of what ours holds. */
     if (job->nvrtc->version >= FIRST_WITH_OWN_CACHE && !has_flag(wanted, "-no-cache", "--no-cache"))
@@ -76,11 +74,10 @@ static int attempt(compilation *job, const char *last_option) {
     if (job->program)
         rtc->nvrtcDestroyProgram(&job->program);
     job->options[job->option_count] = last_option;
-    int result =
-        rtc->nvrtcCreateProgram(&job->program, job->source.bytes, "kernel", satom_header_count,
-                                satom_header_texts, satom_header_names);
-    result = result ? result : rtc->nvrtcAddNameExpression(job->program, job->kernel.bytes);
-    result = result ? result : rtc->nvrtcAddNameExpression(job->program, job->signature.bytes);
+    int result = rtc->nvrtcCreateProgram(&job->program, job->source, "kernel", satom_header_count,
+                                         satom_header_texts, satom_header_names);
+    result = result ? result : rtc->nvrtcAddNameExpression(job->program, job->kernel);
+    result = result ? result : rtc->nvrtcAddNameExpression(job->program, job->signature);
     return result ? result
                   : rtc->nvrtcCompileProgram(
                         job->program, job->option_count + (last_option != NULL), job->options);
@@ -133,8 +130,8 @@ static satom_status read_signature(const char *mangled, binary *compiled) {
 static satom_status collect(const compilation *job, binary *compiled) {
     const nvrtc *rtc = job->nvrtc;
     const char *symbol, *signature;
-    if (rtc->nvrtcGetLoweredName(job->program, job->kernel.bytes, &symbol) != 0 ||
-        rtc->nvrtcGetLoweredName(job->program, job->signature.bytes, &signature) != 0)
+    if (rtc->nvrtcGetLoweredName(job->program, job->kernel, &symbol) != 0 ||
+        rtc->nvrtcGetLoweredName(job->program, job->signature, &signature) != 0)
         return FAIL(SATOM_DEVICE_ERROR, "NVRTC gave no symbol for %.128s", job->wanted->name);
     size_t cubin_bytes = 0;
     rtc->nvrtcGetCUBINSize(job->program, &cubin_bytes);
@@ -176,10 +173,10 @@ satom_status satom_cuda_compile(const recipe *wanted, binary *compiled) {
     const satom_status status = compile(&job, compiled);
     if (job.program)
         job.nvrtc->nvrtcDestroyProgram(&job.program);
-    const text *texts[] = {&job.source, &job.kernel,  &job.signature,
-                           &job.target, &job.toolkit, &job.libraries};
-    for (size_t i = 0; i < sizeof texts / sizeof(const text *); ++i)
-        free(texts[i]->bytes);
+    char *const texts[] = {job.source, job.kernel,  job.signature,
+                           job.target, job.toolkit, job.libraries};
+    for (size_t i = 0; i < sizeof texts / sizeof *texts; ++i)
+        free(texts[i]);
     free((void *)job.options);
     return status;
 }

@@ -50,14 +50,14 @@ enum { SPELLINGS = sizeof spellings / sizeof *spellings };
 
 typedef struct compilation {
     const recipe *wanted;
-    text source, options;
-    size_t source_length; /* before any probe */
+    char *source, *options;
+    bool has_probes; /* `source` ends with some: see probe_for */
     void *program, *kernel;
 } compilation;
 
 static satom_status write_texts(compilation *job) {
     const char *language = satom_opencl.language;
-    satom_append(&job->options, ARGUMENT_INFO);
+    job->options = strdup(ARGUMENT_INFO);
     for (size_t i = 0; i < job->wanted->flag_count; ++i) {
         const char *flag = job->wanted->flags[i];
         if (satom_flag_is_macro(flag))
@@ -66,16 +66,15 @@ static satom_status write_texts(compilation *job) {
             return INVALID("the flag \"%.128s\" has a space or a quote, which OpenCL's compiler "
                            "would misread",
                            flag);
-        satom_append(&job->options, " %s", flag);
+        APPEND(job->options, " %s", flag);
         if (satom_starts_with(flag, "-cl-std="))
             language = NULL;
     }
     if (language)
-        satom_append(&job->options, " -cl-std=%s", language);
-    satom_append(&job->source, "%s", satom_opencl.is_pocl ? START_INLINING : "");
-    satom_append_source(&job->source, job->wanted);
-    satom_append(&job->source, "%s", satom_opencl.is_pocl ? STOP_INLINING : "");
-    job->source_length = job->source.length;
+        APPEND(job->options, " -cl-std=%s", language);
+    job->source = satom_opencl.is_pocl
+                      ? satom_translation_unit(START_INLINING, job->wanted, STOP_INLINING)
+                      : satom_translation_unit("", job->wanted, "");
     return SATOM_OK;
 }
 
@@ -147,16 +146,16 @@ static satom_status link_program(void *object, compilation *job) {
 /* Replaces the job's program. `log` is set unless the message says what went wrong. */
 static satom_status build_program(compilation *job, char **log) {
     const opencl_runtime *cl = &satom_opencl;
-    const char *source = job->source.bytes;
+    const char *source = job->source;
     int error;
-    if (!source || !job->options.bytes)
+    if (!source || !job->options)
         return NO_MEMORY();
     if (job->program)
         cl->clReleaseProgram(job->program);
     job->program = NULL;
     void *object = cl->clCreateProgramWithSource(cl->context, 1, &source, NULL, &error);
     TRY(satom_opencl_check(error, "clCreateProgramWithSource"));
-    error = cl->clCompileProgram(object, 0, NULL, job->options.bytes, (unsigned)satom_header_count,
+    error = cl->clCompileProgram(object, 0, NULL, job->options, (unsigned)satom_header_count,
                                  cl->headers, satom_header_names, NULL, NULL);
     const bool refused = error == SATOM_CL_COMPILE_PROGRAM_FAILURE ||
                          error == SATOM_CL_INVALID_COMPILER_OPTIONS ||
@@ -176,10 +175,8 @@ static satom_status find_kernel(compilation *job, binary *compiled) {
     /* PoCL renames OpenCL's functions with macros, and so too a kernel named `step` or `dot`. */
     static const char *const prefixes[] = {"", "_cl_"};
     for (size_t i = 0; i < sizeof prefixes / sizeof *prefixes && !job->kernel; ++i) {
-        text symbol = {0};
-        satom_append(&symbol, "%s%s", prefixes[i], job->wanted->name);
         free(compiled->symbol);
-        compiled->symbol = symbol.bytes;
+        compiled->symbol = satom_format("%s%s", prefixes[i], job->wanted->name);
         if (!compiled->symbol)
             return NO_MEMORY();
         job->kernel = satom_opencl.clCreateKernel(job->program, compiled->symbol, NULL);
@@ -193,14 +190,15 @@ static satom_status find_kernel(compilation *job, binary *compiled) {
 
 /* Any other spelling is left to the compiler. The only constants that the runtime reports are a
  * kernel's required block sizes, so a probe is a kernel whose sizes are the type and its bytes. */
-static void append_probe(text *source, unsigned index, const char *name, bool is_pointer) {
-    satom_append(source, "__attribute__((reqd_work_group_size(1");
+static char *probe_for(unsigned index, const char *name, bool is_pointer) {
+    char *probe = strdup("__attribute__((reqd_work_group_size(1");
     for (int i = 0; i < SPELLINGS; ++i)
         if (spellings[i].in_probe)
-            satom_append(source, " + __builtin_types_compatible_p(%s, %s) * %d", name,
-                         spellings[i].in_probe, spellings[i].type);
-    satom_append(source, ", 1 + sizeof(%s), 1)))\n__kernel void satom_probe_%u(void) {}\n",
-                 is_pointer ? "char" : name, index);
+            APPEND(probe, " + __builtin_types_compatible_p(%s, %s) * %d", name,
+                   spellings[i].in_probe, spellings[i].type);
+    APPEND(probe, ", 1 + sizeof(%s), 1)))\n__kernel void satom_probe_%u(void) {}\n",
+           is_pointer ? "char" : name, index);
+    return probe;
 }
 
 static satom_status read_probe(const compilation *job, unsigned index, parameter *found) {
@@ -244,10 +242,12 @@ static satom_status read_parameter(compilation *job, unsigned index, parameter *
     for (int i = 0; i < SPELLINGS; ++i)
         if (strcmp(name, spellings[i].name) == 0)
             found->type = spellings[i].type;
-    if (found->type == UNKNOWN_TYPE)
-        append_probe(&job->source, index, name, star != NULL);
-    else
+    if (found->type == UNKNOWN_TYPE) {
+        job->source = satom_join(job->source, probe_for(index, name, star != NULL));
+        job->has_probes = true;
+    } else {
         found->bytes = (uint32_t)SATOM_BYTES(found->type);
+    }
     return SATOM_OK;
 }
 
@@ -260,7 +260,7 @@ static satom_status read_signature(compilation *job, binary *compiled) {
         return NO_MEMORY();
     for (unsigned i = 0; i < count; ++i)
         TRY(read_parameter(job, i, &compiled->parameters[i]));
-    if (job->source.length == job->source_length)
+    if (!job->has_probes)
         return SATOM_OK;
 
     char *log = NULL;
@@ -300,7 +300,7 @@ satom_status satom_opencl_compile(const recipe *wanted, binary *compiled) {
         satom_opencl.clReleaseKernel(job.kernel);
     if (job.program)
         satom_opencl.clReleaseProgram(job.program);
-    free(job.source.bytes);
-    free(job.options.bytes);
+    free(job.source);
+    free(job.options);
     return status;
 }

@@ -85,14 +85,13 @@ static satom_status identify(void *platform) {
     static const unsigned facts[] = {SATOM_CL_DEVICE_NAME, SATOM_CL_DEVICE_VERSION,
                                      SATOM_CL_DRIVER_VERSION};
     char fact[1024];
-    text identity = {0};
     TRY(OPENCL_GET(clGetPlatformInfo, &fact, platform, SATOM_CL_PLATFORM_VERSION));
-    satom_append(&identity, "%s", fact);
+    char *identity = strdup(fact);
     for (size_t i = 0; i < sizeof facts / sizeof *facts; ++i)
         if (OPENCL_GET(clGetDeviceInfo, &fact, satom_opencl.device, facts[i]) == SATOM_OK)
-            satom_append(&identity, "\n%s", fact);
-    satom_opencl.identity = identity.bytes;
-    return identity.bytes ? SATOM_OK : NO_MEMORY();
+            APPEND(identity, "\n%s", fact);
+    satom_opencl.identity = identity;
+    return identity ? SATOM_OK : NO_MEMORY();
 }
 
 /* The standard's default is OpenCL C 1.2, whose atomics have no order. SVM came with 2.0. */
