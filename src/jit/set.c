@@ -1,6 +1,5 @@
 /* Kernels by name. A call is in the critical section only to find a definition, which then cannot
  * be unloaded until the call lets go of it. */
-#include "primitives/arguments.h"
 #include "source.h"
 
 #include <satom/atomic.h>

@@ -3,15 +3,11 @@
 #ifndef SATOM_PRIMITIVES_ELEMENTS_H
 #define SATOM_PRIMITIVES_ELEMENTS_H
 
+#include "runtime/sizes.h"
+
 #include <satom/detail/core/apply.h>
 
 #include <stdint.h>
-
-#define LESSER(a, b) ((a) < (b) ? (a) : (b))
-#define GREATER(a, b) ((a) < (b) ? (b) : (a))
-#define DIVIDE_UP(a, b) (((a) + (b) - 1) / (b))
-
-enum { CACHE_LINE = 128 };
 
 __extension__ typedef __int128 wide_int;
 __extension__ typedef unsigned __int128 wide_uint;

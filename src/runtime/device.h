@@ -32,13 +32,13 @@ struct satom_device {
     void *side_stream; /* for work that must run now, while the caller's stream is captured */
     loaded_code *code;
 
-    struct gpu_resource *orphans; /* an atomic stack: see capture.c */
+    struct gpu_resource *orphans; /* an atomic stack: see cuda/capture.c */
 
-    blocking_lock memory_lock; /* guards the rest of this group: see gpu_memory.c */
+    blocking_lock memory_lock; /* guards the rest of this group: see cuda/memory.c */
     void *allocations;         /* a tree for tsearch */
     struct allocation *graph_scratch;
 
-    blocking_lock writes_lock; /* guards the rest of this group: see gpu_turns.c */
+    blocking_lock writes_lock; /* guards the rest of this group: see cuda/turns.c */
     struct queued_write *writes, *captured_writes;
     uint64_t writes_until_sweep;
 };
@@ -81,6 +81,15 @@ satom_status satom_device_leave(satom_status status);
 /* Accepts what was made in the GPU's present context, which must be current. */
 satom_status satom_check_context(const satom_device *gpu, const char *name,
                                  unsigned long long context_id);
+
+/* Accepts an empty array, and an aligned one that the stream's device can reach. Here and below,
+ * `name` is the argument's, for the message. */
+satom_status satom_check_array(const satom_stream *stream, const char *name, const void *array,
+                               uint64_t count, int element_bytes);
+
+/* Accepts an object that was made on the stream's device. */
+satom_status satom_check_home(const satom_stream *stream, const char *name,
+                              const satom_device *home);
 
 /* Waits for all work in the current context. Its errors stay for its streams to report. */
 void satom_wait_for_device(void);

@@ -1,8 +1,8 @@
 /* Buffers, scratch memory and copies. */
 #include "runtime/cuda/memory.h"
-#include "primitives/arguments.h"
 #include "runtime/cpu/interrupt.h"
 #include "runtime/cuda/pointers.h"
+#include "sizes.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -72,6 +72,25 @@ satom_status satom_use_memory(const satom_stream *stream, const char *name, cons
     if (!on_gpu(stream) || !memory)
         return SATOM_OK;
     return IN_CONTEXT(stream->device, satom_gpu_use(stream, name, memory));
+}
+
+static satom_status check_on_gpu(const satom_stream *stream, const char *name, const void *array) {
+    TRY(satom_check_context(stream->device, "stream", stream->context_id));
+    return satom_check_reach(stream->device, array, OWN_MEMORY, "`%s`", name);
+}
+
+satom_status satom_check_array(const satom_stream *stream, const char *name, const void *array,
+                               uint64_t count, int element_bytes) {
+    if (count == 0)
+        return SATOM_OK;
+    if (count > MAX_ELEMENTS)
+        return INVALID("`%s` has %" PRIu64 " elements, and the limit is 2^44", name, count);
+    if (!array)
+        return INVALID("`%s` is null", name);
+    if ((uintptr_t)array % (uintptr_t)element_bytes != 0)
+        return INVALID("`%s` is not aligned to its %d-byte elements", name, element_bytes);
+    return on_gpu(stream) ? IN_CONTEXT(stream->device, check_on_gpu(stream, name, array))
+                          : SATOM_OK;
 }
 
 /* Most GPUs copy pageable memory through a staging buffer, and are done with it when the call

@@ -121,6 +121,14 @@ satom_status satom_stream_wait(satom_stream *stream) {
     return status;
 }
 
+satom_status satom_check_home(const satom_stream *stream, const char *name,
+                              const satom_device *home) {
+    if (home == stream->device)
+        return SATOM_OK;
+    return INVALID("`%s` is on %s, but the stream is on %s", name, home->info.name,
+                   stream->device->info.name);
+}
+
 satom_device *satom_stream_device(const satom_stream *stream) {
     return stream ? stream->device : NULL;
 }

@@ -2,8 +2,8 @@
  * items away before they reach global memory. */
 #include "batch.h"
 #include "policy.h"
+#include "primitives/fault.cuh"
 #include "primitives/loads.cuh"
-#include "runtime/cuda/fault.cuh"
 
 namespace {
 

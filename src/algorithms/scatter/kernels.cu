@@ -1,9 +1,9 @@
 /* A term is gathered as near to its thread as it can be: with its neighbours in the warp if they
  * share its slot, then in the block's shared memory, and only then in the target. */
 #include "folds.cuh"
+#include "primitives/fault.cuh"
 #include "primitives/hot_keys.cuh"
 #include "primitives/warp.cuh"
-#include "runtime/cuda/fault.cuh"
 #include "steps.h"
 
 namespace {

@@ -1,7 +1,7 @@
 #define _GNU_SOURCE
 #include "pool.h"
 #include "interrupt.h"
-#include "primitives/elements.h"
+#include "runtime/sizes.h"
 
 #include <satom/atomic.h>
 

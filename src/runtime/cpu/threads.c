@@ -1,5 +1,5 @@
 #include "threads.h"
-#include "primitives/elements.h"
+#include "runtime/sizes.h"
 
 #include <satom/atomic.h>
 

@@ -1,6 +1,6 @@
 #include "launch.h"
 #include "capture.h"
-#include "primitives/elements.h"
+#include "runtime/sizes.h"
 
 #include <stdlib.h>
 

@@ -1,7 +1,7 @@
-/* The kernels' side of fault.h. */
+/* The kernels' side of runtime/fault.h. */
 #pragma once
 
-#include "primitives/kernel.cuh"
+#include "kernel.cuh"
 #include "runtime/fault.h"
 
 /* The load keeps an array of nothing but bad positions from queueing on one address. */
