@@ -5,7 +5,7 @@ import re
 import string
 
 import pytest
-from support import jit
+from support import jit, toolchain
 from support.jit import Refusal
 
 EMPTY = "SATOM_KERNEL void k(void) {}\n"
@@ -317,3 +317,10 @@ def test_the_callers_flags_win(sm_90):
     source = "static_assert(__cplusplus > 201703 && __CUDA_ARCH_FEAT_SM90_ALL);\n" + EMPTY
     sm_90.define("k", source, flags=["-std=c++20", "-arch=sm_90a"])
     assert jit.diagnostics() == ""
+
+
+def test_no_embedded_header_includes_by_a_relative_name():
+    """NVRTC gives a header in memory no folder for such a name to start from."""
+    for folder in toolchain.INCLUDE, toolchain.ROOT / "src/jit/built_in":
+        for header in folder.rglob("*.h"):
+            assert '#include "' not in header.read_text(), header
