@@ -61,7 +61,7 @@ static const char *misuse(const satom_atomic_request *request) {
                                               request->failure_order, request->scope)];
 }
 
-static satom_status ask_gpu(recipe *target, const satom_atomic_request *request,
+static satom_status ask_gpu(compile_request *target, const satom_atomic_request *request,
                             const char **refusal) {
     TRY(satom_cuda_backend.choose(target));
     /* CUDA 12.N writes PTX 8.N, and no refusal depends on a later one. */
@@ -84,15 +84,15 @@ static satom_status find_cpu_features(int *features) {
     static int answer;
     int bytes = satom_load(&answer, SATOM_RELAXED, SATOM_DEVICE);
     if (bytes == 0) {
-        recipe wanted = {0};
+        compile_request request = {0};
         definition kernel = {0};
-        satom_status status = satom_read_recipe("features", source, NULL, &wanted);
+        satom_status status = satom_read_request("features", source, NULL, &request);
         if (status == SATOM_OK)
-            status = satom_build(&satom_opencl_backend, &wanted, &kernel);
+            status = satom_build(&satom_opencl_backend, &request, &kernel);
         if (status == SATOM_OK)
             bytes = (int)kernel.compiled.parameters[0].bytes;
         satom_binary_clear(&kernel.compiled);
-        free(wanted.source);
+        free(request.source);
         TRY(status);
         satom_store(&answer, bytes, SATOM_RELAXED, SATOM_DEVICE);
     }
@@ -140,7 +140,7 @@ satom_status satom_kernel_check_atomic(const satom_kernel_set *set,
 
     const char *reason = misuse(&asked);
     if (!reason && set) {
-        recipe target = satom_recipe_for(set);
+        compile_request target = satom_request_for(set);
         TRY(target.sm ? ask_gpu(&target, &asked, &reason) : ask_cpu(&asked, &reason));
     }
     if (!reason)

@@ -12,7 +12,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-/* Raise the number with any change to an entry's layout, or to how a recipe is compiled. */
+/* Raise the number with any change to an entry's layout, or to how a request is compiled. */
 #define FORMAT "satomk2"
 
 /* A key's first byte picks one of 256 folders, so that making room reads only a few names. */
@@ -61,24 +61,28 @@ static void hash_headers(void) {
         add_to_key(headers_key, satom_header_texts[i]);
 }
 
-void satom_cache_locate(const recipe *wanted, cache_entry *entry) {
-    const char *strings[] = {
-        FORMAT,         wanted->compiler,      wanted->toolkit, wanted->name, wanted->file_name,
-        wanted->source, wanted->compiler_flags};
+void satom_cache_locate(const compile_request *request, cache_entry *entry) {
+    const char *strings[] = {FORMAT,
+                             request->compiler,
+                             request->toolkit,
+                             request->name,
+                             request->file_name,
+                             request->source,
+                             request->compiler_flags};
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, hash_headers);
-    entry->key[0] = headers_key[0] ^ (uint64_t)wanted->sm;
+    entry->key[0] = headers_key[0] ^ (uint64_t)request->sm;
     entry->key[1] = headers_key[1];
     for (size_t i = 0; i < sizeof strings / sizeof *strings; ++i)
         add_to_key(entry->key, strings[i]);
-    for (size_t i = 0; i < wanted->flag_count; ++i)
-        add_to_key(entry->key, wanted->flags[i]);
+    for (size_t i = 0; i < request->flag_count; ++i)
+        add_to_key(entry->key, request->flags[i]);
 
     char usual[PATH_MAX];
     const char *root = getenv("SATOM_CACHE_DIR");
     if (!root || !*root)
         root = satom_user_cache_path("satom", usual) ? usual : NULL;
-    if (!root || !satom_is_self_contained(wanted) ||
+    if (!root || !satom_is_self_contained(request) ||
         snprintf(entry->folder, PATH_MAX, "%s/kernels/%02" PRIx64, root, entry->key[0] >> 56) >=
             PATH_MAX)
         entry->folder[0] = '\0';

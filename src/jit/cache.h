@@ -9,10 +9,10 @@
 
 typedef struct cache_entry {
     uint64_t key[2];
-    char folder[PATH_MAX]; /* empty if the recipe cannot be cached */
+    char folder[PATH_MAX]; /* empty if the compile request cannot be cached */
 } cache_entry;
 
-void satom_cache_locate(const recipe *wanted, cache_entry *entry);
+void satom_cache_locate(const compile_request *request, cache_entry *entry);
 
 bool satom_cache_read(const cache_entry *entry, binary *compiled);
 

@@ -1,4 +1,5 @@
-/* What a kernel goes through: a recipe is compiled to a binary, which is loaded as a definition. */
+/* What a kernel goes through: a request is compiled to a binary, which is loaded as a definition.
+ */
 #ifndef SATOM_JIT_DEFINITION_H
 #define SATOM_JIT_DEFINITION_H
 
@@ -12,7 +13,7 @@
 enum { MAX_PARAMETERS = 1024 };
 
 /* Everything that decides a kernel's code, and whether it may be cached. */
-typedef struct recipe {
+typedef struct compile_request {
     const char *name;
     const char *file_name;
     char *source; /* with no byte-order mark, and "\n" for every line ending */
@@ -27,10 +28,10 @@ typedef struct recipe {
     const char *compiler;       /* tells it from any other build of any compiler */
     const char *compiler_flags; /* those that it takes from the environment, or null */
     const char *toolkit;        /* the folder of the headers that came with it, or null */
-} recipe;
+} compile_request;
 
-/* A recipe with the set's target, and nothing else. */
-recipe satom_recipe_for(const satom_kernel_set *set);
+/* A compile request with the set's target, and nothing else. */
+compile_request satom_request_for(const satom_kernel_set *set);
 
 /* As in satom_parameter. The cache stores these as they are. */
 typedef struct parameter {
@@ -78,10 +79,10 @@ typedef struct definition {
 
 typedef struct backend {
     /* Loads the compiler that suits the target. */
-    satom_status (*choose)(recipe *wanted);
-    satom_status (*compile)(const recipe *wanted, binary *compiled);
+    satom_status (*choose)(compile_request *request);
+    satom_status (*compile)(const compile_request *request, binary *compiled);
     /* After a failure nothing is left loaded. */
-    satom_status (*load)(const recipe *wanted, definition *kernel);
+    satom_status (*load)(const compile_request *request, definition *kernel);
     /* Takes a list, and first waits for any launches of it. */
     void (*unload)(satom_device *device, definition *kernels);
     /* The shape and the arguments have been checked. */
@@ -93,11 +94,11 @@ typedef struct backend {
 
 extern const backend satom_cuda_backend, satom_opencl_backend;
 
-satom_status satom_cuda_compile(const recipe *wanted, binary *compiled);
-satom_status satom_opencl_compile(const recipe *wanted, binary *compiled);
+satom_status satom_cuda_compile(const compile_request *request, binary *compiled);
+satom_status satom_opencl_compile(const compile_request *request, binary *compiled);
 
 /* Makes a definition from the cache or the compiler, and loads it if there is a device. */
-satom_status satom_build(const backend *builder, recipe *wanted, definition *kernel);
+satom_status satom_build(const backend *builder, compile_request *request, definition *kernel);
 
 /* Takes the text, which may be null, as the thread's diagnostics. After a failure, the error
  * message stands in for an empty one. */

@@ -46,8 +46,8 @@ satom_status satom_kernel_set_create_for_sm(int sm, satom_kernel_set **set) {
     return make_set(NULL, sm, set);
 }
 
-recipe satom_recipe_for(const satom_kernel_set *set) {
-    return (recipe){.device = set->device, .sm = set->sm};
+compile_request satom_request_for(const satom_kernel_set *set) {
+    return (compile_request){.device = set->device, .sm = set->sm};
 }
 
 static void free_definitions(definition *kernels) {
@@ -144,31 +144,31 @@ static bool replace(satom_kernel_set *set, const char *name, definition *kernel)
 }
 
 static satom_status prepare(const satom_kernel_set *set, const char *name, const char *source,
-                            const satom_kernel_options *options, recipe *wanted,
+                            const satom_kernel_options *options, compile_request *request,
                             definition **kernel) {
     if (!set || !name || !source)
         return INVALID("satom_kernel_define: `%s` is null", !set    ? "set"
                                                             : !name ? "name"
                                                                     : "source");
-    *wanted = satom_recipe_for(set);
-    TRY(satom_read_recipe(name, source, options, wanted));
+    *request = satom_request_for(set);
+    TRY(satom_read_request(name, source, options, request));
     *kernel = calloc(1, sizeof **kernel);
     return *kernel && ((*kernel)->name = strdup(name)) ? SATOM_OK : NO_MEMORY();
 }
 
 satom_status satom_kernel_define(satom_kernel_set *set, const char *name, const char *source,
                                  const satom_kernel_options *options) {
-    recipe wanted = {0};
+    compile_request request = {0};
     definition *kernel = NULL;
-    satom_status status = prepare(set, name, source, options, &wanted, &kernel);
+    satom_status status = prepare(set, name, source, options, &request, &kernel);
     char *log = NULL;
     if (status == SATOM_OK) {
-        status = satom_build(set->backend, &wanted, kernel);
+        status = satom_build(set->backend, &request, kernel);
         log = kernel->compiled.log;
         kernel->compiled.log = NULL;
     }
     satom_keep_diagnostics(status, log);
-    free(wanted.source);
+    free(request.source);
     if (status == SATOM_OK)
         replace(set, name, kernel);
     else

@@ -22,11 +22,11 @@ static satom_status check_name(const char *name, bool cxx) {
     return SATOM_OK;
 }
 
-static satom_status read_options(const satom_kernel_options *options, recipe *wanted) {
+static satom_status read_options(const satom_kernel_options *options, compile_request *request) {
     satom_kernel_options own;
     READ_SIZED(options, satom_kernel_options, &own);
     options = &own;
-    wanted->no_cache = options->no_cache != 0;
+    request->no_cache = options->no_cache != 0;
     if (options->flag_count > MAX_FLAGS)
         return INVALID("there are %zu flags, and the limit is %d", options->flag_count, MAX_FLAGS);
     for (size_t i = 0; i < options->flag_count; ++i) {
@@ -37,9 +37,9 @@ static satom_status read_options(const satom_kernel_options *options, recipe *wa
     if (options->file_name && strnlen(options->file_name, PATH_MAX) == PATH_MAX)
         return INVALID("`options->file_name` must have fewer than %d bytes", PATH_MAX);
     if (options->file_name && *options->file_name)
-        wanted->file_name = options->file_name;
-    wanted->flags = options->flags;
-    wanted->flag_count = options->flag_count;
+        request->file_name = options->file_name;
+    request->flags = options->flags;
+    request->flag_count = options->flag_count;
     return SATOM_OK;
 }
 
@@ -65,14 +65,14 @@ static satom_status read_source(const char *source, char **clean) {
     return SATOM_OK;
 }
 
-satom_status satom_read_recipe(const char *name, const char *source,
-                               const satom_kernel_options *options, recipe *wanted) {
-    wanted->name = name;
-    wanted->file_name = "kernel";
-    TRY(check_name(name, wanted->sm != 0));
+satom_status satom_read_request(const char *name, const char *source,
+                                const satom_kernel_options *options, compile_request *request) {
+    request->name = name;
+    request->file_name = "kernel";
+    TRY(check_name(name, request->sm != 0));
     if (options)
-        TRY(read_options(options, wanted));
-    return read_source(source, &wanted->source);
+        TRY(read_options(options, request));
+    return read_source(source, &request->source);
 }
 
 /* The two exceptions are meant for the compiler's own header. */
@@ -100,14 +100,15 @@ static void escape(const char *path, char to[2 * PATH_MAX]) {
 }
 
 /* Lines of the caller's text end twice, in case they end with a backslash. */
-char *satom_translation_unit(const char *before, const recipe *wanted, const char *after) {
+char *satom_translation_unit(const char *before, const compile_request *request,
+                             const char *after) {
     char *unit = satom_format("%s#include <satom/portable.h>\n#line 1 \"flags\"\n", before);
-    for (size_t i = 0; i < wanted->flag_count; ++i)
-        if (satom_flag_is_macro(wanted->flags[i]))
-            unit = satom_join(unit, directive_for(wanted->flags[i]));
+    for (size_t i = 0; i < request->flag_count; ++i)
+        if (satom_flag_is_macro(request->flags[i]))
+            unit = satom_join(unit, directive_for(request->flags[i]));
     char file_name[2 * PATH_MAX];
-    escape(wanted->file_name, file_name);
-    APPEND(unit, "#line 1 \"%s\"\n%s\n\n%s", file_name, wanted->source, after);
+    escape(request->file_name, file_name);
+    APPEND(unit, "#line 1 \"%s\"\n%s\n\n%s", file_name, request->source, after);
     return unit;
 }
 
@@ -137,20 +138,20 @@ static bool flag_is_self_contained(const char *flag) {
 }
 
 /* A directive in a comment or a dead branch counts too, which costs only a compilation. */
-bool satom_is_self_contained(const recipe *wanted) {
-    const char *source = wanted->source;
+bool satom_is_self_contained(const compile_request *request) {
+    const char *source = request->source;
     for (const char *at = source; (at = strstr(at, "include")); at += strlen("include")) {
         const char *before = at;
         while (before > source && strchr(" \t", before[-1]))
             --before;
         /* After #, its digraph, a comment, a spliced line, or __has_. */
         const bool directive = before > source && strchr("#:/\n_", before[-1]);
-        if (directive && !names_known_header(at + strlen("include"), wanted->toolkit))
+        if (directive && !names_known_header(at + strlen("include"), request->toolkit))
             return false;
     }
-    for (size_t i = 0; i < wanted->flag_count; ++i)
-        if (!flag_is_self_contained(wanted->flags[i]))
+    for (size_t i = 0; i < request->flag_count; ++i)
+        if (!flag_is_self_contained(request->flags[i]))
             return false;
     return !reads_the_clock(source) &&
-           (!wanted->compiler_flags || flag_is_self_contained(wanted->compiler_flags));
+           (!request->compiler_flags || flag_is_self_contained(request->compiler_flags));
 }

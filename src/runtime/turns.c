@@ -30,7 +30,8 @@ static bool conflict(const memory_turn *a, const memory_turn *b) {
 
 typedef enum verdict { GO, WAIT, WOULD_DEADLOCK } verdict;
 
-/* A call from within an interrupt check passes those that wait, as they may wait for its thread. */
+/* Calls go in the order of the queue. The exception is one made from within an interrupt check: it
+ * overtakes the calls that are waiting, as they may be waiting for the call that it interrupted. */
 static verdict try_to_hold(memory_turn *turn) {
     bool is_ahead = true, is_nested = false, meets_holder = false, meets_waiter = false;
     for (const memory_turn *other = queue; other; other = other->next) {

@@ -5,7 +5,7 @@
 #include "runtime/cpu/interrupt.h"
 #include "runtime/cuda/turns.h"
 
-/* It may be empty. */
+/* A range of bytes, which may be empty. */
 typedef struct memory_span {
     const void *start;
     uint64_t bytes;
@@ -13,11 +13,12 @@ typedef struct memory_span {
 
 enum { SPANS_PER_TURN = 2 };
 
-/* The caller sets the first two members. */
+/* One call's claim on memory: a readers-writer lock on address ranges, granted first come first
+ * served. The caller sets the first two members. */
 typedef struct memory_turn {
     memory_span spans[SPANS_PER_TURN];
-    bool is_shared; /* it only reads, or only adds atomically, so on the CPU it may run beside its
-                       like */
+    /* The call only reads, or only adds atomically. On the CPU, such calls may run at once. */
+    bool is_shared;
 
     const satom_stream *stream;
     bool is_held;

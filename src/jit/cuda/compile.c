@@ -1,4 +1,4 @@
-/* Compiles a recipe with NVRTC. */
+/* Compiles a kernel with NVRTC. */
 #include "jit/signals.h"
 #include "jit/source.h"
 #include "nvrtc.h"
@@ -12,7 +12,7 @@
 enum { MAX_OWN_OPTIONS = 8 };
 
 typedef struct compilation {
-    const recipe *wanted;
+    const compile_request *request;
     const nvrtc *nvrtc;
     char *source, *kernel, *signature;  /* the last two are name expressions */
     char *target, *toolkit, *libraries; /* options */
@@ -21,82 +21,86 @@ typedef struct compilation {
     void *program;
 } compilation;
 
-static bool has_flag(const recipe *wanted, const char *short_name, const char *long_name) {
-    for (size_t i = 0; i < wanted->flag_count; ++i)
-        if (satom_starts_with(wanted->flags[i], short_name) ||
-            satom_starts_with(wanted->flags[i], long_name))
+static bool has_flag(const compile_request *request, const char *short_name,
+                     const char *long_name) {
+    for (size_t i = 0; i < request->flag_count; ++i)
+        if (satom_starts_with(request->flags[i], short_name) ||
+            satom_starts_with(request->flags[i], long_name))
             return true;
     return false;
 }
 
-static satom_status write_texts(compilation *job) {
-    const recipe *wanted = job->wanted;
-    const char *name = wanted->name, *toolkit = job->nvrtc->headers;
-    const int target = satom_nvrtc_target(job->nvrtc, wanted->sm);
-    job->source = satom_translation_unit("#include <satom/signature.h>\n", wanted, "");
-    job->kernel = satom_format(
+static satom_status write_texts(compilation *state) {
+    const compile_request *request = state->request;
+    const char *name = request->name, *toolkit = state->nvrtc->headers;
+    const int target = satom_nvrtc_target(state->nvrtc, request->sm);
+    state->source = satom_translation_unit("#include <satom/signature.h>\n", request, "");
+    state->kernel = satom_format(
         "static_cast<decltype(satom_signature::satom_of(&%s))::satom_pointer>(&%s)", name, name);
-    job->signature = satom_format("decltype(satom_signature::satom_of(&%s))::satom_codes", name);
+    state->signature = satom_format("decltype(satom_signature::satom_of(&%s))::satom_codes", name);
     /* For a GPU that NVRTC does not know, the driver finishes the job from PTX. */
-    job->target = satom_format("-arch=%s_%d", target == wanted->sm ? "sm" : "compute", target);
-    job->toolkit = satom_format("-I%s", toolkit);
-    job->libraries = satom_format("-I%s/cccl", toolkit);
-    job->options = calloc(wanted->flag_count + MAX_OWN_OPTIONS, sizeof *job->options);
-    return job->source && job->kernel && job->signature && job->target && job->toolkit &&
-                   job->libraries && job->options
+    state->target = satom_format("-arch=%s_%d", target == request->sm ? "sm" : "compute", target);
+    state->toolkit = satom_format("-I%s", toolkit);
+    state->libraries = satom_format("-I%s/cccl", toolkit);
+    state->options = calloc(request->flag_count + MAX_OWN_OPTIONS, sizeof *state->options);
+    return state->source && state->kernel && state->signature && state->target && state->toolkit &&
+                   state->libraries && state->options
                ? SATOM_OK
                : NO_MEMORY();
 }
 
-static void list_options(compilation *job) {
-    const recipe *wanted = job->wanted;
-    const char **next = job->options;
-    for (size_t i = 0; i < wanted->flag_count; ++i)
-        if (!satom_flag_is_macro(wanted->flags[i]))
-            *next++ = wanted->flags[i];
-    if (!has_flag(wanted, "-arch", "--gpu-architecture"))
-        *next++ = job->target;
-    if (!has_flag(wanted, "-std", "--std"))
+static void list_options(compilation *state) {
+    const compile_request *request = state->request;
+    const char **next = state->options;
+    for (size_t i = 0; i < request->flag_count; ++i)
+        if (!satom_flag_is_macro(request->flags[i]))
+            *next++ = request->flags[i];
+    if (!has_flag(request, "-arch", "--gpu-architecture"))
+        *next++ = state->target;
+    if (!has_flag(request, "-std", "--std"))
         *next++ = "-std=c++17";
-    if (wanted->toolkit) {
-        *next++ = job->toolkit;
-        *next++ = job->libraries;
+    if (request->toolkit) {
+        *next++ = state->toolkit;
+        *next++ = state->libraries;
     }
     /* Its cache would start the driver, and keep a second copy of what ours holds. */
-    if (job->nvrtc->version >= FIRST_WITH_OWN_CACHE && !has_flag(wanted, "-no-cache", "--no-cache"))
+    if (state->nvrtc->version >= FIRST_WITH_OWN_CACHE &&
+        !has_flag(request, "-no-cache", "--no-cache"))
         *next++ = "-no-cache";
-    job->option_count = (int)(next - job->options);
+    state->option_count = (int)(next - state->options);
 }
 
 /* Gives an nvrtcResult. */
-static int attempt(compilation *job, const char *last_option) {
-    const nvrtc *rtc = job->nvrtc;
-    if (job->program)
-        rtc->nvrtcDestroyProgram(&job->program);
-    job->options[job->option_count] = last_option;
-    int result = rtc->nvrtcCreateProgram(&job->program, job->source, "kernel", satom_header_count,
-                                         satom_header_texts, satom_header_names);
-    result = result ? result : rtc->nvrtcAddNameExpression(job->program, job->kernel);
-    result = result ? result : rtc->nvrtcAddNameExpression(job->program, job->signature);
+static int attempt(compilation *state, const char *last_option) {
+    const nvrtc *rtc = state->nvrtc;
+    if (state->program)
+        rtc->nvrtcDestroyProgram(&state->program);
+    state->options[state->option_count] = last_option;
+    int result =
+        rtc->nvrtcCreateProgram(&state->program, state->source, "kernel", satom_header_count,
+                                satom_header_texts, satom_header_names);
+    result = result ? result : rtc->nvrtcAddNameExpression(state->program, state->kernel);
+    result = result ? result : rtc->nvrtcAddNameExpression(state->program, state->signature);
     return result ? result
-                  : rtc->nvrtcCompileProgram(
-                        job->program, job->option_count + (last_option != NULL), job->options);
+                  : rtc->nvrtcCompileProgram(state->program,
+                                             state->option_count + (last_option != NULL),
+                                             state->options);
 }
 
 /* Copies one of the program's outputs, and adds a terminator. Null if memory runs out. */
-static char *output(const compilation *job, int (*measure)(void *, size_t *),
+static char *output(const compilation *state, int (*measure)(void *, size_t *),
                     int (*copy)(void *, char *), size_t *bytes) {
-    if (measure(job->program, bytes) != 0)
+    if (measure(state->program, bytes) != 0)
         *bytes = 0;
     char *copied = calloc(*bytes + 1, 1);
     if (copied && *bytes)
-        copy(job->program, copied);
+        copy(state->program, copied);
     return copied;
 }
 
 /* Errors in our name expressions follow from the source's own, or else mean that there is no such
  * kernel. Either way they would show the user code that is not theirs. */
-static satom_status refuse(const recipe *wanted, binary *compiled) {
+static satom_status refuse(const compile_request *request, binary *compiled) {
     char *ours = strstr(compiled->log, EXPRESSIONS_FILE "(");
     if (!ours)
         return SATOM_COMPILE_ERROR;
@@ -107,7 +111,7 @@ static satom_status refuse(const recipe *wanted, binary *compiled) {
     return FAIL(SATOM_COMPILE_ERROR,
                 "the source has no kernel named %.128s: it must name exactly one SATOM_KERNEL or "
                 "__global__ function, with any namespace and template arguments",
-                wanted->name);
+                request->name);
 }
 
 /* In a mangled name, the unsigned long 7 is "Lm7E". built_in/satom/signature.h has the layout. */
@@ -127,56 +131,57 @@ static satom_status read_signature(const char *mangled, binary *compiled) {
     return SATOM_OK;
 }
 
-static satom_status collect(const compilation *job, binary *compiled) {
-    const nvrtc *rtc = job->nvrtc;
+static satom_status collect(const compilation *state, binary *compiled) {
+    const nvrtc *rtc = state->nvrtc;
     const char *symbol, *signature;
-    if (rtc->nvrtcGetLoweredName(job->program, job->kernel, &symbol) != 0 ||
-        rtc->nvrtcGetLoweredName(job->program, job->signature, &signature) != 0)
-        return FAIL(SATOM_DEVICE_ERROR, "NVRTC gave no symbol for %.128s", job->wanted->name);
+    if (rtc->nvrtcGetLoweredName(state->program, state->kernel, &symbol) != 0 ||
+        rtc->nvrtcGetLoweredName(state->program, state->signature, &signature) != 0)
+        return FAIL(SATOM_DEVICE_ERROR, "NVRTC gave no symbol for %.128s", state->request->name);
     size_t cubin_bytes = 0;
-    rtc->nvrtcGetCUBINSize(job->program, &cubin_bytes);
+    rtc->nvrtcGetCUBINSize(state->program, &cubin_bytes);
     compiled->code =
-        cubin_bytes ? output(job, rtc->nvrtcGetCUBINSize, rtc->nvrtcGetCUBIN, &compiled->code_bytes)
-                    : output(job, rtc->nvrtcGetPTXSize, rtc->nvrtcGetPTX, &compiled->code_bytes);
+        cubin_bytes
+            ? output(state, rtc->nvrtcGetCUBINSize, rtc->nvrtcGetCUBIN, &compiled->code_bytes)
+            : output(state, rtc->nvrtcGetPTXSize, rtc->nvrtcGetPTX, &compiled->code_bytes);
     compiled->symbol = strdup(symbol);
     return compiled->code && compiled->symbol ? read_signature(signature, compiled) : NO_MEMORY();
 }
 
-static satom_status compile(compilation *job, binary *compiled) {
-    const nvrtc *rtc = job->nvrtc;
-    TRY(write_texts(job));
-    list_options(job);
+static satom_status compile(compilation *state, binary *compiled) {
+    const nvrtc *rtc = state->nvrtc;
+    TRY(write_texts(state));
+    list_options(state);
     /* -minimal nearly halves a small kernel's time, by leaving out textures and the runtime API.
      * The few sources that need those fail early. */
     const bool minimal = rtc->version >= FIRST_WITH_MINIMAL;
     const sigset_t mask = satom_lend_signals();
     satom_nvrtc_warm_up(rtc);
-    int result = attempt(job, minimal ? "-minimal" : NULL);
+    int result = attempt(state, minimal ? "-minimal" : NULL);
     if (minimal && result != 0)
-        result = attempt(job, NULL);
+        result = attempt(state, NULL);
     satom_reclaim_signals(&mask);
 
     size_t log_bytes;
-    compiled->log = output(job, rtc->nvrtcGetProgramLogSize, rtc->nvrtcGetProgramLog, &log_bytes);
+    compiled->log = output(state, rtc->nvrtcGetProgramLogSize, rtc->nvrtcGetProgramLog, &log_bytes);
     if (!compiled->log || result == SATOM_NVRTC_ERROR_OUT_OF_MEMORY)
         return NO_MEMORY();
     if (result == SATOM_NVRTC_ERROR_COMPILATION || result == SATOM_NVRTC_ERROR_INVALID_OPTION)
-        return refuse(job->wanted, compiled);
+        return refuse(state->request, compiled);
     if (result != 0)
         return FAIL(SATOM_UNAVAILABLE, "NVRTC %d.%d failed (%s): %.256s",
                     VERSION_PARTS(rtc->version), rtc->nvrtcGetErrorString(result), compiled->log);
-    return collect(job, compiled);
+    return collect(state, compiled);
 }
 
-satom_status satom_cuda_compile(const recipe *wanted, binary *compiled) {
-    compilation job = {.wanted = wanted, .nvrtc = wanted->nvrtc};
-    const satom_status status = compile(&job, compiled);
-    if (job.program)
-        job.nvrtc->nvrtcDestroyProgram(&job.program);
-    char *const texts[] = {job.source, job.kernel,  job.signature,
-                           job.target, job.toolkit, job.libraries};
+satom_status satom_cuda_compile(const compile_request *request, binary *compiled) {
+    compilation state = {.request = request, .nvrtc = request->nvrtc};
+    const satom_status status = compile(&state, compiled);
+    if (state.program)
+        state.nvrtc->nvrtcDestroyProgram(&state.program);
+    char *const texts[] = {state.source, state.kernel,  state.signature,
+                           state.target, state.toolkit, state.libraries};
     for (size_t i = 0; i < sizeof texts / sizeof *texts; ++i)
         free(texts[i]);
-    free((void *)job.options);
+    free((void *)state.options);
     return status;
 }

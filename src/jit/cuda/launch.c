@@ -13,46 +13,46 @@ typedef struct shared_module {
     void *handle;
 } shared_module;
 
-static int driver_version(const recipe *wanted) {
+static int driver_version(const compile_request *request) {
     int version = 0;
-    if (wanted->device)
+    if (request->device)
         satom_driver.cuDriverGetVersion(&version);
     return version;
 }
 
-static bool knows_gpu(const recipe *wanted) {
-    return satom_nvrtc_target(wanted->nvrtc, wanted->sm) == wanted->sm;
+static bool knows_gpu(const compile_request *request) {
+    return satom_nvrtc_target(request->nvrtc, request->sm) == request->sm;
 }
 
-static satom_status driver_too_old(const recipe *wanted) {
-    const int driver = driver_version(wanted);
-    const bool known = knows_gpu(wanted);
+static satom_status driver_too_old(const compile_request *request) {
+    const int driver = driver_version(request);
+    const bool known = knows_gpu(request);
     return FAIL(SATOM_UNAVAILABLE,
                 "%s is sm_%d, which NVRTC %d.%d %s, and the driver, for CUDA %d.%d, is too old for "
                 "that NVRTC's %s: update the driver, or set SATOM_NVRTC to an NVRTC %d that knows "
                 "sm_%d",
-                wanted->device->info.name, wanted->sm, VERSION_PARTS(wanted->nvrtc->version),
+                request->device->info.name, request->sm, VERSION_PARTS(request->nvrtc->version),
                 known ? "knows" : "does not know", VERSION_PARTS(driver),
-                known ? "machine code" : "PTX", driver / 1000, wanted->sm);
+                known ? "machine code" : "PTX", driver / 1000, request->sm);
 }
 
-static satom_status choose(recipe *wanted) {
-    const int driver = driver_version(wanted);
-    TRY(satom_nvrtc_find(wanted->sm, driver, &wanted->nvrtc));
+static satom_status choose(compile_request *request) {
+    const int driver = driver_version(request);
+    TRY(satom_nvrtc_find(request->sm, driver, &request->nvrtc));
     /* Such a GPU needs PTX, and a driver takes none that is newer than itself. */
-    if (wanted->device && !knows_gpu(wanted) && driver < wanted->nvrtc->version)
-        return driver_too_old(wanted);
-    wanted->compiler = wanted->nvrtc->identity;
-    wanted->compiler_flags = getenv("NVRTC_APPEND_FLAGS");
-    wanted->toolkit = *wanted->nvrtc->headers ? wanted->nvrtc->headers : NULL;
+    if (request->device && !knows_gpu(request) && driver < request->nvrtc->version)
+        return driver_too_old(request);
+    request->compiler = request->nvrtc->identity;
+    request->compiler_flags = getenv("NVRTC_APPEND_FLAGS");
+    request->toolkit = *request->nvrtc->headers ? request->nvrtc->headers : NULL;
     return SATOM_OK;
 }
 
 /* Machine code is sure to load only within its NVRTC's major version. */
-static satom_status explain_refusal(const recipe *wanted, int result) {
-    const bool older = driver_version(wanted) / 1000 < wanted->nvrtc->version / 1000;
+static satom_status explain_refusal(const compile_request *request, int result) {
+    const bool older = driver_version(request) / 1000 < request->nvrtc->version / 1000;
     return older && result != SATOM_CUDA_ERROR_OUT_OF_MEMORY
-               ? driver_too_old(wanted)
+               ? driver_too_old(request)
                : satom_driver_check(result, "loading the kernel");
 }
 
@@ -82,17 +82,17 @@ static void unload_module(gpu_resource *resource) {
     free(module);
 }
 
-static satom_status load_module(const recipe *wanted, definition *kernel) {
+static satom_status load_module(const compile_request *request, definition *kernel) {
     shared_module *module = malloc(sizeof *module);
     if (!module)
         return NO_MEMORY();
-    module->resource = new_resource(wanted->device, unload_module);
+    module->resource = new_resource(request->device, unload_module);
     const int result = satom_driver.cuModuleLoadData(&module->handle, kernel->compiled.code);
     if (result != 0) {
         free(module);
-        return explain_refusal(wanted, result);
+        return explain_refusal(request, result);
     }
-    const satom_status status = find_function(wanted->device, module->handle, kernel);
+    const satom_status status = find_function(request->device, module->handle, kernel);
     if (status == SATOM_OK)
         kernel->module = module;
     else
@@ -100,11 +100,11 @@ static satom_status load_module(const recipe *wanted, definition *kernel) {
     return status;
 }
 
-static satom_status load(const recipe *wanted, definition *kernel) {
+static satom_status load(const compile_request *request, definition *kernel) {
     if (kernel->compiled.parameter_count > MAX_PARAMETERS)
         return FAIL(SATOM_COMPILE_ERROR, "%.128s has %zu parameters, and the limit is %d",
                     kernel->name, kernel->compiled.parameter_count, MAX_PARAMETERS);
-    return IN_CONTEXT(wanted->device, load_module(wanted, kernel));
+    return IN_CONTEXT(request->device, load_module(request, kernel));
 }
 
 static void unload(satom_device *gpu, definition *kernels) {

@@ -1,9 +1,9 @@
-/* Compiles a recipe with the OpenCL runtime, and learns the kernel's signature from it. */
+/* Compiles a kernel with the OpenCL runtime. */
+#include "compile.h"
 #include "bitcode.h"
 #include "jit/source.h"
 #include "runtime.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -16,65 +16,26 @@
     "#pragma clang attribute push(__attribute__((always_inline)), apply_to = function)\n"
 #define STOP_INLINING "#pragma clang attribute pop\n"
 
-enum { MAX_TYPE_NAME = 1024, UNKNOWN_TYPE = -1 };
-
-/* The runtime gives a parameter's type as the source spelt it. These are the spellings of OpenCL C
- * and of our headers, each with the type that a probe can name whatever was included, if any. */
-#define BUILT_IN(name, type) {name, name, type}
-#define STRUCT(name, type) {name, "struct " name, type}
-#define TYPEDEF(name, type) {name, NULL, type}
-static const struct spelling {
-    const char *name;
-    const char *in_probe;
-    int type;
-} spellings[] = {
-    TYPEDEF("void", SATOM_UNTYPED),     BUILT_IN("bool", SATOM_BOOL),
-    BUILT_IN("char", SATOM_I8),         BUILT_IN("signed char", SATOM_I8),
-    BUILT_IN("uchar", SATOM_U8),        BUILT_IN("short", SATOM_I16),
-    BUILT_IN("ushort", SATOM_U16),      BUILT_IN("int", SATOM_I32),
-    BUILT_IN("uint", SATOM_U32),        BUILT_IN("long", SATOM_I64),
-    BUILT_IN("ulong", SATOM_U64),       BUILT_IN("half", SATOM_F16),
-    BUILT_IN("float", SATOM_F32),       BUILT_IN("double", SATOM_F64),
-    BUILT_IN("float2", SATOM_F32X2),    BUILT_IN("float4", SATOM_F32X4),
-    BUILT_IN("double2", SATOM_F64X2),   STRUCT("satom_f16", SATOM_F16),
-    STRUCT("satom_bf16", SATOM_BF16),   STRUCT("satom_u128", SATOM_U128),
-    STRUCT("satom_f16x2", SATOM_F16X2), STRUCT("satom_bf16x2", SATOM_BF16X2),
-    STRUCT("satom_f32x2", SATOM_F32X2), STRUCT("satom_f32x4", SATOM_F32X4),
-    STRUCT("satom_f64x2", SATOM_F64X2), TYPEDEF("int8_t", SATOM_I8),
-    TYPEDEF("uint8_t", SATOM_U8),       TYPEDEF("int16_t", SATOM_I16),
-    TYPEDEF("uint16_t", SATOM_U16),     TYPEDEF("int32_t", SATOM_I32),
-    TYPEDEF("uint32_t", SATOM_U32),     TYPEDEF("int64_t", SATOM_I64),
-    TYPEDEF("uint64_t", SATOM_U64),
-};
-enum { SPELLINGS = sizeof spellings / sizeof *spellings };
-
-typedef struct compilation {
-    const recipe *wanted;
-    char *source, *options;
-    bool has_probes; /* `source` ends with some: see probe_for */
-    void *program, *kernel;
-} compilation;
-
-static satom_status write_texts(compilation *job) {
+static satom_status write_texts(compilation *state) {
     const char *language = satom_opencl.language;
-    job->options = strdup(ARGUMENT_INFO);
-    for (size_t i = 0; i < job->wanted->flag_count; ++i) {
-        const char *flag = job->wanted->flags[i];
+    state->options = strdup(ARGUMENT_INFO);
+    for (size_t i = 0; i < state->request->flag_count; ++i) {
+        const char *flag = state->request->flags[i];
         if (satom_flag_is_macro(flag))
             continue;
         if (strpbrk(flag, " \t\"'"))
             return INVALID("the flag \"%.128s\" has a space or a quote, which OpenCL's compiler "
                            "would misread",
                            flag);
-        APPEND(job->options, " %s", flag);
+        APPEND(state->options, " %s", flag);
         if (satom_starts_with(flag, "-cl-std="))
             language = NULL;
     }
     if (language)
-        APPEND(job->options, " -cl-std=%s", language);
-    job->source = satom_opencl.is_pocl
-                      ? satom_translation_unit(START_INLINING, job->wanted, STOP_INLINING)
-                      : satom_translation_unit("", job->wanted, "");
+        APPEND(state->options, " -cl-std=%s", language);
+    state->source = satom_opencl.is_pocl
+                        ? satom_translation_unit(START_INLINING, state->request, STOP_INLINING)
+                        : satom_translation_unit("", state->request, "");
     return SATOM_OK;
 }
 
@@ -126,11 +87,11 @@ static satom_status refuse_recursion(void *object, const char *name) {
     return status;
 }
 
-static satom_status link_program(void *object, compilation *job) {
+static satom_status link_program(void *object, compilation *state) {
     const opencl_runtime *cl = &satom_opencl;
-    void **program = &job->program;
+    void **program = &state->program;
     int error;
-    TRY(refuse_recursion(object, job->wanted->name));
+    TRY(refuse_recursion(object, state->request->name));
     /* PoCL needs the option here too, though the standard does not allow it. */
     *program =
         cl->clLinkProgram(cl->context, 0, NULL, ARGUMENT_INFO, 1, &object, NULL, NULL, &error);
@@ -143,26 +104,25 @@ static satom_status link_program(void *object, compilation *job) {
     return satom_opencl_check(error, "clLinkProgram");
 }
 
-/* Replaces the job's program. `log` is set unless the message says what went wrong. */
-static satom_status build_program(compilation *job, char **log) {
+satom_status satom_opencl_build_program(compilation *state, char **log) {
     const opencl_runtime *cl = &satom_opencl;
-    const char *source = job->source;
+    const char *source = state->source;
     int error;
-    if (!source || !job->options)
+    if (!source || !state->options)
         return NO_MEMORY();
-    if (job->program)
-        cl->clReleaseProgram(job->program);
-    job->program = NULL;
+    if (state->program)
+        cl->clReleaseProgram(state->program);
+    state->program = NULL;
     void *object = cl->clCreateProgramWithSource(cl->context, 1, &source, NULL, &error);
     TRY(satom_opencl_check(error, "clCreateProgramWithSource"));
-    error = cl->clCompileProgram(object, 0, NULL, job->options, (unsigned)satom_header_count,
+    error = cl->clCompileProgram(object, 0, NULL, state->options, (unsigned)satom_header_count,
                                  cl->headers, satom_header_names, NULL, NULL);
     const bool refused = error == SATOM_CL_COMPILE_PROGRAM_FAILURE ||
                          error == SATOM_CL_INVALID_COMPILER_OPTIONS ||
                          error == SATOM_CL_INVALID_BUILD_OPTIONS;
     satom_status status = refused ? SATOM_COMPILE_ERROR
                           : error ? satom_opencl_check(error, "clCompileProgram")
-                                  : link_program(object, job);
+                                  : link_program(object, state);
     if (refused || status == SATOM_OK) {
         *log = read_log(object);
         status = *log ? status : NO_MEMORY();
@@ -171,136 +131,47 @@ static satom_status build_program(compilation *job, char **log) {
     return status;
 }
 
-static satom_status find_kernel(compilation *job, binary *compiled) {
+static satom_status find_kernel(compilation *state, binary *compiled) {
     /* PoCL renames OpenCL's functions with macros, and so too a kernel named `step` or `dot`. */
     static const char *const prefixes[] = {"", "_cl_"};
-    for (size_t i = 0; i < sizeof prefixes / sizeof *prefixes && !job->kernel; ++i) {
+    for (size_t i = 0; i < sizeof prefixes / sizeof *prefixes && !state->kernel; ++i) {
         free(compiled->symbol);
-        compiled->symbol = satom_format("%s%s", prefixes[i], job->wanted->name);
+        compiled->symbol = satom_format("%s%s", prefixes[i], state->request->name);
         if (!compiled->symbol)
             return NO_MEMORY();
-        job->kernel = satom_opencl.clCreateKernel(job->program, compiled->symbol, NULL);
+        state->kernel = satom_opencl.clCreateKernel(state->program, compiled->symbol, NULL);
     }
-    if (job->kernel)
+    if (state->kernel)
         return SATOM_OK;
     return FAIL(SATOM_COMPILE_ERROR,
                 "the source has no kernel named %.128s: it must name a SATOM_KERNEL function",
-                job->wanted->name);
+                state->request->name);
 }
 
-/* Any other spelling is left to the compiler. The only constants that the runtime reports are a
- * kernel's required block sizes, so a probe is a kernel whose sizes are the type and its bytes. */
-static char *probe_for(unsigned index, const char *name, bool is_pointer) {
-    char *probe = strdup("__attribute__((reqd_work_group_size(1");
-    for (int i = 0; i < SPELLINGS; ++i)
-        if (spellings[i].in_probe)
-            APPEND(probe, " + __builtin_types_compatible_p(%s, %s) * %d", name,
-                   spellings[i].in_probe, spellings[i].type);
-    APPEND(probe, ", 1 + sizeof(%s), 1)))\n__kernel void satom_probe_%u(void) {}\n",
-           is_pointer ? "char" : name, index);
-    return probe;
+static satom_status collect(compilation *state, binary *compiled) {
+    TRY(find_kernel(state, compiled));
+    TRY(copy_code(state->program, compiled));
+    return satom_opencl_read_signature(state, compiled);
 }
 
-static satom_status read_probe(const compilation *job, unsigned index, parameter *found) {
-    char name[32];
-    size_t sizes[3];
-    int error;
-    snprintf(name, sizeof name, "satom_probe_%u", index);
-    void *probe = satom_opencl.clCreateKernel(job->program, name, &error);
-    TRY(satom_opencl_check(error, "clCreateKernel"));
-    const satom_status status =
-        OPENCL_GET(clGetKernelWorkGroupInfo, &sizes, probe, satom_opencl.device,
-                   SATOM_CL_KERNEL_COMPILE_WORK_GROUP_SIZE);
-    satom_opencl.clReleaseKernel(probe);
-    TRY(status);
-    found->type = (int)sizes[0] - 1;
-    found->bytes = found->is_pointer ? (uint32_t)SATOM_BYTES(found->type) : (uint32_t)sizes[1] - 1;
-    return SATOM_OK;
-}
-
-static satom_status read_parameter(compilation *job, unsigned index, parameter *found) {
-    char name[MAX_TYPE_NAME];
-    unsigned space;
-    uint64_t qualifiers;
-    TRY(OPENCL_GET(clGetKernelArgInfo, &name, job->kernel, index, SATOM_CL_KERNEL_ARG_TYPE_NAME));
-    TRY(OPENCL_GET(clGetKernelArgInfo, &space, job->kernel, index,
-                   SATOM_CL_KERNEL_ARG_ADDRESS_QUALIFIER));
-    TRY(OPENCL_GET(clGetKernelArgInfo, &qualifiers, job->kernel, index,
-                   SATOM_CL_KERNEL_ARG_TYPE_QUALIFIER));
-    char *star = strrchr(name, '*');
-    if (space == SATOM_CL_KERNEL_ARG_ADDRESS_LOCAL ||
-        (!star && (space != SATOM_CL_KERNEL_ARG_ADDRESS_PRIVATE || strcmp(name, "sampler_t") == 0)))
-        return FAIL(SATOM_COMPILE_ERROR,
-                    "parameter %u of %.128s is neither a value nor a SATOM_GLOBAL_PTR: declare "
-                    "shared memory inside the kernel, with SATOM_SHARED_ARRAY",
-                    index + 1, job->wanted->name);
-    if (star)
-        *star = '\0';
-    *found = (parameter){.is_pointer = star != NULL,
-                         .is_const = star && (qualifiers & SATOM_CL_KERNEL_ARG_TYPE_CONST),
-                         .type = UNKNOWN_TYPE};
-    for (int i = 0; i < SPELLINGS; ++i)
-        if (strcmp(name, spellings[i].name) == 0)
-            found->type = spellings[i].type;
-    if (found->type == UNKNOWN_TYPE) {
-        job->source = satom_join(job->source, probe_for(index, name, star != NULL));
-        job->has_probes = true;
-    } else {
-        found->bytes = (uint32_t)SATOM_BYTES(found->type);
-    }
-    return SATOM_OK;
-}
-
-static satom_status read_signature(compilation *job, binary *compiled) {
-    unsigned count;
-    TRY(OPENCL_GET(clGetKernelInfo, &count, job->kernel, SATOM_CL_KERNEL_NUM_ARGS));
-    compiled->parameter_count = count;
-    compiled->parameters = calloc(count + 1, sizeof(parameter));
-    if (!compiled->parameters)
-        return NO_MEMORY();
-    for (unsigned i = 0; i < count; ++i)
-        TRY(read_parameter(job, i, &compiled->parameters[i]));
-    if (!job->has_probes)
-        return SATOM_OK;
-
-    char *log = NULL;
-    const satom_status status = build_program(job, &log);
-    if (status != SATOM_OK && log)
-        satom_set_message(
-            "a parameter of %.128s has a type that cannot be named outside it: %.256s",
-            job->wanted->name, log);
-    free(log);
-    TRY(status);
-    for (unsigned i = 0; i < count; ++i)
-        if (compiled->parameters[i].type == UNKNOWN_TYPE)
-            TRY(read_probe(job, i, &compiled->parameters[i]));
-    return SATOM_OK;
-}
-
-static satom_status collect(compilation *job, binary *compiled) {
-    TRY(find_kernel(job, compiled));
-    TRY(copy_code(job->program, compiled));
-    return read_signature(job, compiled);
-}
-
-static satom_status compile(compilation *job, binary *compiled) {
-    TRY(write_texts(job));
-    TRY(build_program(job, &compiled->log));
-    const satom_status status = collect(job, compiled);
+static satom_status compile(compilation *state, binary *compiled) {
+    TRY(write_texts(state));
+    TRY(satom_opencl_build_program(state, &compiled->log));
+    const satom_status status = collect(state, compiled);
     /* The log has only warnings, which would hide the message. */
     if (status != SATOM_OK)
         satom_binary_clear(compiled);
     return status;
 }
 
-satom_status satom_opencl_compile(const recipe *wanted, binary *compiled) {
-    compilation job = {.wanted = wanted};
-    const satom_status status = compile(&job, compiled);
-    if (job.kernel)
-        satom_opencl.clReleaseKernel(job.kernel);
-    if (job.program)
-        satom_opencl.clReleaseProgram(job.program);
-    free(job.source);
-    free(job.options);
+satom_status satom_opencl_compile(const compile_request *request, binary *compiled) {
+    compilation state = {.request = request};
+    const satom_status status = compile(&state, compiled);
+    if (state.kernel)
+        satom_opencl.clReleaseKernel(state.kernel);
+    if (state.program)
+        satom_opencl.clReleaseProgram(state.program);
+    free(state.source);
+    free(state.options);
     return status;
 }

@@ -10,10 +10,10 @@
 /* A kernel object holds its arguments until it is queued. */
 static blocking_lock arguments_lock;
 
-static satom_status choose(recipe *wanted) {
+static satom_status choose(compile_request *request) {
     TRY(satom_opencl_load());
-    wanted->compiler = satom_opencl.identity;
-    wanted->compiler_flags = getenv("POCL_EXTRA_BUILD_FLAGS");
+    request->compiler = satom_opencl.identity;
+    request->compiler_flags = getenv("POCL_EXTRA_BUILD_FLAGS");
     return SATOM_OK;
 }
 
@@ -67,8 +67,8 @@ static satom_status find_function(definition *kernel) {
     return SATOM_OK;
 }
 
-static satom_status load(const recipe *wanted, definition *kernel) {
-    (void)wanted;
+static satom_status load(const compile_request *request, definition *kernel) {
+    (void)request;
     const opencl_runtime *cl = &satom_opencl;
     const binary *compiled = &kernel->compiled;
     int error;

@@ -81,21 +81,21 @@ static satom_status run(satom_stream *stream, launch what, uint64_t useful_block
 }
 
 satom_status satom_launch(satom_stream *stream, launch what, uint64_t useful_blocks,
-                          const void *job) {
-    void *parameters[] = {(void *)job};
+                          const void *parameters) {
+    void *addresses[] = {(void *)parameters};
     if (useful_blocks == 0)
         return SATOM_OK;
-    return IN_CONTEXT(stream->device, run(stream, what, useful_blocks, parameters));
+    return IN_CONTEXT(stream->device, run(stream, what, useful_blocks, addresses));
 }
 
 satom_status satom_launch_over(satom_stream *stream, launch what, const void *array, uint64_t count,
-                               int element_bytes, const void *job) {
+                               int element_bytes, const void *parameters) {
     const uint64_t stride = (uint64_t)element_bytes;
     for (uint64_t done = 0; done < count; done += MAX_SPAN) {
         span part = {(const char *)array + done * stride, (uint32_t)LESSER(count - done, MAX_SPAN)};
-        void *parameters[] = {&part, (void *)job};
+        void *addresses[] = {&part, (void *)parameters};
         const uint64_t tiles = DIVIDE_UP(part.count * stride, TILE_BYTES);
-        TRY(IN_CONTEXT(stream->device, run(stream, what, tiles, parameters)));
+        TRY(IN_CONTEXT(stream->device, run(stream, what, tiles, addresses)));
     }
     return SATOM_OK;
 }

@@ -27,13 +27,13 @@ static inline uint64_t even_part(uint64_t count) {
     return count - count % 2;
 }
 
-/* Runs a kernel that takes the struct at `job` and loops over its work. It gets `useful_blocks`
- * blocks, or as many as the GPU can run at once if that is fewer. */
+/* Runs a kernel that takes the struct at `parameters` and loops over its work. It gets
+ * `useful_blocks` blocks, or as many as the GPU can run at once if that is fewer. */
 satom_status satom_launch(satom_stream *stream, launch what, uint64_t useful_blocks,
-                          const void *job);
+                          const void *parameters);
 
-/* Runs a kernel that takes a span and the struct at `job`, on each span of an array. */
+/* Runs a kernel that takes a span and the struct at `parameters`, on each span of an array. */
 satom_status satom_launch_over(satom_stream *stream, launch what, const void *array, uint64_t count,
-                               int element_bytes, const void *job);
+                               int element_bytes, const void *parameters);
 
 #endif

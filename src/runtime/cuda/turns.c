@@ -10,7 +10,8 @@
 
 #include <stdlib.h>
 
-/* The writes between two looks for those that have run, beyond one for each that had not. */
+/* Finished writes are swept from the list after this many new writes, plus one for each write that
+ * the last sweep found unfinished. So a sweep costs O(1) for each write. */
 enum { SWEEP_PERIOD = 32 };
 
 struct queued_write {
@@ -95,8 +96,9 @@ static satom_status follow_conflicts(const satom_stream *stream, const queued_wr
     return SATOM_OK;
 }
 
-/* A write stands for the earlier ones within its bytes, since it follows them. They leave the list,
- * and outside a capture one of them comes back, for its event to be used again. */
+/* Unlists the earlier writes that lie wholly within `wanted`: it runs after them, so to wait for it
+ * is to wait for them. Outside a capture, gives one of them back, so that its event can be reused.
+ */
 static queued_write *take_covered(const queued_write *wanted) {
     queued_write *spare = NULL;
     for (queued_write **link = list_for(wanted); *link;) {

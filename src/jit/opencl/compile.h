@@ -1,0 +1,22 @@
+/* One compilation by the OpenCL runtime. */
+#ifndef SATOM_JIT_OPENCL_COMPILE_H
+#define SATOM_JIT_OPENCL_COMPILE_H
+
+#include "jit/definition.h"
+
+typedef struct compilation {
+    const compile_request *request;
+    char *source, *options;
+    bool has_probes; /* `source` ends with some: see signature.c */
+    void *program, *kernel;
+} compilation;
+
+/* Compiles and links `source`, in place of any earlier program. `log` is set unless the message
+ * says what went wrong. */
+satom_status satom_opencl_build_program(compilation *state, char **log);
+
+/* Fills in the parameters of `state->kernel`. It may add to the source, and build the program
+ * again. */
+satom_status satom_opencl_read_signature(compilation *state, binary *compiled);
+
+#endif
