@@ -44,14 +44,19 @@ def clang_cuda(sm):
 
 
 def to_ptx(name, sm, source, output, flags=()):
-    """The command with which a device front end compiles a file to PTX."""
+    """The command with which a device front end compiles a file to PTX. Folders that the
+    flags name are searched before the checkout's own."""
     family, _, version = name.partition("-")
+    folders = [flag for flag in flags if str(flag).startswith("-I")]
     if family == "nvcc":
-        return [*nvcc(version, sm), *flags, "-ptx", source, "-o", output]
+        compiler, *options = nvcc(version, sm)
+        return [compiler, *folders, *options, *flags, "-ptx", source, "-o", output]
     if family == "clang":
-        return [*clang_cuda(sm), *flags, "--cuda-device-only", "-S", source, "-o", output]
+        compiler, *options = clang_cuda(sm)
+        options += [*flags, "--cuda-device-only", "-S"]
+        return [compiler, *folders, *options, source, "-o", output]
     library = toolchain.fetched(f"cuda-{version}/lib/libnvrtc.so")
-    options = [f"-arch=compute_{sm}", f"-I{toolchain.INCLUDE}"]
+    options = [f"-arch=compute_{sm}", *folders, f"-I{toolchain.INCLUDE}"]
     script = toolchain.ROOT / "scripts/nvrtc.py"
     return [sys.executable, script, library, source, output, *options, *flags]
 

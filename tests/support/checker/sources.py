@@ -66,7 +66,7 @@ def satom_call(request, prefix="satom_", suffix=""):
 
 
 def from_header(requests, sm, folder, include=toolchain.INCLUDE, compiler=None):
-    header, flags = include / "satom/atomic.h", ["-DSATOM_NO_WARP_COMBINING"]
+    header, flags = include / "satom/atomic.h", [f"-I{include}", "-DSATOM_NO_WARP_COMBINING"]
     ptx = compile_cuda(requests, sm, folder, header, satom_call, flags, compiler)
     return kernels_in(ptx, requests)
 
