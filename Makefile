@@ -28,7 +28,7 @@ export SATOM_FILTER := $(value FILTER)
 export SATOM_PREFIX := $(value PREFIX)
 
 MAKEFLAGS += --no-print-directory
-.PHONY: all demo test test-slow test-full test-programs gpu-tests bench lint format install clean
+.PHONY: all demo test test-slow test-full slow-programs gpu-tests bench lint format install clean
 .PHONY: test-frameworks tools slow-tools
 
 all: $(CMAKE)
@@ -38,13 +38,14 @@ demo: $(CMAKE)
 	@$(call build,release,count-bytes)
 	@$(BUILD)/release/bin/count-bytes $${SATOM_FILE:+"$$SATOM_FILE"}
 
-test: test-programs
+test: tools $(CMAKE)
+	@$(call build,release,all tests,$(WITH_PYTHON))
 	$(PYTEST) --tier quick
 
-test-slow: slow-tools test-programs test-frameworks
+test-slow: slow-programs test-frameworks
 	$(PYTEST) --tier slow
 
-test-full: slow-tools test-programs gpu-tests test-frameworks
+test-full: slow-programs test-frameworks
 	$(PYTEST) --tier quick --tier slow --tier full
 
 # PyTorch comes with a Python of its own, which needs its own build of the package.
@@ -54,13 +55,13 @@ test-frameworks: $(TOOLS)/frameworks-pip.stamp $(CMAKE)
 		--tier frameworks -m "not gpu" tests/bindings/python $(PYTEST_ARGS)
 
 # The three builds run side by side, and share one pool of jobs.
-test-programs: tools $(CMAKE)
+slow-programs: slow-tools $(CMAKE)
 	@$(MAKE) $(PARALLEL) $(FLAVOURS)
 
 .PHONY: $(FLAVOURS)
 $(FLAVOURS): PARALLEL =
 
-# Programs that only a GPU can run are built where there is one.
+# Programs that only a GPU can run are built where there is one, and their tests are slow.
 release-programs:
 	@+$(call build,release,all tests $(if $(shell nvidia-smi -L 2>/dev/null),gpu-tests),$(WITH_PYTHON))
 

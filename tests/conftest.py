@@ -18,6 +18,22 @@ def pytest_addoption(parser):
     )
 
 
+def pytest_itemcollected(item):
+    """Marks the cases that `slow_unless` leaves out, and those that need a sanitizer's build."""
+    given = item.callspec.params if hasattr(item, "callspec") else {}
+    quick = [mark.kwargs.items() for mark in item.iter_markers("slow_unless")]
+    is_left_out = quick and not any(all(given[k] == v for k, v in case) for case in quick)
+    if is_left_out or given.get("flavour", "release") != "release":
+        item.add_marker("slow")
+
+
+@pytest.fixture(params=["release", "address"])
+def flavour(request, monkeypatch):
+    """Runs a test again with AddressSanitizer's build as `toolchain.flavour`."""
+    monkeypatch.setattr(toolchain, "flavour", request.param)
+    return request.param
+
+
 def tier_of(item):
     tiers = ("full", "frameworks", "slow")
     return next((tier for tier in tiers if item.get_closest_marker(tier)), "quick")

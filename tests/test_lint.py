@@ -74,6 +74,7 @@ def test_tests_share_code_through_support_alone(folder):
                 assert not re.search(r"\btest_", f"{module} {names}"), f"{file} imports a test"
 
 
+@pytest.mark.slow
 def test_mypy(tmp_path):
     package = toolchain.ROOT / "bindings/python/satom"
     scripts = [file for file in files(".py") if not {package, TESTS} & set(file.parents)]
@@ -124,6 +125,7 @@ def flags_for(file):
     return ["-std=c11" if file.suffix == ".c" else "-std=c++17", *openmp_flags(), *own]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("depth", DEPTHS)
 @pytest.mark.parametrize(
     "file",

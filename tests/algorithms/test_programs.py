@@ -17,6 +17,7 @@ def test_several_host_threads_on_a_gpu():
     assert toolchain.run(toolchain.built("bin/bulk-exercise"), "cuda") == "all results match\n"
 
 
+@pytest.mark.slow
 @pytest.mark.gpu
 @pytest.mark.parametrize("tool", ["memcheck", "initcheck", "synccheck"])
 def test_compute_sanitizer(tool):
@@ -39,6 +40,7 @@ def test_example(name, device_name):
     assert toolchain.run(toolchain.built(f"bin/example-{name}"), device_name) == EXAMPLES[name]
 
 
+@pytest.mark.slow
 @pytest.mark.gpu
 def test_example_with_its_own_kernel():
     output = toolchain.run(toolchain.built("bin/example-distinct-kernel"))

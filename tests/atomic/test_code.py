@@ -195,7 +195,8 @@ def test_the_device_headers_include_nothing():
     headers = [toolchain.INCLUDE / "satom/atomic.h"]
     for header in headers:
         for opening, name in re.findall(r'#include ([<"])(.*).', header.read_text()):
-            assert opening == '"', f"{header} includes {name}"
-            if (included := (header.parent / name).resolve()) not in headers:
+            included = ((header.parent if opening == '"' else toolchain.INCLUDE) / name).resolve()
+            assert included.exists(), f"{header} includes {name}"
+            if included not in headers:
                 headers.append(included)
     assert len(headers) > 1

@@ -120,6 +120,7 @@ def test_harness_catches_planted_faults(case, statement, complaint, tmp_path):
     assert complaint in result.stdout
 
 
+@pytest.mark.slow
 @pytest.mark.gpu
 @pytest.mark.parametrize("name", build_modules.MODULES)
 def test_matrix_on_gpu(name):
@@ -135,6 +136,7 @@ def test_matrix_on_gpu(name):
     assert sum(map(cases_right, outputs)) == len(module.cases(seed=name))
 
 
+@pytest.mark.slow
 @pytest.mark.gpu
 @pytest.mark.parametrize("program", ["gpu-contract", "gpu-contract-debug"])
 def test_contract_on_gpu(program):

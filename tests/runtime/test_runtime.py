@@ -102,6 +102,7 @@ def test_satom_devices_says_what_can_run(kernels, settings, text):
     assert listing.startswith("cpu ") and text in listing
 
 
+@pytest.mark.slow
 def test_a_build_without_nvcc_says_so():
     assert "has no GPU kernels: build it with nvcc" in devices(with_fake_driver(), "address")
 

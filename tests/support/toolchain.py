@@ -13,6 +13,7 @@ ROOT = Path(__file__).resolve().parents[2]
 INCLUDE = ROOT / "include"
 TOOLS = ROOT / ".tools"
 BUILD = Path(os.environ.get("SATOM_BUILD", ROOT / "build"))
+flavour = "release"  # set by the fixture of that name
 
 
 @functools.cache

@@ -11,7 +11,7 @@ LICENSE = toolchain.ROOT / "LICENSE"
 SUMMARY = re.compile(r"(\d+) words, (\d+) distinct; HyperLogLog estimates (\d+) \([-+][\d.]+%\)")
 
 
-def count_words(file, device="cpu", flavour="address"):
+def count_words(file, device="cpu", flavour="release"):
     program = toolchain.built("bin/example-words", flavour)
     return toolchain.attempt(program, file, device, encoding="utf-8", env={"LC_ALL": "C"})
 
@@ -52,20 +52,20 @@ WORDS = ["café", "au", "lait", "café", "noir", "it's", "привет", "при
     ],
     ids=["clean", "Windows", "old Mac", "typeset", "loose"],
 )
-def test_text_as_it_is_saved(tmp_path, text):
+def test_text_as_it_is_saved(tmp_path, text, flavour):
     (tmp_path / "text").write_bytes(text.encode())
-    check_words(count_words(tmp_path / "text"), WORDS)
+    check_words(count_words(tmp_path / "text", flavour=flavour), WORDS)
 
 
-def test_an_accent_that_is_stored_apart_stays_in_its_word(tmp_path):
+def test_an_accent_that_is_stored_apart_stays_in_its_word(tmp_path, flavour):
     (tmp_path / "text").write_bytes("re\u0301sume\u0301s".encode())
-    check_words(count_words(tmp_path / "text"), ["re\u0301sume\u0301s"])
+    check_words(count_words(tmp_path / "text", flavour=flavour), ["re\u0301sume\u0301s"])
 
 
 @pytest.mark.parametrize(("encoding", "line"), [("utf-16", 1), ("utf-16-le", 1), ("cp1252", 2)])
 def test_other_encodings_are_refused(tmp_path, encoding, line):
     (tmp_path / "text").write_bytes("plain\ncafé noir\n".encode(encoding))
-    result = count_words(tmp_path / "text", flavour="release")
+    result = count_words(tmp_path / "text")
     assert (result.returncode, result.stdout) == (1, "")
     assert f"line {line} is not UTF-8 text" in result.stderr
 
@@ -75,10 +75,11 @@ def test_other_encodings_are_refused(tmp_path, encoding, line):
     [("missing", "cpu", "No such file"), (".", "cpu", "Is a directory"), (LICENSE, "tpu", "tpu")],
 )
 def test_what_cannot_be_opened(tmp_path, file, device_name, cause):
-    result = count_words(tmp_path / file, device_name, "release")
+    result = count_words(tmp_path / file, device_name)
     assert result.returncode == 1 and cause in result.stderr
 
 
+@pytest.mark.slow
 @pytest.mark.gpu
 def test_a_query_from_a_kernel():
     bills = collections.Counter()

@@ -6,6 +6,7 @@ from support import compilers, toolchain
 PASSED = "all results match\n"
 
 
+@pytest.mark.slow
 def test_bulk_calls_under_address_sanitizer():
     assert toolchain.run(toolchain.built("bin/map-exercise", "address"), "cpu", 70_001) == PASSED
 
@@ -15,12 +16,14 @@ def test_items_on_threads(flavour, keys):
     assert toolchain.run(toolchain.built("bin/map-items", flavour), keys) == PASSED
 
 
+@pytest.mark.slow
 @pytest.mark.gpu
 @pytest.mark.parametrize("program", ["map-items-gpu", "map-items-sm75"])
 def test_items_in_a_kernel(program):
     assert toolchain.run(toolchain.built(f"bin/{program}"), 20_000) == PASSED
 
 
+@pytest.mark.slow
 @pytest.mark.gpu
 @pytest.mark.parametrize(
     ("tool", "command"),

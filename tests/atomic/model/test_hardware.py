@@ -9,6 +9,7 @@ INSTANCES = 100_000_000
 MUST_FIRE = ("message passing, u32 loads and stores", "store buffering, u32 loads and stores")
 
 
+@pytest.mark.slow
 @pytest.mark.gpu
 def test_no_forbidden_outcome_appears():
     table = toolchain.run(toolchain.built("bin/litmus"), INSTANCES // 1_000_000)

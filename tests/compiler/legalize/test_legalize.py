@@ -17,6 +17,7 @@ NATIVE_ATOMICS = re.compile(
     r"^ +(%\S+ = )?(load atomic|store atomic|atomicrmw|cmpxchg|fence)", re.M
 )
 LEFT_TO_LLC = re.compile(r".* atomic volatile .* addrspace\(1\) \S+ monotonic.*")
+pytestmark = pytest.mark.usefixtures("flavour")
 
 
 def legalize(source, sm, folder, *options):
@@ -24,7 +25,9 @@ def legalize(source, sm, folder, *options):
     if isinstance(source, str):
         source = tools.write(folder / "input.ll", ir.TRIPLE + source)
     output = folder / "legal.ll"
-    toolchain.run(tools.legalizer("address"), source, "--arch", f"sm_{sm}", "-o", output, *options)
+    toolchain.run(
+        tools.legalizer(toolchain.flavour), source, "--arch", f"sm_{sm}", "-o", output, *options
+    )
     assert not NATIVE_ATOMICS.search(LEFT_TO_LLC.sub("", output.read_text()))
     return output
 
@@ -278,7 +281,9 @@ def test_without_a_version_it_keeps_to_llcs_and_says_when_that_will_not_do(tmp_p
 
 def test_text_and_bitcode_go_in_and_out(tmp_path):
     def functions(*arguments, **options):
-        text = toolchain.run(tools.legalizer("address"), "--arch", "sm_61", *arguments, **options)
+        text = toolchain.run(
+            tools.legalizer(toolchain.flavour), "--arch", "sm_61", *arguments, **options
+        )
         return text[text.index("define") :]
 
     text = (HERE / "ordered.ll").read_text()
@@ -316,7 +321,9 @@ def test_what_cannot_be_lowered_is_named_and_nothing_is_written(instruction, sm,
     functions = one_function("fence seq_cst").replace("@f", "@fine") + one_function(instruction)
     source = tools.write(tmp_path / "input.ll", ir.TRIPLE + functions)
     output = tools.write(tmp_path / "output.ll", "earlier work")
-    result = toolchain.attempt(tools.legalizer("address"), source, "--arch", sm, "-o", output)
+    result = toolchain.attempt(
+        tools.legalizer(toolchain.flavour), source, "--arch", sm, "-o", output
+    )
     assert (result.returncode, result.stdout, output.read_text()) == (1, "", "earlier work")
     for part in ("in function @f:", instruction, cause):
         assert part in result.stderr
@@ -345,7 +352,7 @@ DEBUG_FLAG = '!llvm.module.flags = !{!0}\n!0 = !{i32 2, !"Debug Info Version", i
     ],
 )
 def test_bad_input_gets_a_status_and_a_message(text, arguments, status, message, tmp_path):
-    program = tools.legalizer("address")
+    program = tools.legalizer(toolchain.flavour)
     result = toolchain.attempt(program, *arguments.split(), input=text, cwd=tmp_path)
     assert (result.returncode, result.stdout) == (status, "")
     assert message in result.stderr

@@ -9,9 +9,13 @@ from support import matrix, toolchain
 
 from compiler.lower import api, reference, tools
 
+pytestmark = pytest.mark.usefixtures("flavour")
+
 
 def attempt(line, **options):
-    return toolchain.attempt(toolchain.built("bin/satom", "address"), *shlex.split(line), **options)
+    return toolchain.attempt(
+        toolchain.built("bin/satom", toolchain.flavour), *shlex.split(line), **options
+    )
 
 
 def satom(line):

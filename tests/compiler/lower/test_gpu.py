@@ -12,7 +12,7 @@ from support import toolchain
 
 from compiler.lower import api, launch, tools
 
-pytestmark = pytest.mark.gpu
+pytestmark = [pytest.mark.gpu, pytest.mark.slow]
 
 GRID = {"blocks": 8, "threads": 125}
 THREADS = 1000

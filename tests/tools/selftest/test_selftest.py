@@ -56,8 +56,8 @@ def assert_verdicts_fit_counts(tests):
     assert sum(test["instances"] for test in tests) > 0 or len(os.sched_getaffinity(0)) == 1
 
 
-def test_the_cpu_passes_every_operation_on_every_type():
-    cpu = report_on("cpu", 0, flavour="address")
+def test_the_cpu_passes_every_operation_on_every_type(flavour):
+    cpu = report_on("cpu", 0, flavour=flavour)
     passed = named(cpu["values"], "passed")
     assert pairs(passed) == ALL_PAIRS and len(passed) == len(cpu["values"])
     words = set(re.findall(r"\w+", " ".join(passed)))
@@ -186,6 +186,7 @@ def test_the_gpu_passes_within_a_minute():
     assert "message passing, u32 loads and stores" in named(gpu["litmus"], "passed")
 
 
+@pytest.mark.slow
 @pytest.mark.gpu
 def test_planted_faults_are_reported_on_the_gpu():
     gpu = report_on("cuda:0", 1, program="selftest-faulty-gpu")
