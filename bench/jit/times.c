@@ -2,9 +2,9 @@
  * TARGET is a device or an sm's number. The cache folder must start empty. */
 #define _GNU_SOURCE
 #include "../../examples/kernel/count_bytes.h"
-#include "../../src/runtime/cuda/driver.h"
-#include "../../src/runtime/symbols.h"
 #include "../harness/rows.h"
+#include "runtime/cuda/driver.h"
+#include "runtime/symbols.h"
 
 #include <satom/kernel.h>
 
