@@ -7,6 +7,13 @@ from support import matrix
 INLINED_PATHS = ["branches", "loops", "locks", "turns", "warp_calls"]
 WIDE_SCOPES = [scope for scope in matrix.SCOPES if scope != "thread"]
 
+# Folding these has branches, at which groups of lanes merge and part most readily.
+BRANCHIEST = [
+    (matrix.Case(op, type_, "fetch", order, scope="device", space="unnamed"), path)
+    for op, type_, order in [("minimum", "f32", "relaxed"), ("minimum", "f64", "acq_rel")]
+    for path in ("branches", "turns", "calls")
+]
+
 
 def is_one_instruction(op, type_):
     """On every target from sm_70, by the PTX ISA's page on atom."""
@@ -32,6 +39,8 @@ def sample(sm, thorough, seed):
             forms.setdefault((case.op, case.type), []).append(case)
     chosen = []
     for cases in forms.values():
-        ways = [(case, path) for case in cases for path in ("calls", choose.choice(INLINED_PATHS))]
+        ways = [(case, choose.choice(INLINED_PATHS)) for case in cases]
+        # A call that names no space has the most arms, and lanes in both memories at once.
+        ways += [(case._replace(space="unnamed"), "calls") for case in cases]
         chosen += ways if thorough else [choose.choice(ways)]
-    return chosen
+    return list(dict.fromkeys(chosen + BRANCHIEST))

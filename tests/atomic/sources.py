@@ -9,9 +9,17 @@ HERE = Path(__file__).resolve().parent
 HARNESS = toolchain.ROOT / "src/tools/selftest/harness"
 
 
-def type_and_statement(case):
+# As rival_of() in the harness.
+RIVALS = {"min": "max", "minimum": "max", "max": "min", "maximum": "min", "and": "or", "or": "and"}
+
+
+def statement(case):
     result = "step->swapped = " if case.op == "cas" else "old.value = " * (case.form == "fetch")
-    return f"{matrix.c_type(case.type)}, {result}{case.call('cell', 'operand.value', '&old.value')}"
+    return result + case.call("cell", "operand.value", "&old.value")
+
+
+def type_and_statement(case):
+    return f"{matrix.c_type(case.type)}, {statement(case)}"
 
 
 def subjects(cases):
@@ -26,7 +34,9 @@ def divergent_subjects(cases):
     lines = [f'#include "{HARNESS}/divergence.cuh"']
     for case, path in cases:
         name = "__".join(("divergent", *case, path))
-        lines.append(f"DIVERGENT_SUBJECT({name}, {type_and_statement(case)}, {path})")
+        has_rival = case.op in RIVALS and case.form == "fetch"
+        rival = statement(case._replace(op=RIVALS[case.op])) if has_rival else ""
+        lines.append(f"DIVERGENT_SUBJECT({name}, {type_and_statement(case)}, {rival}, {path})")
     return "\n".join(lines) + "\n"
 
 

@@ -10,7 +10,7 @@ extern const struct gpu_image satom_divergence_image;
 
 #define QUOTED(name) #name
 #define TEXT_OF(name) QUOTED(name)
-#define ROW(op, type, form, order, scope, space, path)                                             \
+#define ROW(op, type, form, order, scope, space, path, rival)                                      \
     {#op " " #type " (" #form ", " #order ", " #scope ", " #space ", " #path ")",                  \
      TEXT_OF(DIVERGENT_NAME(op, type, form, order, scope, space, path))},
 

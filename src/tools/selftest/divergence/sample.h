@@ -4,15 +4,15 @@
 #define SELFTEST_DIVERGENCE_SAMPLE_H
 
 /* clang-format off */
-/*       op        type  form   order    scope   space    path */
-#define DIVERGENT_CASES(X)                                      \
-    X(minimum,  f32,  fetch, relaxed, device, unnamed, calls)      \
-    X(maximum,  f64,  fetch, acq_rel, device, unnamed, branches)   \
-    X(add,      u8,   fetch, relaxed, device, unnamed, loops)      \
-    X(add,      f16,  fetch, relaxed, device, generic, warp_calls) \
-    X(mul,      u32,  store, release, system, global,  locks)      \
-    X(exchange, u16,  fetch, acquire, block,  shared,  turns)      \
-    X(xor,      u8,   fetch, seq_cst, device, generic, branches)
+/*    op        type form   order    scope   space    path        rival */
+#define DIVERGENT_CASES(X)                                                  \
+    X(minimum,  f32, fetch, relaxed, device, unnamed, calls,      max)      \
+    X(minimum,  f64, fetch, acq_rel, device, unnamed, branches,   max)      \
+    X(maximum,  f32, fetch, relaxed, device, unnamed, turns,      min)      \
+    X(add,      u8,  fetch, relaxed, device, unnamed, loops,      add)      \
+    X(add,      f16, fetch, relaxed, device, generic, warp_calls, add)      \
+    X(mul,      u32, store, release, system, global,  locks,      mul)      \
+    X(or,       u8,  fetch, seq_cst, device, generic, branches,   and)
 /* clang-format on */
 
 /* The name that harness/case.h reads. */

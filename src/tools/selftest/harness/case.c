@@ -39,6 +39,14 @@ bool parse_case(const char *name, struct test_case *parsed) {
     return false;
 }
 
+int rival_of(int op) {
+    return op == SATOM_OP_MIN || op == SATOM_OP_MINIMUM   ? SATOM_OP_MAX
+           : op == SATOM_OP_MAX || op == SATOM_OP_MAXIMUM ? SATOM_OP_MIN
+           : op == SATOM_OP_AND                           ? SATOM_OP_OR
+           : op == SATOM_OP_OR                            ? SATOM_OP_AND
+                                                          : op;
+}
+
 bool complain(struct complaint *complaint, const char *format, ...) {
     const size_t used = strlen(complaint->text);
     va_list arguments;

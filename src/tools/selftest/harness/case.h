@@ -18,6 +18,10 @@ struct test_case {
 
 bool parse_case(const char *name, struct test_case *parsed);
 
+/* An extreme, an and or an or soon stops changing a cell, and then no CAS fails. Its rival pulls
+ * the other way. Any other operation is its own rival. */
+int rival_of(int op);
+
 /* What went wrong, in one line; empty if nothing did. */
 struct complaint {
     char text[384];

@@ -14,12 +14,6 @@ enum { BLOCKS = 48, HALF = DIVERGENT_BYTES / 2, MOST_WORDS = 4 };
 /* Warps that are partial and alone, partial beside others, and whole. */
 static const unsigned BLOCK_SIZES[] = {27, 45, DIVERGENT_THREADS};
 
-/* These soon stop changing a cell, and then no CAS fails. */
-static bool settles(int op) {
-    return op == SATOM_OP_MIN || op == SATOM_OP_MAX || op == SATOM_OP_MINIMUM ||
-           op == SATOM_OP_MAXIMUM || op == SATOM_OP_AND || op == SATOM_OP_OR;
-}
-
 /* The first half of the cells is in global memory and the second in shared, or all are in one. */
 static unsigned choose_shared_from(const struct test_case *test, uint64_t *seed) {
     const unsigned choices[] = {0, HALF, HALF, DIVERGENT_BYTES};
@@ -34,7 +28,8 @@ static void plan(const struct test_case *test, unsigned threads, uint64_t *seed,
     const unsigned bytes = SATOM_BYTES(test->type), word_bytes = bytes < 4 ? 4 : bytes;
     const unsigned words = 1 + next_random(seed) % MOST_WORDS, run = next_random(seed) % 12;
     const unsigned steps = threads * DIVERGENT_ROUNDS;
-    const bool stirred = settles(test->op) && test->has_result && bytes <= 8;
+    /* Without the old values, only operations that commute can be checked. */
+    const bool has_rival = rival_of(test->op) != test->op && test->has_result;
     job->seed = (unsigned)next_random(seed);
     job->shared_from = choose_shared_from(test, seed);
     for (unsigned offset = 0; offset < DIVERGENT_BYTES; offset += bytes) {
@@ -47,8 +42,8 @@ static void plan(const struct test_case *test, unsigned threads, uint64_t *seed,
         job->steps[i] = subject_step(word % 2 * HALF + word / 2 * word_bytes + place,
                                      contended_operand(test, steps, seed),
                                      contended_operand(test, steps, seed));
-        if (stirred && next_random(seed) % 3 == 0)
-            job->steps[i].kind = STEP_EXCHANGE;
+        if (has_rival && next_random(seed) % 3 == 0)
+            job->steps[i].kind = STEP_RIVAL;
     }
 }
 

@@ -33,19 +33,17 @@ struct walker {
 using action = void(walker &);
 
 /* What the step found feeds the seed, so later branches depend on the race. */
-template <class Cell, void Subject(void *, struct step *)>
+template <void Subject(void *, struct step *), void Rival(void *, struct step *)>
 HARNESS_FUNCTION void take_step(walker &me) {
     if (!me.busy())
         return;
     struct step *step = me.next;
     void *cell = (step->offset < me.shared_from ? me.in_global : me.in_shared) + step->offset;
     me.next += blockDim.x;
-    if (step->kind != STEP_EXCHANGE) {
+    if (step->kind == STEP_RIVAL)
+        Rival(cell, step);
+    else
         Subject(cell, step);
-    } else if constexpr (sizeof(Cell) <= 8) {
-        *(Cell *)&step->old = satom_exchange((Cell *)cell, *(Cell *)&step->operand, SATOM_RELAXED,
-                                             SATOM_BLOCK | SATOM_GENERIC);
-    }
     step->taken = 1;
     me.seed += unsigned(step->old.lo);
 }
@@ -198,11 +196,13 @@ HARNESS_FUNCTION void run(struct divergent_job *jobs) {
 
 } // namespace divergence
 
-/* As SUBJECT, with one of the paths above. */
-#define DIVERGENT_SUBJECT(name, Type, statement, path)                                             \
+/* As SUBJECT, with the statement for a rival's step and one of the paths above. */
+#define DIVERGENT_SUBJECT(name, Type, statement, rival, path)                                      \
     SUBJECT_FUNCTION(name, Type, statement)                                                        \
+    SUBJECT_FUNCTION(rival_##name, Type, rival)                                                    \
     extern "C" __global__ void name(struct divergent_job *jobs) {                                  \
-        divergence::run<divergence::path<divergence::take_step<Type, call_##name>>>(jobs);         \
+        using namespace divergence;                                                                \
+        run<path<take_step<call_##name, call_rival_##name>>>(jobs);                                \
     }
 
 #endif

@@ -9,7 +9,7 @@ enum { ARENA_BYTES = 16384, BLOCK_THREADS = 256 };
 enum step_kind {
     STEP_IDLE,     /* leaves a hole in the warp */
     STEP_SUBJECT,  /* one call of the operation under test */
-    STEP_EXCHANGE, /* in a divergent job, an exchange that keeps the cell changing */
+    STEP_RIVAL,    /* in a divergent job, the operation that undoes this one's progress */
     STEP_NEIGHBOUR /* an ordinary read, then write, of a byte that only this thread uses */
 };
 

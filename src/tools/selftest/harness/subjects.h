@@ -22,7 +22,7 @@
             Type value;                                                                            \
         } operand = {step->operand}, old = {step->expected};                                       \
         Type *cell = (Type *)pointer;                                                              \
-        (void)&operand;                                                                            \
+        (void)&operand, (void)&cell;                                                               \
         statement;                                                                                 \
         step->old = old.bits;                                                                      \
     }

@@ -28,7 +28,8 @@ static bits unit_at(const struct history *history, const void *cell) {
 
 static bits after_step(const struct history *history, const struct step *step, bits old) {
     const bits operand = unit_at(history, &step->operand);
-    switch (step->kind == STEP_EXCHANGE ? SATOM_OP_EXCHANGE : history->test->op) {
+    const int op = step->kind == STEP_RIVAL ? rival_of(history->test->op) : history->test->op;
+    switch (op) {
     case SATOM_OP_LOAD:
         return old;
     case SATOM_OP_EXCHANGE:
@@ -36,7 +37,7 @@ static bits after_step(const struct history *history, const struct step *step, b
     case SATOM_OP_CAS:
         return old == unit_at(history, &step->expected) ? operand : old;
     default:
-        return model_apply(history->test->op, history->type, old, operand, history->flushes);
+        return model_apply(op, history->type, old, operand, history->flushes);
     }
 }
 
@@ -146,7 +147,7 @@ bool verify(const struct test_case *test, const struct job *job, const unsigned 
     bool neighbours_kept = true;
     size_t count = 0;
     for (const struct step *step = job->steps; step < job->steps + total; ++step) {
-        if (step->kind == STEP_SUBJECT || step->kind == STEP_EXCHANGE)
+        if (step->kind == STEP_SUBJECT || step->kind == STEP_RIVAL)
             calls[count++] = step;
         if (step->kind == STEP_NEIGHBOUR) {
             neighbours_kept &= step->old.lo == rest[step->offset];
