@@ -76,7 +76,7 @@ satom_status satom_use_memory(const satom_stream *stream, const char *name, cons
 
 static satom_status check_on_gpu(const satom_stream *stream, const char *name, const void *array) {
     TRY(satom_check_context(stream->device, "stream", stream->context_id));
-    return satom_check_reach(stream->device, array, OWN_MEMORY, "`%s`", name);
+    return satom_check_reach(stream, array, OWN_MEMORY, "`%s`", name);
 }
 
 satom_status satom_check_array(const satom_stream *stream, const char *name, const void *array,
@@ -100,7 +100,8 @@ static satom_status copy_on_gpu(const satom_stream *stream, void *to, const void
     capture into;
     TRY(satom_check_stream(stream, &into));
     const bool uses_it_later = into.graph || stream->device->reads_pageable_memory;
-    const bool must_wait = uses_it_later && (satom_is_pageable(to) || satom_is_pageable(from));
+    const bool must_wait =
+        uses_it_later && (satom_is_pageable(stream, to) || satom_is_pageable(stream, from));
     if (must_wait)
         TRY(satom_refuse_capture(stream, "a copy with host memory that is not pinned"));
     TRY(CUDA(cuMemcpyAsync, to, from, bytes, stream->native));

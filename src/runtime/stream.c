@@ -16,6 +16,8 @@ static satom_status attach(satom_stream *stream, bool create) {
         stream->owns_native = true;
     }
     void *context, *record;
+    capture into;
+    TRY(satom_check_stream(stream, &into));
     TRY(CUDA(cuStreamGetCtx, stream->native, &context));
     if (context != stream->device->context)
         return INVALID("`cuda_stream` does not belong to the primary context of %s",

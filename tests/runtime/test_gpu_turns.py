@@ -112,14 +112,16 @@ def test_the_per_thread_stream_is_one_for_each_thread(driver):
         driver.enter()
         scatter.run(stream)
         held_up.append(driver.stays_busy(stream))
+        # The driver destroys a thread's stream as the thread ends, which must not race the exit.
+        stream.call("stream_wait")
 
     stream, held_up = driver.wrap(cuda.PER_THREAD), []
     scatter = Scatter(stream, ("add", "f16", 0), 2, [1], [1])
     scatter.run(stream)
     gate = driver.stall(stream)
+    threading.Timer(0.2 if driver.is_fake else 2, gate.fill, [1]).start()
     scatter.run(stream)
     thread = threading.Thread(target=in_another_thread)
-    threading.Timer(0.2 if driver.is_fake else 1, gate.fill, [1]).start()
     thread.start()
     thread.join()
     assert held_up == [True]

@@ -107,20 +107,22 @@ def test_pageable_memory_serves_only_a_gpu_that_reads_it(driver):
         users.refuse(array.ctypes.data, "is not in memory that cuda:0 can reach")
 
 
-@with_drivers(REAL)
+@with_drivers(fake(), REAL)
 def test_memory_from_each_allocator(driver):
     users = Users(driver)
     native = users.stream.native
     for pointer in driver.make("MemAllocManaged", 64, 1), driver.make("MemAllocAsync", 64, native):
         users.stream.call("fill", pointer, 0, 64)
         users.accept(pointer)
-        assert users.stream.get(pointer, 2, np.int64)[1] == 7
+        assert driver.is_fake or users.stream.get(pointer, 2, np.int64)[1] == 7
 
     result = driver.pinned(1, np.uint8)
     with driver.capture(users.stream) as graph:
         graphs_own = driver.make("MemAllocAsync", 64, native)
         users.stream.call("fill", graphs_own, 9, 64)
         users.stream.call("copy", result.ctypes.data, graphs_own, 1)
+        with refused("is not in memory that cuda:0 can reach"):
+            users.stream.call("fill", 4096, 9, 64)
         driver.call("MemFreeAsync", graphs_own, native)
     graph.launch(users.stream)
     users.stream.call("stream_wait")

@@ -54,6 +54,9 @@ def test_our_declarations_match_the_drivers_header(tmp_path):
     checks.append(
         "offsetof(cuda_pool_properties, location_id) == offsetof(CUmemPoolProps, location.id)"
     )
+    for ours, theirs in ("bytes", "bytesize"), ("address", "dptr"):
+        place = f"offsetof(cuda_allocation_node, {ours})"
+        checks.append(f"{place} == offsetof(CUDA_MEM_ALLOC_NODE_PARAMS, {theirs})")
     source = tmp_path / "check.c"
     assertions = "".join(f'_Static_assert({check}, "");\n' for check in checks)
     source.write_text(f'#include "runtime/driver.h"\n#include <cuda.h>\n{assertions}')

@@ -50,8 +50,9 @@ class Device(libsatom.Stream):
             self.library.call("buffer_free", self.device, self.buffers.pop())
 
     def reserve(self, count, size):
-        self.buffers.append(self.library.make("buffer_alloc", self.device, (count + 1) * size))
-        return self.buffers[-1] + size
+        buffer = self.library.make("buffer_alloc", self.device, (count + 1) * size)
+        self.buffers.append(buffer)
+        return buffer + size
 
     def filled(self, count, size, byte):
         address = self.reserve(count, size)
@@ -98,10 +99,11 @@ class Device(libsatom.Stream):
         return result
 
     def sketch(self, profile, precision, items=None, word=None):
-        self.sketches.append(self.make("hll_create", PROFILES[profile], precision))
+        sketch = self.make("hll_create", PROFILES[profile], precision)
+        self.sketches.append(sketch)
         if items is not None:
-            self.add(self.sketches[-1], items, word)
-        return self.sketches[-1]
+            self.add(sketch, items, word)
+        return sketch
 
     def add(self, sketch, items, word=None):
         """`items` is an array of numbers, or a list of bytes with `word` as the offsets' type."""

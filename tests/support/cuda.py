@@ -39,6 +39,7 @@ def run_apart(scenario, settings):
         variables["SATOM_NVRTC"] = str(toolchain.fetched("cuda-13/lib"))
     module = "runtime." + scenario.__module__.rpartition(".")[2]
     script = f"from {module} import {scenario.__name__} as f; from support.cuda import Driver; "
+    script += "import faulthandler; faulthandler.dump_traceback_later(40, exit=True); "
     script += "getattr(f, 'scenario', f)(Driver())"
     return toolchain.run(sys.executable, "-c", script, env=variables, timeout=120)
 

@@ -126,7 +126,7 @@ static satom_status run(const definition *kernel, const satom_stream *stream,
     for (size_t i = 0; i < kernel->compiled.parameter_count; ++i) {
         const bool is_pointer = arguments[i].kind == SATOM_BY_POINTER;
         if (is_pointer && arguments[i].data)
-            TRY(satom_check_reach(stream->device, arguments[i].data, PEER_MEMORY_TOO,
+            TRY(satom_check_reach(stream, arguments[i].data, PEER_MEMORY_TOO,
                                   "%.128s: argument %zu", kernel->name, i + 1));
         addresses[i] = is_pointer ? (void *)&arguments[i].data : (void *)arguments[i].data;
     }

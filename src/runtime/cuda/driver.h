@@ -27,6 +27,7 @@ enum {
     SATOM_CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES = 1,
     SATOM_CU_FUNC_ATTRIBUTE_PTX_VERSION = 5,
     SATOM_CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES = 8,
+    SATOM_CU_GRAPH_NODE_TYPE_MEM_ALLOC = 10,
     SATOM_CU_POINTER_ATTRIBUTE_MEMORY_TYPE = 2,
     SATOM_CU_POINTER_ATTRIBUTE_DEVICE_POINTER = 3,
     SATOM_CU_POINTER_ATTRIBUTE_IS_MANAGED = 8,
@@ -54,6 +55,15 @@ typedef struct cuda_pool_properties {
     int location_id;
     uint64_t reserved[9];
 } cuda_pool_properties;
+
+/* CUDA_MEM_ALLOC_NODE_PARAMS. */
+typedef struct cuda_allocation_node {
+    cuda_pool_properties pool;
+    const void *peers;
+    size_t peer_count;
+    size_t bytes;
+    uintptr_t address;
+} cuda_allocation_node;
 
 /* clang-format off */
 /*    name, its symbol's suffix, parameters */
@@ -99,6 +109,9 @@ typedef struct cuda_pool_properties {
     X(cuUserObjectRelease, "", void *object, unsigned references)                             \
     X(cuGraphRetainUserObject, "", void *graph, void *object, unsigned references,            \
       unsigned flags)                                                                         \
+    X(cuGraphGetNodes, "", void *graph, void **nodes, size_t *count)                          \
+    X(cuGraphNodeGetType, "", void *node, int *type)                                          \
+    X(cuGraphMemAllocNodeGetParams, "", void *node, cuda_allocation_node *parameters)         \
     X(cuEventCreate, "", void **event, unsigned flags)                                        \
     X(cuEventDestroy, "_v2", void *event)                                                     \
     X(cuEventQuery, "", void *event)                                                          \

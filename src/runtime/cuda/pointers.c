@@ -1,8 +1,10 @@
 /* A kernel that touched the wrong address would end the context for the whole process. */
 #include "pointers.h"
+#include "capture.h"
 
 #include <stdarg.h>
 #include <stdio.h>
+#include <stdlib.h>
 
 typedef struct origin {
     int memory_type; /* 0 if the driver does not know the address */
@@ -21,8 +23,34 @@ static origin origin_of(const void *pointer) {
     return found;
 }
 
-bool satom_is_pageable(const void *pointer) {
-    return origin_of(pointer).memory_type == 0;
+static bool allocates(void *node, const satom_device *gpu, const void *pointer) {
+    int type;
+    cuda_allocation_node made;
+    return satom_driver.cuGraphNodeGetType(node, &type) == 0 &&
+           type == SATOM_CU_GRAPH_NODE_TYPE_MEM_ALLOC &&
+           satom_driver.cuGraphMemAllocNodeGetParams(node, &made) == 0 &&
+           made.pool.location_id == gpu->info.cuda_ordinal &&
+           (uintptr_t)pointer - made.address < made.bytes;
+}
+
+/* What a program allocates during a capture is not mapped until the graph runs. */
+static bool is_allocated_in_capture(const satom_stream *stream, const void *pointer) {
+    capture into;
+    size_t count;
+    if (satom_check_stream(stream, &into) != SATOM_OK || !into.graph ||
+        satom_driver.cuGraphGetNodes(into.graph, NULL, &count) != 0 || count == 0)
+        return false;
+    void **nodes = (void **)malloc(count * sizeof *nodes);
+    bool found = false;
+    if (nodes && satom_driver.cuGraphGetNodes(into.graph, nodes, &count) == 0)
+        while (count > 0 && !found)
+            found = allocates(nodes[--count], stream->device, pointer);
+    free((void *)nodes);
+    return found;
+}
+
+bool satom_is_pageable(const satom_stream *stream, const void *pointer) {
+    return origin_of(pointer).memory_type == 0 && !is_allocated_in_capture(stream, pointer);
 }
 
 /* Memory from a pool or cuMemMap has one address on every GPU, mapped there or not. */
@@ -32,8 +60,9 @@ static bool has_access(const void *pointer) {
     return flags != 0;
 }
 
-satom_status satom_check_reach(const satom_device *gpu, const void *pointer, reach allowed,
+satom_status satom_check_reach(const satom_stream *stream, const void *pointer, reach allowed,
                                const char *subject, ...) {
+    const satom_device *gpu = stream->device;
     const origin from = origin_of(pointer);
     void *seen_as = NULL;
     satom_driver.cuPointerGetAttribute((void *)&seen_as, SATOM_CU_POINTER_ATTRIBUTE_DEVICE_POINTER,
@@ -42,6 +71,8 @@ satom_status satom_check_reach(const satom_device *gpu, const void *pointer, rea
     const bool is_foreign = on_a_gpu && from.ordinal != gpu->info.cuda_ordinal;
     const bool is_mapped = seen_as ? seen_as == pointer : gpu->reads_pageable_memory && !on_a_gpu;
     if (is_mapped && (!is_foreign || (allowed == PEER_MEMORY_TOO && has_access(pointer))))
+        return SATOM_OK;
+    if (is_allocated_in_capture(stream, pointer))
         return SATOM_OK;
 
     char name[192];

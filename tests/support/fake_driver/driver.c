@@ -122,8 +122,10 @@ DRIVER cuCtxSynchronize(void) {
     return 0;
 }
 
-DRIVER cuStreamGetCtx(const handle *stream, void **context) {
+DRIVER cuStreamGetCtx(handle *stream, void **context) {
     LOCKED;
+    if (would_join_capture(stream))
+        return SATOM_CUDA_ERROR_STREAM_CAPTURE_IMPLICIT;
     const bool is_made = (uintptr_t)stream > SATOM_CU_STREAM_PER_THREAD;
     if (is_made)
         check_handle(stream);

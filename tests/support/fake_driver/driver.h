@@ -74,6 +74,7 @@ typedef struct work {
 
 int submit(void *stream, work what);
 bool is_captured(void *stream);
+bool would_join_capture(void *stream);
 void wait_for_all_streams(void);
 
 /* These give an error, and invalidate the captures, if there are any that they conflict with. */

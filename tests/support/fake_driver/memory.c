@@ -6,7 +6,7 @@
 
 enum { MEMORYTYPE_HOST = 1, ACCESS_READWRITE = 3 };
 
-typedef enum memory_kind { PLAIN, POOLED, MANAGED, PINNED, REGISTERED } memory_kind;
+typedef enum memory_kind { PLAIN, POOLED, MANAGED, PINNED, REGISTERED, GRAPH_OWNED } memory_kind;
 
 typedef struct block {
     char *start;
@@ -115,6 +115,35 @@ DRIVER cuMemAllocFromPoolAsync(void **memory, size_t bytes, void *pool, void *st
     return allocate(memory, bytes, POOLED);
 }
 
+/* Under capture, it gives an address that the driver cannot yet describe. */
+DRIVER cuMemAllocAsync(void **memory, size_t bytes, void *stream) {
+    LOCKED;
+    graph_bytes += is_captured(stream) ? bytes : 0;
+    return allocate(memory, bytes, is_captured(stream) ? GRAPH_OWNED : POOLED);
+}
+
+/* Each block is a node of every graph. */
+DRIVER cuGraphGetNodes(void *graph, const block **nodes, size_t *count) {
+    LOCKED;
+    size_t found = 0;
+    for (const block *b = blocks; b && (!nodes || found < *count); b = b->next, ++found)
+        if (nodes)
+            nodes[found] = b;
+    *count = found;
+    return 0;
+}
+
+DRIVER cuGraphNodeGetType(const block *node, int *type) {
+    *type = node->kind == GRAPH_OWNED ? SATOM_CU_GRAPH_NODE_TYPE_MEM_ALLOC : 0;
+    return 0;
+}
+
+DRIVER cuGraphMemAllocNodeGetParams(const block *node, cuda_allocation_node *made) {
+    *made = (cuda_allocation_node){
+        .pool.location_id = node->gpu, .bytes = node->bytes, .address = (uintptr_t)node->start};
+    return 0;
+}
+
 DRIVER cuMemFreeAsync(void *memory, void *stream) {
     LOCKED;
     if (!setting("FAKE_POOLS", 1))
@@ -163,7 +192,7 @@ static int describe(const block *b, const void *pointer, int attribute, void *va
 DRIVER cuPointerGetAttribute(void *value, int attribute, const void *pointer) {
     LOCKED;
     const block *b = setting("FAKE_UNMAPPED", 0) ? NULL : block_at(pointer);
-    return b ? describe(b, pointer, attribute, value) : INVALID_VALUE;
+    return b && b->kind != GRAPH_OWNED ? describe(b, pointer, attribute, value) : INVALID_VALUE;
 }
 
 DRIVER cuPointerGetAttributes(unsigned count, int *attributes, void **values, const void *pointer) {

@@ -93,6 +93,10 @@ bool is_captured(void *stream) {
     return stream_of(stream)->capture != NULL;
 }
 
+bool would_join_capture(void *stream) {
+    return implied_by(stream_of(stream)) != NULL;
+}
+
 static void perform(work what) {
     if (what.module)
         check_handle(what.module);
@@ -232,7 +236,7 @@ DRIVER cuStreamBeginCapture_v2(queue *stream, int mode) {
 DRIVER cuStreamGetCaptureInfo_v2(void *stream, int *state, unsigned long long *id, graph **into,
                                  void ***dependencies, size_t *dependency_count) {
     LOCKED;
-    if (implied_by(stream_of(stream)))
+    if (would_join_capture(stream))
         return SATOM_CUDA_ERROR_STREAM_CAPTURE_IMPLICIT;
     graph *capture = stream_of(stream)->capture;
     *state = !capture              ? SATOM_CU_STREAM_CAPTURE_STATUS_NONE
