@@ -23,8 +23,12 @@ struct operand {
     template <class Given>
     SATOM_INLINE operand(Given value) : bits(convert(value)) {}
 
+    /* These must not be copied: see to_bits. */
+    SATOM_INLINE operand(const __half2 &pair) : bits(convert(pair)) {}
+    SATOM_INLINE operand(const __nv_bfloat162 &pair) : bits(convert(pair)) {}
+
     template <class Given>
-    static SATOM_INLINE satom_bits convert([[maybe_unused]] Given value) {
+    static SATOM_INLINE satom_bits convert([[maybe_unused]] const Given &value) {
         using Number = typename promoted<Given>::type;
         constexpr bool opaque = SATOM_KIND(type) == SATOM_KIND_OPAQUE;
         constexpr bool converts =

@@ -161,6 +161,18 @@ SATOM_INLINE satom_bits to_bits(Value value) {
         return {word, 0};
 }
 
+/* nvcc 13.0 reads one of these that is passed by value as if it never changed, with ld.global.nc,
+ * and so may read it before an acquire. */
+#ifdef __CUDA_ARCH__
+SATOM_INLINE satom_bits to_bits(const __half2 &pair) {
+    return {*(const satom_u32 *)&pair, 0};
+}
+
+SATOM_INLINE satom_bits to_bits(const __nv_bfloat162 &pair) {
+    return {*(const satom_u32 *)&pair, 0};
+}
+#endif
+
 template <int Bytes>
 SATOM_INLINE word_of<Bytes> to_word(satom_bits bits) {
     if constexpr (sizeof(word_of<Bytes>) == 16)

@@ -5,7 +5,9 @@
  * the function. Every branch around a warp instruction then depends only on the group's mask or on
  * a value read from the leader, so all peers make the same warp calls in the same order. A lane
  * thus waits only for peers on their way to the same instruction, and never for the caller's code.
- * The loop repeats only when another thread has changed the word, as any CAS loop does. */
+ * The loop repeats only when another thread has changed the word, as any CAS loop does.
+ *
+ * That is an argument about PTX. warp.h says what it takes for ptxas to keep to it. */
 #ifndef SATOM_DETAIL_PTX_COMBINING_H
 #define SATOM_DETAIL_PTX_COMBINING_H
 
