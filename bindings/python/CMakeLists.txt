@@ -21,14 +21,20 @@ execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir
   OUTPUT_VARIABLE nanobind_ROOT OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
 find_package(nanobind CONFIG REQUIRED)
 
-nanobind_add_module(satom-native NB_DOMAIN satom NB_SUPPRESS_WARNINGS native/module.cpp)
-set_target_properties(satom-native PROPERTIES
+file(GLOB sources CONFIGURE_DEPENDS native/*.cpp)
+nanobind_add_module(satom-native NB_DOMAIN satom NB_SUPPRESS_WARNINGS ${sources})
+# As one unit, since each would pay for all of nanobind.
+set_target_properties(satom-native PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0
   EXCLUDE_FROM_ALL ON OUTPUT_NAME _native LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 target_compile_options(satom-native PRIVATE -Wall -Wextra -Wno-missing-field-initializers)
 target_link_libraries(satom-native PRIVATE satom::satom-static satom::lower-static)
 # This copy of libsatom must not mix with another that the process loads. Nor may it be unloaded
 # from under its threads.
 target_link_options(satom-native PRIVATE LINKER:--exclude-libs,ALL LINKER:-z,nodelete)
+
+# Never built. It lists each file in compile_commands.json, for editors and clang-tidy.
+add_library(satom-native-files OBJECT EXCLUDE_FROM_ALL ${sources})
+target_link_libraries(satom-native-files PRIVATE nanobind-static satom::headers)
 
 set(into_package COMPONENT python EXCLUDE_FROM_ALL)
 install(TARGETS satom-native DESTINATION satom ${into_package})

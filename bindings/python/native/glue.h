@@ -16,12 +16,7 @@ inline void *at(uintptr_t address) {
     return reinterpret_cast<void *>(address); /* NOLINT(performance-no-int-to-ptr) */
 }
 
-inline nb::dict constants(std::initializer_list<std::pair<const char *, int>> rows) {
-    nb::dict table;
-    for (const auto &[word, value] : rows)
-        table[word] = value;
-    return table;
-}
+nb::dict constants(std::initializer_list<std::pair<const char *, int>> rows);
 
 /* Takes a new reference from CPython, where null means that it has raised. */
 template <typename Object = nb::object>
@@ -32,30 +27,10 @@ Object owned(PyObject *made) {
 }
 
 /* `culprit`, if any, names the arguments at fault. */
-[[noreturn]] inline void fail(PyObject *type, const char *message, const char *culprit = nullptr) {
-    PyErr_Format(type, "%s%s%s", culprit ? culprit : "", culprit ? ": " : "", message);
-    throw nb::python_error();
-}
+[[noreturn]] void fail(PyObject *type, const char *message, const char *culprit = nullptr);
 
-inline void check(satom_status status, const char *culprit = nullptr) {
-    switch (status) {
-    case SATOM_OK:
-        return;
-    case SATOM_INVALID_ARGUMENT:
-    case SATOM_CORRUPT_DATA:
-        fail(PyExc_ValueError, satom_error_message(), culprit);
-    case SATOM_OUT_OF_MEMORY:
-        fail(PyExc_MemoryError, satom_error_message());
-    case SATOM_BAD_INDEX:
-        fail(PyExc_IndexError, satom_error_message());
-    case SATOM_INTERRUPTED:
-        if (PyErr_Occurred())
-            throw nb::python_error();
-        [[fallthrough]];
-    default:
-        fail(PyExc_RuntimeError, satom_error_message());
-    }
-}
+/* Raises the exception that stands for a failure. */
+void check(satom_status status, const char *culprit = nullptr);
 
 #define TRY(call)                                                                                  \
     do {                                                                                           \

@@ -4,134 +4,35 @@
 
 #include "glue.h"
 
-#include <chrono>
 #include <mutex>
-#include <thread>
 
-struct Process {
-    int threads = 0; /* for each call on the CPU; 0 for libsatom's default */
-    unsigned long main_thread = 0;
-    unsigned generation = 0; /* one more in each forked child */
-    int changes = 0;         /* see Change */
-    int waiting_forks = 0;
-};
-inline Process process;
+/* The most threads for a call on the CPU, or 0 for libsatom's default. */
+int chosen_threads();
 
-/* A satom_interrupt_check. It leaves a handler's exception set. */
-inline int run_signal_handlers(void * /*context*/) {
-    const PyGILState_STATE state = PyGILState_Ensure();
-    const int failed = PyErr_CheckSignals();
-    PyGILState_Release(state);
-    return failed;
-}
-
-/* Only the main thread runs handlers, so the others need not stop for the GIL. */
-inline satom_interrupt_check *interrupt_check() {
-    return PyThread_get_thread_ident() == process.main_thread ? run_signal_handlers : nullptr;
-}
-
-inline void answer_signals() {
-    if (PyErr_CheckSignals() != 0)
-        throw nb::python_error();
-}
-
-inline void nap() {
-    without_gil([] { return std::this_thread::sleep_for(std::chrono::milliseconds(1)), SATOM_OK; });
-}
+/* What lets Python's signal handlers stop a call of this thread's. It may be null. */
+satom_interrupt_check *interrupt_check();
 
 /* Gives an object to one thread at a time. A forked child finds it free. */
-class ObjectLock {
+class ObjectMutex {
   public:
-    void lock() {
-        const uint64_t thread = PyThreadState_GetID(PyThreadState_Get());
-        if (owner == thread)
-            fail(PyExc_RuntimeError,
-                 "a signal handler or finalizer cannot use a map, set or sketch "
-                 "during a call on it that it has interrupted");
-        while (!try_for_a_while())
-            answer_signals();
-        owner = thread;
-    }
-
-    void unlock() {
-        owner = 0;
-        if (generation == process.generation)
-            mutex.unlock();
-    }
+    void lock();
+    void unlock();
 
   private:
-    bool try_for_a_while() {
-        if (generation != process.generation) {
-            new (&mutex) std::timed_mutex;
-            generation = process.generation;
-        }
-        bool is_taken = mutex.try_lock();
-        /* The owner may need the GIL to finish. */
-        if (!is_taken)
-            without_gil([&] {
-                is_taken = mutex.try_lock_for(std::chrono::milliseconds(100));
-                return SATOM_OK;
-            });
-        return is_taken;
-    }
+    bool try_for_a_while();
 
     std::timed_mutex mutex;
     uint64_t owner = 0;
-    unsigned generation = process.generation;
+    unsigned generation = 0; /* of the process that set `mutex` up */
 };
 
 /* Marks a call that would leave a forked child half a map. A fork waits for those of other threads,
  * and new ones wait for the fork. */
 class Change {
   public:
-    Change() {
-        while (process.waiting_forks > 0 && own_forks == 0 && own_changes == 0) {
-            nap();
-            answer_signals();
-        }
-        ++process.changes, ++own_changes;
-    }
+    Change();
     Change(const Change &) = delete;
-    ~Change() { --process.changes, --own_changes; }
-
-    static void before_fork() {
-        ++process.waiting_forks, ++own_forks;
-        /* From within a change, it could wait for a thread that is waiting for it. */
-        while (process.changes > 0 && own_changes == 0)
-            nap();
-    }
-
-    static void after_fork_in_parent() { --process.waiting_forks, --own_forks; }
-
-    static void after_fork_in_child() {
-        process.waiting_forks = own_forks = 0;
-        process.changes = own_changes;
-        process.main_thread = PyThread_get_thread_ident();
-        ++process.generation;
-    }
-
-  private:
-    static inline thread_local int own_changes = 0, own_forks = 0;
+    ~Change();
 };
-
-inline int num_threads() {
-    satom_device *cpu = nullptr;
-    satom_device_info info{.size = sizeof info};
-    check(satom_device_open("cpu", &cpu));
-    check(satom_device_describe(cpu, &info));
-    return process.threads ? process.threads : info.processors;
-}
-
-inline void bind_threads(nb::module_ &module) {
-    using namespace nb::literals;
-    process.main_thread = nb::cast<unsigned long>(
-        nb::module_::import_("threading").attr("main_thread")().attr("ident"));
-    nb::module_::import_("os").attr("register_at_fork")(
-        "before"_a = nb::cpp_function(Change::before_fork),
-        "after_in_parent"_a = nb::cpp_function(Change::after_fork_in_parent),
-        "after_in_child"_a = nb::cpp_function(Change::after_fork_in_child));
-    module.def("set_num_threads", [](int threads) { process.threads = threads; });
-    module.def("get_num_threads", num_threads);
-}
 
 #endif

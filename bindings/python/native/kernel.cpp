@@ -1,13 +1,13 @@
 /* Kernels that are compiled at run time. */
-#ifndef SATOM_PYTHON_KERNEL_H
-#define SATOM_PYTHON_KERNEL_H
-
 #include "call.h"
+#include "module.h"
 
 #include <nanobind/stl/array.h>
 
 #include <memory>
 #include <string>
+
+namespace {
 
 /* One kernel, in a set of its own. */
 class Program {
@@ -97,12 +97,12 @@ class Program {
                                                                         satom_kernel_set_destroy};
 };
 
-inline void bind_kernel(nb::module_ &module) {
+} // namespace
+
+void bind_kernel(nb::module_ &module) {
     nb::class_<Program>(module, "Program")
         .def(nb::init<int, const char *, const char *, const nb::tuple &>())
         .def_ro("warnings", &Program::warnings)
         .def("signature", &Program::signature)
         .def("launch", &Program::launch);
 }
-
-#endif

@@ -1,17 +1,15 @@
 /* The lowering. */
-#ifndef SATOM_PYTHON_LOWER_H
-#define SATOM_PYTHON_LOWER_H
-
-#include "glue.h"
+#include "module.h"
 
 #include <satom/lower.h>
 
 #include <string>
 
+namespace {
+
 /* `given` has satom.lower's arguments as strings, less those that are None. The halves of a pair of
  * registers are "value" and "value_high". */
-inline nb::str lower(const nb::dict &given, bool no_result, bool native_only,
-                     bool opaque_pointers) {
+nb::str lower(const nb::dict &given, bool no_result, bool native_only, bool opaque_pointers) {
     satom_lower_error error;
     const auto text = [&](const char *name) {
         return given.contains(name) ? nb::cast<const char *>(given[name]) : nullptr;
@@ -51,4 +49,8 @@ inline nb::str lower(const nb::dict &given, bool no_result, bool native_only,
     return nb::str(rendered);
 }
 
-#endif
+} // namespace
+
+void bind_lower(nb::module_ &module) {
+    module.def("lower", lower);
+}

@@ -1,20 +1,20 @@
 /* The scatter. */
-#ifndef SATOM_PYTHON_SCATTER_H
-#define SATOM_PYTHON_SCATTER_H
-
 #include "call.h"
+#include "module.h"
 
 #include <satom/scatter.h>
 
-inline bool overlap(const Operand &a, const Operand &b) {
+namespace {
+
+bool overlap(const Operand &a, const Operand &b) {
     const auto a_at = reinterpret_cast<uintptr_t>(a.data),
                b_at = reinterpret_cast<uintptr_t>(b.data);
     return a_at < b_at + b.bytes() && b_at < a_at + a.bytes();
 }
 
 /* It waits, as that is when a GPU reports a bad index. */
-inline void scatter(int op, bool reproducible, const Operand &out, uint64_t width,
-                    const Operand &index, const Operand &values) {
+void scatter(int op, bool reproducible, const Operand &out, uint64_t width, const Operand &index,
+             const Operand &values) {
     Call call(out.device, "`out`", {&out, &index, &values});
     /* As in NumPy, what is read is what the arrays held before the call. */
     const auto read = [&](const Operand &operand, uint64_t count) {
@@ -38,7 +38,9 @@ inline void scatter(int op, bool reproducible, const Operand &out, uint64_t widt
     });
 }
 
-inline void bind_scatter(nb::module_ &module) {
+} // namespace
+
+void bind_scatter(nb::module_ &module) {
     module.attr("SCATTER_OPS") = constants({{"add", SATOM_SCATTER_ADD},
                                             {"mul", SATOM_SCATTER_MUL},
                                             {"min", SATOM_SCATTER_MIN},
@@ -46,5 +48,3 @@ inline void bind_scatter(nb::module_ &module) {
                                             {"assign", SATOM_SCATTER_ASSIGN}});
     module.def("scatter", scatter);
 }
-
-#endif

@@ -1,13 +1,15 @@
 /* What Python's lists and strings need in order to become arrays. */
-#ifndef SATOM_PYTHON_HOST_DATA_H
-#define SATOM_PYTHON_HOST_DATA_H
-
+#include "module.h"
 #include "operands.h"
 
 #include <satom/types.h>
 
+#include <nanobind/ndarray.h>
+
 #include <algorithm>
 #include <string>
+
+namespace {
 
 /* A GPU's memory, for a call that has no array library to ask for some. */
 class Buffer {
@@ -38,7 +40,7 @@ class Buffer {
 };
 
 /* Arrow's offsets and bytes for a list of str and bytes. */
-inline nb::tuple pack_strings(const char *name, const nb::list &items) {
+nb::tuple pack_strings(const char *name, const nb::list &items) {
     std::vector<uint64_t> offsets{0};
     std::string bytes;
     offsets.reserve(items.size() + 1);
@@ -67,12 +69,14 @@ inline nb::tuple pack_strings(const char *name, const nb::list &items) {
                           nb::bytes(bytes.data(), bytes.size()));
 }
 
-inline void round_to_bfloat16(uintptr_t to, uintptr_t from, uint64_t count) {
+void round_to_bfloat16(uintptr_t to, uintptr_t from, uint64_t count) {
     const double *wide = static_cast<const double *>(at(from));
     std::transform(wide, wide + count, static_cast<satom_bf16 *>(at(to)), satom_to_bf16);
 }
 
-inline void bind_host_data(nb::module_ &module) {
+} // namespace
+
+void bind_host_data(nb::module_ &module) {
     nb::class_<Buffer>(module, "Buffer")
         .def(nb::init<int, uint64_t>())
         .def_prop_ro("address", &Buffer::address)
@@ -83,5 +87,3 @@ inline void bind_host_data(nb::module_ &module) {
         return reinterpret_cast<uintptr_t>(array.data());
     });
 }
-
-#endif

@@ -1,23 +1,25 @@
 /* HyperLogLog. */
-#ifndef SATOM_PYTHON_HLL_H
-#define SATOM_PYTHON_HLL_H
-
 #include "call.h"
+#include "device_object.h"
+#include "module.h"
 
 #include <satom/hll.h>
 
+#include <algorithm>
 #include <functional>
 
-class Sketch : Resident {
+namespace {
+
+class Sketch : DeviceObject {
   public:
-    Sketch(int on, int profile, int precision) : Resident(on) {
+    Sketch(int on, int profile, int precision) : DeviceObject(on) {
         run(stream, satom_hll_create, profile, precision, &sketch);
     }
-    Sketch(int on, int profile, const nb::bytes &saved) : Resident(on) {
+    Sketch(int on, int profile, const nb::bytes &saved) : DeviceObject(on) {
         const void *bytes = saved.data();
         const size_t size = saved.size();
-        const auto load = [&](Lane &lane) {
-            return satom_hll_load(lane.stream, profile, bytes, size, &sketch);
+        const auto load = [&](StreamContext &context) {
+            return satom_hll_load(context.stream, profile, bytes, size, &sketch);
         };
         check(attempt(stream, load), "`data`");
     }
@@ -32,7 +34,7 @@ class Sketch : Resident {
     void add(const Operand &items) {
         Call call(device, "the sketch", {&items});
         const void *data = call.data(items);
-        const Turn turn = take_turn(call.stream);
+        const Lock held = lock(call.stream);
         run(stream, satom_hll_add, sketch, items.type, data, items.size);
         call.finish();
     }
@@ -40,7 +42,7 @@ class Sketch : Resident {
     void add_strings(const Operand &offsets, const Operand &bytes) {
         Call call(device, "the sketch", {&offsets, &bytes});
         const void *offset_data = call.data(offsets), *byte_data = call.data(bytes);
-        const Turn turn = take_turn(call.stream);
+        const Lock held = lock(call.stream);
         run(stream, satom_hll_add_strings, sketch, offsets.type, offset_data, offsets.size - 1,
             byte_data, bytes.size);
     }
@@ -50,24 +52,24 @@ class Sketch : Resident {
             return;
         /* One order for all threads, or a.merge(b) and b.merge(a) could wait for each other. */
         const auto [first, second] = std::minmax({this, &other}, std::less<>());
-        const Turn first_turn = first->take_turn(), second_turn = second->take_turn();
+        const Lock first_lock = first->lock(), second_lock = second->lock();
         other.move_to(stream);
-        const auto merge = [&](Lane &lane) {
-            return satom_hll_merge(lane.stream, sketch, other.sketch);
+        const auto merge = [&](StreamContext &context) {
+            return satom_hll_merge(context.stream, sketch, other.sketch);
         };
         check(attempt(stream, merge), "`other`");
     }
 
     double estimate() {
         double found = 0;
-        const Turn turn = take_turn();
+        const Lock held = lock();
         run(stream, satom_hll_estimate, sketch, &found);
         return found;
     }
 
     nb::bytes save() {
         std::vector<char> saved(satom_hll_saved_size(sketch));
-        const Turn turn = take_turn();
+        const Lock held = lock();
         run(stream, satom_hll_save, sketch, saved.data(), saved.size());
         return nb::bytes(saved.data(), saved.size());
     }
@@ -76,7 +78,9 @@ class Sketch : Resident {
     satom_hll *sketch = nullptr;
 };
 
-inline void bind_hll(nb::module_ &module) {
+} // namespace
+
+void bind_hll(nb::module_ &module) {
     module.attr("PROFILES") =
         constants({{"spark", SATOM_HLL_SPARK}, {"datasketches", SATOM_HLL_DATASKETCHES}});
     module.attr("MIN_PRECISION") = SATOM_HLL_MIN_PRECISION;
@@ -91,5 +95,3 @@ inline void bind_hll(nb::module_ &module) {
         .def("estimate", &Sketch::estimate)
         .def("save", &Sketch::save);
 }
-
-#endif

@@ -1,19 +1,21 @@
 /* The hash map and set. */
-#ifndef SATOM_PYTHON_MAP_H
-#define SATOM_PYTHON_MAP_H
-
 #include "call.h"
+#include "device_object.h"
+#include "module.h"
 
 #include <satom/map.h>
 
-class Table : Resident {
+namespace {
+
+class Table : DeviceObject {
   public:
     /* What `write` may do, beside the operations of satom_map_apply. */
     static constexpr int INSERT = -1, ASSIGN = -2;
 
     /* A set's `value_type` is 0. `library` is for the entries, until an array has been stored. */
     Table(int on, int key_type, int value_type, uint64_t capacity, nb::object library)
-        : Resident(on), last_library(std::move(library)), home(value_type ? "the map" : "the set") {
+        : DeviceObject(on), last_library(std::move(library)),
+          home(value_type ? "the map" : "the set") {
         const satom_map_options options{.size = sizeof options,
                                         .key_type = static_cast<satom_type>(key_type),
                                         .value_type = static_cast<satom_type>(value_type),
@@ -27,7 +29,7 @@ class Table : Resident {
         Call call(device, home, {&keys, values ? values : &keys});
         const void *key_data = call.data(keys);
         const void *value_data = values ? call.spread(*values, keys.size) : nullptr;
-        const Turn turn = take_turn(call.stream);
+        const Lock held = lock(call.stream);
         const Change change;
         if (op == INSERT)
             run(stream, satom_map_insert, map, key_data, value_data, keys.size, nullptr);
@@ -46,7 +48,7 @@ class Table : Resident {
         const void *key_data = call.data(keys);
         const Memory values = call.empty(keys.shape, value_dtype);
         const Memory found = call.empty(keys.shape, dtype_of(SATOM_BOOL));
-        const Turn turn = take_turn(call.stream);
+        const Lock held = lock(call.stream);
         run(stream, satom_map_find, map, key_data, keys.size, values.data,
             static_cast<uint8_t *>(found.data));
         call.finish();
@@ -57,7 +59,7 @@ class Table : Resident {
         Call call(device, home, {&keys});
         const void *key_data = call.data(keys);
         const Memory found = call.empty(keys.shape, dtype_of(SATOM_BOOL));
-        const Turn turn = take_turn(call.stream);
+        const Lock held = lock(call.stream);
         run(stream, satom_map_contains, map, key_data, keys.size,
             static_cast<uint8_t *>(found.data));
         call.finish();
@@ -67,7 +69,7 @@ class Table : Resident {
     void erase(const Operand &keys) {
         Call call(device, home, {&keys});
         const void *key_data = call.data(keys);
-        const Turn turn = take_turn(call.stream);
+        const Lock held = lock(call.stream);
         const Change change;
         run(stream, satom_map_erase, map, key_data, keys.size);
         call.finish();
@@ -75,7 +77,7 @@ class Table : Resident {
 
     uint64_t size() {
         uint64_t count = 0;
-        const Turn turn = take_turn();
+        const Lock held = lock();
         run(stream, satom_map_size, map, &count);
         return count;
     }
@@ -83,7 +85,7 @@ class Table : Resident {
     /* The keys, and in a map the values, as `library`'s arrays of those `dtypes`. */
     nb::list entries(const nb::object &library, const nb::list &dtypes) {
         Call call(device, library);
-        const Turn turn = take_turn(call.stream);
+        const Lock held = lock(call.stream);
         uint64_t count = 0;
         run(stream, satom_map_size, map, &count);
         Memory columns[2] = {};
@@ -104,7 +106,9 @@ class Table : Resident {
     satom_map *map = nullptr;
 };
 
-inline void bind_map(nb::module_ &module) {
+} // namespace
+
+void bind_map(nb::module_ &module) {
     using namespace nb::literals;
     module.attr("INSERT") = Table::INSERT;
     module.attr("ASSIGN") = Table::ASSIGN;
@@ -120,5 +124,3 @@ inline void bind_map(nb::module_ &module) {
         .def("size", &Table::size)
         .def("entries", &Table::entries);
 }
-
-#endif

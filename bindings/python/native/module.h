@@ -1,0 +1,18 @@
+/* Each of these adds one file's functions, classes and constants to satom._native. */
+#ifndef SATOM_PYTHON_MODULE_H
+#define SATOM_PYTHON_MODULE_H
+
+#include "glue.h"
+
+void bind_threads(nb::module_ &module);
+void bind_streams(nb::module_ &module);
+void bind_operands(nb::module_ &module);
+void bind_host_data(nb::module_ &module);
+void bind_histogram(nb::module_ &module);
+void bind_scatter(nb::module_ &module);
+void bind_hll(nb::module_ &module);
+void bind_map(nb::module_ &module);
+void bind_kernel(nb::module_ &module);
+void bind_lower(nb::module_ &module);
+
+#endif

@@ -1,0 +1,76 @@
+#include "streams.h"
+#include "module.h"
+
+#include <cstdio>
+#include <map>
+
+namespace {
+
+/* The GIL guards these. They outlive static destructors, as daemon threads may. */
+std::vector<StreamContext> &idle_contexts(const Stream &stream) {
+    static auto *const contexts =
+        new std::map<std::pair<int, uintptr_t>, std::vector<StreamContext>>;
+    return (*contexts)[stream.identity()];
+}
+
+int device_named(const char *name) {
+    satom_device *device = nullptr;
+    check(without_gil([&] { return satom_device_open(name, &device); }));
+    satom_device_info info{};
+    info.size = sizeof info;
+    check(satom_device_describe(device, &info));
+    return info.cuda_ordinal;
+}
+
+} // namespace
+
+DeviceName::DeviceName(int device) {
+    if (device != CPU)
+        std::snprintf(text, sizeof text, "cuda:%d", device);
+}
+
+satom_status open_device(int ordinal, satom_device **device) {
+    return satom_device_open(DeviceName(ordinal).text, device);
+}
+
+Stream current_stream(nb::handle library, int device) {
+    static const Member stream("stream");
+    if (device == CPU)
+        return {CPU};
+    const nb::tuple found = nb::cast<nb::tuple>(stream(library, nb::int_(device)));
+    return {device, nb::cast<uintptr_t>(found[0]), found[1]};
+}
+
+Lease::Lease(const Stream &on) : stream(on), idle(idle_contexts(on)) {
+    if (!idle.empty()) {
+        context = std::move(idle.back());
+        idle.pop_back();
+    }
+}
+
+Lease::~Lease() {
+    if (context.stream)
+        idle.push_back(std::move(context));
+}
+
+satom_status Lease::prepare() {
+    if (!context.stream) {
+        satom_device *device;
+        TRY(open_device(stream.device, &device));
+        TRY(satom_stream_wrap(device, at(stream.handle), &context.stream));
+    }
+    TRY(satom_stream_set_threads(context.stream, threads));
+    return satom_stream_set_interrupt(context.stream, interrupt, nullptr);
+}
+
+void destroy_idle_contexts(const Stream &stream) {
+    for (const StreamContext &context : std::exchange(idle_contexts(stream), {})) {
+        satom_bins_destroy(context.stream, context.bins);
+        satom_stream_destroy(context.stream);
+    }
+}
+
+void bind_streams(nb::module_ &module) {
+    module.attr("CPU") = CPU;
+    module.def("device_named", device_named);
+}
