@@ -17,33 +17,12 @@ COUNT = """
     print(*x)"""
 
 
-def library_of(runtime):
-    if runtime == "fake":
-        return toolchain.built("lib/libfake-opencl.so")
-    if runtime == "system":
-        jit.need_pocl()
-        return "libpocl.so.2"
-    (listing,) = toolchain.fetched(f"{runtime}/etc/OpenCL/vendors").glob("*.icd")
-    return listing.read_text().strip()
-
-
-def installed(runtimes, folder):
-    """The variables that give a process those runtimes alone."""
-    for runtime in runtimes:
-        (folder / f"{runtime}.icd").write_text(f"{library_of(runtime)}\n")
-    variables = {"OCL_ICD_VENDORS": folder}
-    if "intel-opencl" in runtimes:
-        # NumPy would load the system's, which is too old for it.
-        variables["LD_PRELOAD"] = toolchain.fetched("intel-opencl/lib/libstdc++.so.6")
-    return variables
-
-
 @pytest.mark.slow
 @pytest.mark.parametrize("runtime", RUNTIMES)
 def test_the_cpus_tests_pass(runtime, tmp_path):
     files = [f"tests/jit/test_{name}.py" for name in ("definitions", "launches", "hosts")]
     options = ["-m", "opencl", "-p", "no:cacheprovider", f"--basetemp={tmp_path / 'inner'}"]
-    variables = jit.environment(**installed([runtime], tmp_path))
+    variables = jit.environment(**jit.with_runtimes([runtime], tmp_path))
     toolchain.run(
         sys.executable, "-m", "pytest", *options, *files, cwd=toolchain.ROOT, env=variables
     )
@@ -54,10 +33,10 @@ def test_the_cpus_tests_pass(runtime, tmp_path):
     "runtimes", [["fake", "system"], ["fake", "intel-opencl"], ["fake", "pocl-6", "intel-opencl"]]
 )
 def test_a_platform_that_takes_our_pointers_is_chosen(runtimes, tmp_path):
-    assert jit.run_script(COUNT, **installed(runtimes, tmp_path)) == ["256"]
+    assert jit.run_script(COUNT, **jit.with_runtimes(runtimes, tmp_path)) == ["256"]
 
 
 def test_a_platform_that_cannot_is_named(tmp_path):
     jit.need_pocl()
-    (said,) = jit.run_script(COUNT, **installed(["fake"], tmp_path))
+    (said,) = jit.run_script(COUNT, **jit.with_runtimes(["fake"], tmp_path))
     assert said.startswith('3 the OpenCL runtime "Fake" cannot take the program\'s own pointers')

@@ -193,6 +193,27 @@ def need_pocl():
         pytest.skip("PoCL is missing: install the package pocl-opencl-icd")
 
 
+def _library_of(runtime):
+    if runtime == "fake":
+        return toolchain.built("lib/libfake-opencl.so")
+    if runtime == "system":
+        need_pocl()
+        return "libpocl.so.2"
+    (listing,) = toolchain.fetched(f"{runtime}/etc/OpenCL/vendors").glob("*.icd")
+    return listing.read_text().strip()
+
+
+def with_runtimes(runtimes, folder):
+    """The variables that give a process those OpenCL runtimes alone."""
+    for runtime in runtimes:
+        (folder / f"{runtime}.icd").write_text(f"{_library_of(runtime)}\n")
+    variables = {"OCL_ICD_VENDORS": folder}
+    if "intel-opencl" in runtimes:
+        # NumPy would load the system's, which is too old for it.
+        variables["LD_PRELOAD"] = toolchain.fetched("intel-opencl/lib/libstdc++.so.6")
+    return variables
+
+
 def is_intel():
     """Whether this process has Intel's OpenCL runtime, from test_runtimes.py."""
     return Path(os.environ.get("OCL_ICD_VENDORS", ""), "intel-opencl.icd").exists()

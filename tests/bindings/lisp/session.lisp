@@ -30,9 +30,16 @@
 (deftest a-device-s-refusal-costs-nothing
   (if (string= *device* "cpu")
       ;; With no device current, it is the devices on which BUMP has run that are asked.
-      (let ((satom::*context* nil))
-        (signals kernel-error (defkernel bump (void ((x int*))) (atomic-add x 2 :scope :system))
-                 "(ATOMIC-ADD X 2 :SCOPE :SYSTEM)" ":DEVICE"))
+      ;; Some OpenCL runtimes have system scope, and then the new definition must run.
+      (let ((refusal (let ((satom::*context* nil))
+                       (handler-case (progn (defkernel bump (void ((x int*)))
+                                              (atomic-add x 2 :scope :system))
+                                            nil)
+                         (kernel-error (condition) condition)))))
+        (is (design-example) (if refusal 256 512))
+        (if refusal
+            (signals kernel-error (error refusal) "(ATOMIC-ADD X 2 :SCOPE :SYSTEM)" ":DEVICE")
+            (defkernel bump (void ((x int*))) (atomic-add x 1))))
       (is (with-cuda (0) (current-device)) "cuda:0"))
   (satom::add-operator 'bad-c (lambda (&rest ignored)
                                 (declare (ignore ignored))

@@ -7,7 +7,7 @@ import shutil
 from pathlib import Path
 
 import pytest
-from support import toolchain
+from support import jit, toolchain
 from support.sbcl import LOAD, loaded, output, string
 
 HERE = Path(__file__).parent
@@ -59,6 +59,12 @@ def device(request):
 @pytest.mark.parametrize("suite", ["forms", "atomics", "session", "errors", "bulk"])
 def test_suite(lisp, device, suite):
     run_suite(lisp, suite, device)
+
+
+@pytest.mark.slow
+def test_a_session_on_intels_runtime(lisp, tmp_path):
+    """Unlike PoCL 3.1, it has system scope."""
+    run_suite(lisp, "session", "cpu", **jit.with_runtimes(["intel-opencl"], tmp_path))
 
 
 @pytest.mark.full
