@@ -43,6 +43,8 @@ struct satom_device {
     uint64_t writes_until_sweep;
 };
 
+struct fault_record;
+
 struct satom_stream {
     satom_device *device;
     uint64_t id; /* never that of another stream, as an address may be */
@@ -53,8 +55,7 @@ struct satom_stream {
     satom_interrupt_check *interrupt_check;
     void *interrupt_context;
     uint64_t scratch_limit;
-    struct fault_record *fault; /* in a GPU's memory */
-    blocking_lock wait_lock;    /* held from reading `fault` to queueing its clearing */
+    struct fault_log *fault_logs; /* a list that only grows, in the critical section: see fault.c */
 };
 
 static inline bool is_gpu(const satom_device *device) {
@@ -93,6 +94,10 @@ satom_status satom_check_home(const satom_stream *stream, const char *name,
 
 /* Waits for all work in the current context. Its errors stay for its streams to report. */
 void satom_wait_for_device(void);
+
+/* Gives the calling thread's queue a record for bad input, unless it has one. */
+satom_status satom_open_fault_log(satom_stream *stream);
+void satom_close_fault_logs(satom_stream *stream);
 
 /* Where a kernel that is about to be queued on the stream notes bad input. */
 satom_status satom_fault_record_for(satom_stream *stream, struct fault_record **record);

@@ -198,6 +198,22 @@ def test_one_of_the_threads_that_wait_gets_a_bad_index(kernels):
     assert output.count("BAD_INDEX") == 1
 
 
+def test_each_thread_has_its_own_bad_index_on_the_per_thread_stream(kernels):
+    script = """
+        from concurrent.futures import ThreadPoolExecutor
+        from support.cuda import PER_THREAD
+        gpu = arrays.Device(library, "cuda:0", PER_THREAD)
+        sketch, threads = gpu.sketch("spark", 4), [ThreadPoolExecutor(1) for _ in range(3)]
+        for thread in threads[1:]:
+            thread.submit(gpu.add, sketch, [b"a"]).result()
+        for thread in threads + threads:
+            print("wait:", thread.submit(gpu.call, "stream_wait").exception() is not None)
+        gpu.close()
+    """
+    said = re.findall(r"wait: (\w+)", run_script(script, with_fake_driver(BAD_OFFSETS=1)))
+    assert said == ["False", "True", "True", "False", "False", "False"]
+
+
 def test_the_cpu_out_of_memory():
     script = """
         cpu = arrays.Device(library, "cpu")

@@ -43,8 +43,8 @@ class Sketch : DeviceObject {
         Call call(device, "the sketch", {&offsets, &bytes});
         const void *offset_data = call.data(offsets), *byte_data = call.data(bytes);
         const Lock held = lock(call.stream);
-        run(stream, satom_hll_add_strings, sketch, offsets.type, offset_data, offsets.size - 1,
-            byte_data, bytes.size);
+        run_and_wait(stream, satom_hll_add_strings, sketch, offsets.type, offset_data,
+                     offsets.size - 1, byte_data, bytes.size);
     }
 
     void merge(Sketch &other) {

@@ -12,7 +12,6 @@ bool overlap(const Operand &a, const Operand &b) {
     return a_at < b_at + b.bytes() && b_at < a_at + a.bytes();
 }
 
-/* It waits, as that is when a GPU reports a bad index. */
 void scatter(int op, bool reproducible, const Operand &out, uint64_t width, const Operand &index,
              const Operand &values) {
     Call call(out.device, "`out`", {&out, &index, &values});
@@ -32,10 +31,7 @@ void scatter(int op, bool reproducible, const Operand &out, uint64_t width, cons
                                         .count = index.size,
                                         .index = read(index, index.size),
                                         .values = read(values, index.size * width)};
-    run(call.stream, [&](satom_stream *stream) {
-        TRY(satom_scatter(stream, &request));
-        return satom_stream_wait(stream);
-    });
+    run_and_wait(call.stream, satom_scatter, &request);
 }
 
 } // namespace

@@ -6,6 +6,9 @@
 
 namespace {
 
+/* cudaStreamPerThread. The handles below it mean the default stream. */
+constexpr uintptr_t PER_THREAD_STREAM = 2;
+
 /* The GIL guards these. They outlive static destructors, as daemon threads may. */
 std::vector<StreamContext> &idle_contexts(const Stream &stream) {
     static auto *const contexts =
@@ -38,7 +41,10 @@ Stream current_stream(nb::handle library, int device) {
     if (device == CPU)
         return {CPU};
     const nb::tuple found = nb::cast<nb::tuple>(stream(library, nb::int_(device)));
-    return {device, nb::cast<uintptr_t>(found[0]), found[1]};
+    const auto handle = nb::cast<uintptr_t>(found[0]);
+    /* The per-thread stream's handle means another stream in each thread, and contexts and objects
+     * pass between threads. The default stream is ordered with them all. */
+    return handle > PER_THREAD_STREAM ? Stream{device, handle, found[1]} : Stream{device};
 }
 
 Lease::Lease(const Stream &on) : stream(on), idle(idle_contexts(on)) {

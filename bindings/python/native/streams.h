@@ -88,4 +88,16 @@ void run(const Stream &stream, Function function, Arguments... arguments) {
                   [&](StreamContext &context) { return function(context.stream, arguments...); }));
 }
 
+/* The same for a function that can meet a bad index. A GPU reports that at the context's next wait,
+ * so this waits, even after a failure, before another call can get the context. */
+template <typename Function, typename... Arguments>
+void run_and_wait(const Stream &stream, Function function, Arguments... arguments) {
+    run(stream, [&](satom_stream *wrapper) {
+        const satom_status status = function(wrapper, arguments...);
+        const satom_status waited = satom_stream_wait(wrapper);
+        /* The later failure has the message, but an interrupt has already raised. */
+        return waited == SATOM_OK || status == SATOM_INTERRUPTED ? status : waited;
+    });
+}
+
 #endif

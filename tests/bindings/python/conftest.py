@@ -33,7 +33,9 @@ def satom(package_folder):
 def run_python(package_folder):
     """Runs a program that imports satom, and gives what it prints."""
     environment = os.environ | {"PYTHONPATH": str(package_folder)}
-    return lambda *words: toolchain.run(sys.executable, *words, env=environment, timeout=600)
+    return lambda *words, **variables: toolchain.run(
+        sys.executable, *words, env=environment | variables, timeout=600
+    )
 
 
 @pytest.fixture(scope="session")

@@ -5,7 +5,7 @@ from typing import Any
 
 import cupy
 from cupy.cuda import get_current_stream
-from cupy.cuda.runtime import getDevice, streamPerThread
+from cupy.cuda.runtime import getDevice
 
 from .._dtypes import DType
 from .._native import Operand, describe
@@ -21,10 +21,7 @@ class CuPy(Library):
 
     def stream(self, device: int) -> tuple[int, object]:
         current = get_current_stream(device)
-        # The per-thread stream's handle means another stream in each thread. The default stream is
-        # ordered with them all.
-        handle = current.ptr
-        return (handle, current) if handle > streamPerThread else (0, None)
+        return current.ptr, current
 
     def wait(self, device: int) -> None:
         with self.on(device):
