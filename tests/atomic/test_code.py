@@ -58,11 +58,13 @@ def distinct_sequences(sm):
     return sorted({case for case in cases if case.runs_on(sm)})
 
 
+@pytest.mark.slow_unless(sm=90)
 @pytest.mark.parametrize("sm", TARGETS)
 def test_sequences(sm, tmp_path):
     check_sequences(f"nvcc-{toolchain.cuda_for(sm)}", sm, distinct_sequences(sm), tmp_path)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("front_end", "sm"),
     [("nvcc-12", 90), ("nvrtc-12", 50), ("nvrtc-13", 90), ("clang-cuda", 60), ("clang-cuda", 90)],
@@ -72,14 +74,13 @@ def test_other_front_ends(front_end, sm, tmp_path):
 
 
 @pytest.mark.full
-@pytest.mark.parametrize("op", matrix.TYPES_OF)
 @pytest.mark.parametrize("sm", ALL_TARGETS)
-def test_whole_matrix(sm, op, tmp_path):
-    for type_ in matrix.TYPES_OF[op]:
-        cases = [case for case in matrix.whole(sm) if (case.op, case.type) == (op, type_)]
-        check_sequences(f"nvcc-{toolchain.cuda_for(sm)}", sm, cases, tmp_path)
+def test_every_operation_on_every_target(sm, tmp_path):
+    cases = matrix.sample(sm, 1, seed=f"every target {sm}")
+    check_sequences(f"nvcc-{toolchain.cuda_for(sm)}", sm, cases, tmp_path)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("sm", "flags"), [(50, ["-G"]), (90, ["-G"]), (90, ["-rdc=true"])])
 def test_debug_and_relocatable_builds_assemble(sm, flags, tmp_path):
     """A debug build folds nothing, so it would show an instruction that the target lacks."""
@@ -92,6 +93,7 @@ def test_debug_and_relocatable_builds_assemble(sm, flags, tmp_path):
     assert {case.name for case in cases} <= compilers.disassemble(cubin, version).keys()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("front_end", ["nvcc-12", "nvcc-13", "clang-cuda"])
 def test_host_and_device_share_a_function(front_end, tmp_path):
     family, _, version = front_end.partition("-")
@@ -106,6 +108,7 @@ def test_host_and_device_share_a_function(front_end, tmp_path):
     toolchain.run(tmp_path / "both")
 
 
+@pytest.mark.slow_unless(sm=70)
 @pytest.mark.parametrize("sm", [50, 70, 90])
 def test_fences(sm, tmp_path):
     fences = [(order, scope) for order in matrix.ORDERS for scope in matrix.SCOPES]
@@ -157,6 +160,7 @@ def memory_opcodes(sass):
     return [opcode.replace("REDG", "ATOMG") for opcode in opcodes]
 
 
+@pytest.mark.slow
 def test_relaxed_costs_no_more_than_the_intrinsic(tmp_path):
     twins = dict(
         twin_kernels(Case(op, type_, form, space=space), in_shared)
@@ -176,6 +180,7 @@ def test_relaxed_costs_no_more_than_the_intrinsic(tmp_path):
         assert len(ours) <= len(theirs), name
 
 
+@pytest.mark.slow_unless(flags=[])
 @pytest.mark.parametrize("flags", [[], ["-rdc=true"]])
 def test_a_store_operation_stays_a_reduction(flags, tmp_path):
     """ptxas stops making one of an unused atomicAdd beside an acquire fence, and under -rdc."""

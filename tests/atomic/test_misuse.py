@@ -40,6 +40,7 @@ def compile_for_gpu(front_end, sm, text, folder, flags=()):
     return toolchain.attempt(ptxas, f"-arch=sm_{sm}", "-w", ptx, "-o", folder / "misuse.cubin")
 
 
+@pytest.mark.slow_unless(front_end="gcc")
 @pytest.mark.parametrize("front_end", ["gcc", "g++", "clang", "clang++"])
 def test_misuse_on_the_host(front_end):
     command = [*compilers.host(front_end), "-Wno-unused-parameter", "-fsyntax-only", "-"]
@@ -49,6 +50,7 @@ def test_misuse_on_the_host(front_end):
         assert_first_error(result, call, cause, remedy)
 
 
+@pytest.mark.slow_unless(front_end="nvrtc-13")
 @pytest.mark.parametrize("front_end", ["nvcc-13", "nvrtc-13"])
 def test_misuse_on_the_device(front_end, tmp_path):
     for call, cause, remedy in (MISUSES[name] for name in ON_DEVICE):
@@ -73,6 +75,7 @@ REFUSALS = [
 ]
 
 
+@pytest.mark.slow_unless(front_end="nvrtc-12")
 @pytest.mark.parametrize("front_end", ["nvcc-12", "nvrtc-12", "clang-cuda"])
 def test_a_target_that_cannot(front_end, tmp_path):
     for sm, flags, call, cause, remedy in REFUSALS:
@@ -80,6 +83,7 @@ def test_a_target_that_cannot(front_end, tmp_path):
         assert_first_error(result, call, cause, remedy)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("front_end", ["nvcc-12", "clang-cuda"])
 def test_host_code_is_not_held_to_the_target(front_end, tmp_path):
     text = source("satom_fetch_add(wide, 1, R, SATOM_SYSTEM)").replace("__global__", "")

@@ -48,27 +48,37 @@ OTHER_LEVELS = [("clang", "-O0"), ("g++", "-O0"), ("clang++", "-O2"), ("gcc", "-
 EVERY_ORDER = 15  # as many as a compare-exchange has
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
-    ("front_end", "level", "whole"),
-    # Unoptimised C compiles so much faster that it can have the whole matrix every time.
-    [(*row, row == ("gcc", "-O0")) for row in FRONT_ENDS]
-    + [pytest.param(*row, True, marks=pytest.mark.full) for row in FRONT_ENDS[1:] + OTHER_LEVELS],
-)
-def test_matrix_with_each_host_compiler(front_end, level, whole, tmp_path):
-    cases = sources.cpu_cases(each=EVERY_ORDER if whole else 1, seed=front_end)
-    if not whole:
+    ("front_end", "level", "orders", "share"),
+    [
+        # Unoptimised C compiles so much faster that it can have the whole matrix.
+        ("gcc", "-O0", EVERY_ORDER, slice(None)),
         # A half each, so the two C++ compilers have every operation and type between them.
-        cases = random.Random(0).sample(cases, len(cases))[front_end == "g++" :: 2]
+        ("clang", "-O2", 1, slice(0, None, 2)),
+        ("g++", "-O2", 1, slice(1, None, 2)),
+        ("clang++", "-O0", 1, slice(0, None, 2)),
+        *(
+            pytest.param(*row, 1, slice(None), marks=pytest.mark.full)
+            for row in FRONT_ENDS[1:] + OTHER_LEVELS
+        ),
+    ],
+)
+def test_matrix_with_each_host_compiler(front_end, level, orders, share, tmp_path):
+    cases = sources.cpu_cases(orders, seed=f"{front_end} {level} {share}")
+    cases = random.Random(0).sample(cases, len(cases))[share]
     program = build_subjects(front_end, level, sources.cpu_subjects(cases), tmp_path)
     assert cases_right(toolchain.run(program)) == len(cases)
 
 
+@pytest.mark.slow_unless(front_end="g++", level="-O2")
 @pytest.mark.parametrize(("front_end", "level"), FRONT_ENDS + OTHER_LEVELS)
 def test_contract_with_each_host_compiler(front_end, level, tmp_path):
     toolchain.run(*compilers.host(front_end), level, CONTRACT, "-lm", "-o", tmp_path / "contract")
     assert toolchain.run(tmp_path / "contract") == CONTRACT_HOLDS
 
 
+@pytest.mark.slow
 def test_aarch64(tmp_path):
     qemu = toolchain.system_tool("qemu-aarch64", "qemu-user")
     compiler = [*compilers.host("aarch64-gcc"), "-O1", "-static", "-o", tmp_path / "program"]
@@ -84,6 +94,7 @@ def test_aarch64(tmp_path):
 RACE = "old.value = satom_load(cell, R, S); sched_yield(); "
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("case", "statement", "complaint"),
     [

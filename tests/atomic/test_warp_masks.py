@@ -53,6 +53,7 @@ def sass_of(text, front_end, sm, final_sm, folder):
     return compilers.disassemble(compilers.assemble(ptx, final_sm, version), version)
 
 
+@pytest.mark.slow
 def test_a_mask_that_is_kept_across_a_loop_is_found(tmp_path):
     assert stale_masks(sass_of(KEPT_MASK, "nvcc-13", 90, 90, tmp_path)["kept"])
 

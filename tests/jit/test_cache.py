@@ -94,6 +94,7 @@ def test_a_damaged_entry_is_replaced(sm_90, cache):
         assert sm_90.signature("k") == ["i32"]
 
 
+@pytest.mark.slow
 def test_concurrent_writers(sm_90, cache):
     script = f"""
         kernels = Kernels(90)
@@ -140,6 +141,7 @@ def test_the_usual_folders(sm_90, tmp_path, monkeypatch):
         assert (tmp_path / folder / "satom").stat().st_mode & 0o077 == 0
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("folder", ['a "b" é', "file/below"])
 def test_the_cpu_works_where_pocl_cannot_use_the_cache_folder(tmp_path, folder):
     jit.need_pocl()

@@ -137,6 +137,7 @@ def test_nvrtc_never_has_the_programs_signals(nvrtc):
     assert jit.run_script(script, SATOM_NVRTC=library) == [f"2 {filtered}"]
 
 
+@pytest.mark.slow
 @pytest.mark.opencl
 def test_the_process_keeps_its_signals_and_its_floating_point_traps():
     jit.need_pocl()

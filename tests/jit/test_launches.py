@@ -360,6 +360,7 @@ def test_the_shared_memory_histogram(name):
     ]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "flavour"),
     [("cpu", "address"), pytest.param("cuda:0", "release", marks=pytest.mark.gpu)],

@@ -161,6 +161,7 @@ def repository(tmp_path):
     return copy.as_uri()
 
 
+@pytest.mark.slow
 def test_fetch_content_without_nvcc(repository, tmp_path):
     project = tmp_path / "my app"
     project.mkdir()

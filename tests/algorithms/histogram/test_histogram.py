@@ -150,6 +150,7 @@ def test_every_length(device, rng, word):
         assert_array_equal(found, np.bincount(drawn, minlength=100))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("bins", [8, 70_000])
 def test_neighbouring_counters_wrap_and_calls_accumulate(device, rng, bins):
     """Each of two neighbours passes 2^16 in every thread or block."""

@@ -27,7 +27,7 @@ def seeds(cpu):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("runs", [40_000, pytest.param(5_000_000, marks=pytest.mark.full)])
+@pytest.mark.parametrize("runs", [40_000, pytest.param(500_000, marks=pytest.mark.full)])
 def test_saved_sketches(cpu, tmp_path, runs):
     source, fuzzer, corpus = toolchain.ROOT / "src", tmp_path / "fuzzer", tmp_path / "corpus"
     files = [

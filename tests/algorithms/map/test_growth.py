@@ -128,7 +128,9 @@ def test_a_hundred_turnovers(new_map, rng, word, load, parts, flags):
 
 
 @pytest.mark.parametrize(("key_word", "value_word"), ALL_WIDTHS)
-def test_a_rehash_needs_no_scratch_and_keeps_a_view_good(device, new_map, rng, key_word, value_word):
+def test_a_rehash_needs_no_scratch_and_keeps_a_view_good(
+    device, new_map, rng, key_word, value_word
+):
     device.call("stream_set_scratch_limit", 0)
     entries = 100 if size_of(key_word) == 1 else 3000
     table = new_map(key_word, value_word, capacity=entries, max_load=0.9)

@@ -123,6 +123,7 @@ def test_the_builtin_compare_exchange_of_cuda_loses_an_acquire(sound, tmp_path):
     assert path == "atom.release.gpu (fails)"
 
 
+@pytest.mark.slow
 def test_the_narrow_compare_exchange_of_libcudacxx_can_fail_without_an_acquire(sound, tmp_path):
     request = request_for(Kind("cas", "u8"), "acquire", "acquire")
     statement = """cuda::atomic_ref<unsigned char, cuda::thread_scope_device>(*cell)
@@ -134,6 +135,7 @@ def needs_orders(shape):
     return any(role.order != "relaxed" for role in shape.roles)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", [name for name in SHAPES if needs_orders(SHAPES[name])])
 def test_a_shape_is_allowed_without_its_orders(sound, name):
     """Otherwise a player could pass by being unable to produce the outcome at all."""
@@ -148,6 +150,7 @@ def test_a_shape_is_allowed_without_its_orders(sound, name):
     assert casts and all(outcome_is_allowed(twin, cast, "device") for cast in casts)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", [name for name in SHAPES if len(SHAPES[name].threads) > 1])
 @pytest.mark.parametrize(("scope", "spread"), list(itertools.pairwise(SCOPES)))
 def test_a_shape_is_allowed_beyond_its_scope(name, scope, spread):

@@ -35,6 +35,7 @@ def assert_sound(kernels, sm, scope, space=None, **options):
     assert not violation, str(violation)
 
 
+@pytest.mark.slow_unless(sm=90, scope="device")
 @pytest.mark.parametrize(
     ("sm", "scope"),
     cases(*((90, s) for s in SCOPES), (70, "cluster"), (60, "system"), among=EVERY_SCOPE),
@@ -43,6 +44,7 @@ def test_header(sm, scope, tmp_path):
     assert_sound(sources.from_header(requests_for(KINDS, scope), sm, tmp_path), sm, scope)
 
 
+@pytest.mark.slow_unless(sm=60, scope="device")
 @pytest.mark.parametrize(
     ("sm", "scope"),
     cases(*itertools.product((60, 70, 90), SCOPES), among=EVERY_SCOPE),
@@ -51,6 +53,7 @@ def test_lowering(sm, scope):
     assert_sound(sources.from_lowering(requests_for(KINDS, scope), sm), sm, scope)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("route", ["header", "lowering"])
 @pytest.mark.parametrize(
     ("sm", "space"), cases((90, "global"), among=itertools.product((60, 90), ("global", "shared")))
@@ -61,6 +64,7 @@ def test_named_space(route, sm, space, tmp_path):
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("form", "sm", "scope"),
     cases(

@@ -57,6 +57,7 @@ def weakened_headers(folder, row, weaker):
     return include
 
 
+@pytest.mark.slow_unless(scope="cluster")
 @pytest.mark.parametrize(
     ("sm", "scope", "row", "weaker"),
     [pytest.param(*case, marks=pytest.mark.full if case[0] < 70 else ()) for case in WEAKENINGS],
@@ -74,6 +75,7 @@ def test_a_wrong_state_space_in_the_header(tmp_path):
         first_violation(kernels, "device")
 
 
+@pytest.mark.slow
 def test_in_the_lowering(tmp_path):
     sm, scope, row, weaker = WEAKENINGS[0]
     include, library = weakened_headers(tmp_path, row, weaker), tmp_path / "weakened.so"

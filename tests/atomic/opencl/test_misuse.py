@@ -40,6 +40,7 @@ def source(call):
     return f"{PRELUDE}    {call.replace('UNDER_ALIGNED', 'packed, 1')};\n}}\n"
 
 
+@pytest.mark.slow
 def test_misuse_in_clang():
     for call, cause, remedy in WRONG.values():
         result = opencl.clang("spir64", "-cl-std=CL2.0", "-fsyntax-only", text=source(call))
@@ -135,6 +136,7 @@ def test_a_device_that_cannot(device_, served, refused, cause, remedy):
     assert_first_error(result, refused, cause, remedy)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("target", "version"),
     [("spir64", "2.0"), full("spir", "3.0"), full("amdgcn-amd-amdhsa", "2.0"), ("x86_64", "2.0")],

@@ -53,6 +53,7 @@ def assert_right(platform, options, cases, folder):
 
 
 # Without -cl-std, PoCL compiles OpenCL C 3.0. Under 1.2 and 2.0, satom uses the atomics of 1.1.
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("platform", "options", "spaces", "first", "step"),
     [
@@ -70,11 +71,13 @@ def test_matrix(platform, options, spaces, first, step, tmp_path):
     assert_right(platform, options, sample(options, spaces)[first::step], tmp_path)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("platform", "step"), [(POCL, 23), full(POCL, 1), on_nvidia(5)])
 def test_matrix_at_thread_scope(platform, step, tmp_path):
     assert_right(platform, "", sample("", EITHER_SPACE, ["thread"])[::step], tmp_path)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("platform", [POCL, on_nvidia()])
 def test_exact_add_and_extremes_survive_fast_math(platform, tmp_path):
     operations = ["add_exact", "min", "maximum"]
@@ -84,6 +87,7 @@ def test_exact_add_and_extremes_survive_fast_math(platform, tmp_path):
     assert_right(platform, "-cl-fast-relaxed-math -cl-denorms-are-zero", cases, tmp_path)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("platform", [POCL, on_nvidia()])
 def test_harness_catches_planted_faults(platform, tmp_path):
     load, store = "satom_load(cell, R, D)", "satom_store(cell, old.value + operand.value, R, D)"
@@ -110,6 +114,7 @@ CONTRACT_LAUNCHES = {
 }
 
 
+@pytest.mark.slow_unless(options="", space="global")
 @pytest.mark.parametrize(
     ("platform", "options", "space"),
     [
@@ -133,6 +138,7 @@ def test_contract(platform, options, space, tmp_path):
     assert results == {name: 0 for name, _, _ in launches}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("platform", "options"), [(POCL, ""), (POCL, "-cl-std=CL1.2"), on_nvidia("")]
 )

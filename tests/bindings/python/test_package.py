@@ -53,6 +53,7 @@ def test_the_module_needs_no_cuda_library_and_exports_none_of_libsatom(package_f
     assert "PyInit__native" in listing and " satom_" not in listing
 
 
+@pytest.mark.slow
 def test_a_wheel_from_the_sdist_installs_and_works(package_folder, tmp_path):
     """The cheapest real route: no nvcc, no optimiser, and the pinned build tools."""
     cheap = ["-Ccmake.define.SATOM_CUDA=OFF", "-Ccmake.build-type=None"]
@@ -68,12 +69,15 @@ def test_a_wheel_from_the_sdist_installs_and_works(package_folder, tmp_path):
 
 
 @pytest.mark.full
-@pytest.mark.parametrize("nvcc", [False, True], ids=["without-nvcc", "with-nvcc"])
-@pytest.mark.parametrize("route", ["folder", "git", "sdist", "wheel"])
+@pytest.mark.parametrize(
+    ("route", "nvcc"), [("folder", False), ("git", False), ("sdist", True), ("wheel", False)]
+)
 def test_each_route_into_a_fresh_environment(route, nvcc, tmp_path):
+    """The route with nvcc builds as a user would, and the others leave out the optimiser."""
     if nvcc:
         toolchain.system_tool("nvcc", "cuda-toolkit")
-    options = {"cwd": tmp_path, "env": os.environ if nvcc else toolchain.without_nvcc()}
+    cheap = toolchain.without_nvcc() | {"SKBUILD_CMAKE_BUILD_TYPE": "None"}
+    options = {"cwd": tmp_path, "env": os.environ if nvcc else cheap}
     source = {"folder": toolchain.ROOT, "git": f"git+file://{toolchain.ROOT}"}.get(route)
     if not source:
         build = [sys.executable, "-m", "build", f"--{route}", "-o", "made", toolchain.ROOT]

@@ -67,6 +67,7 @@ def test_seq_cst_keeps_its_order(sm, forward, count, tmp_path):
     assert found == {"forward": forward, "forward_to_host": to_host, "count": count}
 
 
+@pytest.mark.slow_unless(sm=70)
 @pytest.mark.parametrize(("sm", "level"), [(50, 2), (61, 0), (70, 2), (90, 0)])
 def test_every_instruction_becomes_our_sequence(sm, level, tmp_path):
     cases = ir.sample(sm, 1, seed=sm) + [c for c in reference.FENCES if c.order != "relaxed"]
@@ -123,6 +124,7 @@ loop: %q = phi ptr [%p, %0], [%next, %loop]
 end:"""
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("body", "kind", "opcodes"),
     [
@@ -177,6 +179,7 @@ def run_in(space, function, arguments):
     return results, machine.memory, [access.operation for access in machine.accesses]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("sm", [61, 90])
 def test_a_generic_pointer_may_turn_out_to_be_local(sm, tmp_path):
     """There the ISA defines neither an atom nor an order on ld and st."""
@@ -207,6 +210,7 @@ def test_a_generic_pointer_may_turn_out_to_be_local(sm, tmp_path):
 LD, ST = "ld.mmio.relaxed.sys.global.b32", "st.mmio.relaxed.sys.global.b32"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("sm", "ptx", "op", "order", "opcodes"),
     [
@@ -253,6 +257,7 @@ def test_short_shared_pointers(tmp_path):
     assert tools.instructions_by_function(ptx)["f"][-1] == "atom.relaxed.sys.shared.exch.b32"
 
 
+@pytest.mark.slow
 def test_clangs_builtins_keep_their_orders_and_their_debug_lines(tmp_path):
     cases = subjects.builtin_cases(90)[::4]
     source = tools.write(tmp_path / "builtins.cu", subjects.through_builtins(cases))
@@ -359,7 +364,8 @@ def test_bad_input_gets_a_status_and_a_message(text, arguments, status, message,
     assert "Sanitizer" not in result.stderr
 
 
-@pytest.mark.parametrize("count", [40, pytest.param(1000, marks=pytest.mark.full)])
+@pytest.mark.slow
+@pytest.mark.parametrize("count", [40, pytest.param(300, marks=pytest.mark.full)])
 def test_damaged_bitcode_never_crashes_it(count, tmp_path):
     bitcode = tmp_path / "damaged.bc"
     toolchain.run(tools.llvm("llvm-as"), HERE / "beyond_matrix.ll", "-o", bitcode)

@@ -101,6 +101,7 @@ def test_each_lane_gets_its_result(bits, tmp_path):
         assert list(map(bytes, words)) == [expected(name, bits, cell, operand), cell], name
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("type_", "bits"), [("<2 x i8>", 32), ("<2 x i32>", 64), ("<2 x i64>", 128)]
 )

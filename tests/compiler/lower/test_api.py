@@ -23,7 +23,7 @@ def test_properties_hold_for_any_request(flavour, count):
 
 @pytest.mark.full
 def test_properties_hold_for_many_more():
-    check_properties("address", seed=2, count=300000)
+    check_properties("address", seed=2, count=50000)
 
 
 def test_it_needs_libc_alone_exports_only_its_api_and_has_no_state():

@@ -68,6 +68,7 @@ def test_the_header_goes_with_satoms_others(compiler, folder):
         toolchain.run(*compilers.host(compiler), "-fsyntax-only", "-", input=source)
 
 
+@pytest.mark.slow_unless(sm=90)
 @pytest.mark.parametrize("sm", [50, 60, 70, 90])
 def test_constant_arguments_fold_to_the_bare_sequence(sm, folder, tmp_path):
     spaces = ["global", "shared", "unnamed"]
@@ -154,6 +155,7 @@ def check_run_time_arguments(module, sm, level):
         assert set(reference.synchronizing_instructions(lowered)) <= opcodes, case
 
 
+@pytest.mark.slow_unless(sm=70)
 @pytest.mark.parametrize(
     ("sm", "level"), [(50, 0), (52, 2), (60, 2), (61, 0), (70, 0), (80, 2), (90, 3), (120, 0)]
 )
@@ -164,13 +166,19 @@ def test_run_time_arguments_beside_libdevice(sm, level, caller_with_libdevice):
 @pytest.mark.full
 @pytest.mark.parametrize("level", [0, 2])
 @pytest.mark.parametrize("sm", LLVM_TARGETS)
-def test_all_of_the_llvm_form_assembles(sm, level, folder, caller_with_libdevice):
+def test_run_time_arguments_on_every_target(sm, level, caller_with_libdevice):
     check_run_time_arguments(caller_with_libdevice, sm, level)
+
+
+@pytest.mark.full
+@pytest.mark.parametrize(("sm", "level"), [(50, 2), (60, 0), (70, 2), (80, 0), (90, 2), (120, 0)])
+def test_all_of_the_llvm_form_assembles(sm, level, folder):
     whole = tools.compile_ir(folder / "satom.bc", sm, level, tools.LIBRARY_PTX)
     assert "__nvvm_reflect" not in whole.read_text()
     tools.check_assembles(whole, sm, ["-c"])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("sm", "level", "standard"), [(50, 0, "1.2"), (75, 2, "1.2"), (120, 0, "2.0")]
 )
@@ -183,6 +191,7 @@ def test_run_time_arguments_from_opencl(sm, level, standard, folder, tmp_path):
     tools.check_assembles(ptx, sm)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "sm", [50, *(pytest.param(sm, marks=pytest.mark.full) for sm in (60, 70, 90, 120))]
 )

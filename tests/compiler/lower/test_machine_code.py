@@ -138,6 +138,7 @@ def legalized_module(cases, sm, folder):
     return tools.compile_ir(folder / "legal.ll", sm)
 
 
+@pytest.mark.slow_unless(sm=90, ptx=86)
 @pytest.mark.parametrize(
     ("sm", "ptx", "gpu"), [(60, 50, 90), (70, 60, 90), (75, 88, 120), (90, 83, 90), (90, 86, 90)]
 )
@@ -147,6 +148,7 @@ def test_orders_reach_the_machine_code(sm, ptx, gpu, tmp_path):
     assert without_their_order(cases, lowered_module(cases, sm, tmp_path, ptx), gpu) == []
 
 
+@pytest.mark.slow_unless(route=header_module)
 @pytest.mark.parametrize(
     "route",
     [
@@ -176,6 +178,7 @@ def test_the_ptx_form_of_the_library_has_the_same_fences():
     assert all(re.search(r"fence\.acq_rel\.(gpu|sys)", following) for following in updates)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("sm", [75, 90])
 def test_without_the_extra_fences_orders_would_be_lost(sm, tmp_path):
     cases = ordered_updates([("add", "f64"), ("max", "f64")])

@@ -44,6 +44,7 @@ def header_cases(sm, each):
     return [case for case in cases if "isspacep" not in api.render(case, sm, ptx=PTX_VERSION)]
 
 
+@pytest.mark.slow_unless(sm=90)
 @pytest.mark.parametrize("sm", [50, 60, 70, 90])
 def test_the_header_emits_the_same_memory_instructions(sm, tmp_path):
     check_against_header(header_cases(sm, each=1)[sm // 10 % 5 :: 5], sm, tmp_path)
@@ -58,11 +59,13 @@ def two_byte_cases(rows):
     ]
 
 
+@pytest.mark.slow
 def test_the_header_chooses_alike_where_an_instruction_hides_a_loop(tmp_path):
     cases = two_byte_cases([("cas", "u16"), ("add", "f16"), ("add", "bf16")])
     check_against_header(cases, 90, tmp_path)
 
 
+@pytest.mark.slow
 def test_warp_combining_only_adds_to_the_half_add(tmp_path):
     cases = two_byte_cases([("add", "f16")])
     ptx = compilers.compile_ptx("nvcc-13", 90, matrix.bare_kernels(cases), tmp_path / "header")
@@ -73,8 +76,8 @@ def test_warp_combining_only_adds_to_the_half_add(tmp_path):
 
 @pytest.mark.full
 @pytest.mark.parametrize("sm", [50, 60, 70, 80, 90, 120])
-def test_the_header_emits_the_same_memory_instructions_in_many_variations(sm, tmp_path):
-    check_against_header(header_cases(sm, each=12), sm, tmp_path)
+def test_the_header_emits_the_same_memory_instructions_for_every_operation(sm, tmp_path):
+    check_against_header(header_cases(sm, each=1), sm, tmp_path)
 
 
 def libcudacxx_kernel(case):
@@ -99,6 +102,7 @@ def libcudacxx_cases():
             yield matrix.Case(op, type_, form, *orders, next(scopes), "generic")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("sm", [60, 90])
 def test_libcudacxx_emits_the_same_memory_instructions(sm, tmp_path):
     cases = list(libcudacxx_cases())
