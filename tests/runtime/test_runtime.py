@@ -59,7 +59,7 @@ def test_our_declarations_match_the_drivers_header(tmp_path):
         checks.append(f"{place} == offsetof(CUDA_MEM_ALLOC_NODE_PARAMS, {theirs})")
     source = tmp_path / "check.c"
     assertions = "".join(f'_Static_assert({check}, "");\n' for check in checks)
-    source.write_text(f'#include "runtime/driver.h"\n#include <cuda.h>\n{assertions}')
+    source.write_text(f'#include "runtime/cuda/driver.h"\n#include <cuda.h>\n{assertions}')
     folders = [toolchain.INCLUDE, toolchain.ROOT / "src"]
     folders.append(next(toolchain.fetched("cuda-12/targets").glob("*/include")))
     toolchain.run("cc", "-fsyntax-only", *(f"-I{folder}" for folder in folders), source)

@@ -164,7 +164,10 @@ STORE_BUFFERING = [("buffer_stores", 2, 1), ("both_missed", 1, 1)], "SEQ_CST", "
 )
 def test_litmus(platform, launches, store, load, tmp_path):
     def weak_outcomes(store, load):
-        options, text = f"-DSTORE=SATOM_{store} -DLOAD=SATOM_{load}", "#include <opencl/litmus.cl>"
+        options, text = (
+            f"-DSTORE=SATOM_{store} -DLOAD=SATOM_{load}",
+            "#include <atomic/opencl/litmus.cl>",
+        )
         return sum(opencl.launch(platform, options, text, tmp_path, launches).values())
 
     assert weak_outcomes(store, load) == 0

@@ -35,7 +35,7 @@ def subjects(cases):
             if case.space != other:
                 lines.append(f"SUBJECT({index}, {space}, {opencl.c_type(case.type)}, {call}) \\")
         lines.append("")
-    return "\n".join([*lines, "#include <opencl/subjects.cl>\n"])
+    return "\n".join([*lines, "#include <atomic/opencl/subjects.cl>\n"])
 
 
 def run_harness(platform, options, text, cases, folder):
@@ -134,7 +134,9 @@ def test_contract(platform, options, space, tmp_path):
     pointers = "" if "-DGENERIC" in options else f"__{space}"
     options += f" -DSTORAGE=__{space} -DSPACE={pointers} -DIN_{space.upper()}"
     launches = [("serial", 1, 1), *CONTRACT_LAUNCHES[space]]
-    results = opencl.launch(platform, options, "#include <opencl/contract.cl>", tmp_path, launches)
+    results = opencl.launch(
+        platform, options, "#include <atomic/opencl/contract.cl>", tmp_path, launches
+    )
     assert results == {name: 0 for name, _, _ in launches}
 
 
@@ -145,6 +147,6 @@ def test_contract(platform, options, space, tmp_path):
 def test_long_contention(platform, options, tmp_path):
     launches = [("contend", 4, 1), ("judge", 1, 1), ("across_barrier", 64, 64)]
     results = opencl.launch(
-        platform, options, "#include <opencl/contention.cl>", tmp_path, launches
+        platform, options, "#include <atomic/opencl/contention.cl>", tmp_path, launches
     )
     assert results == {name: 0 for name, _, _ in launches}
