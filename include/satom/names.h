@@ -59,6 +59,26 @@
 #define SATOM_IS_FLOAT(type) ((SATOM_KIND(type) & SATOM_FLOAT_KINDS) != 0)
 
 /* clang-format off */
+/*    constant       word */
+#define SATOM_ORDERS(X)         \
+    X(SATOM_RELAXED, "relaxed") \
+    X(SATOM_ACQUIRE, "acquire") \
+    X(SATOM_RELEASE, "release") \
+    X(SATOM_ACQ_REL, "acq_rel") \
+    X(SATOM_SEQ_CST, "seq_cst")
+
+#define SATOM_SCOPES(X)         \
+    X(SATOM_THREAD,  "thread")  \
+    X(SATOM_BLOCK,   "block")   \
+    X(SATOM_CLUSTER, "cluster") \
+    X(SATOM_DEVICE,  "device")  \
+    X(SATOM_SYSTEM,  "system")
+
+#define SATOM_SPACES(X)         \
+    X(SATOM_GENERIC, "generic") \
+    X(SATOM_GLOBAL,  "global")  \
+    X(SATOM_SHARED,  "shared")
+
 /*    constant      word      kind      component bytes, components */
 #define SATOM_TYPES(X)                        \
     X(SATOM_I8,     "i8",     SIGNED,    1, 1) \
@@ -80,53 +100,66 @@
     X(SATOM_F32X4,  "f32x4",  FLOAT,     4, 4) \
     X(SATOM_F64X2,  "f64x2",  FLOAT,     8, 2)
 
-/* New rows go last: the values are part of the ABI.
- *    constant            word         kinds taken          vectors too */
-#define SATOM_OPERATIONS(X)                                     \
-    X(SATOM_OP_LOAD,      "load",      SATOM_ALL_KINDS,     1) \
-    X(SATOM_OP_STORE,     "store",     SATOM_ALL_KINDS,     1) \
-    X(SATOM_OP_EXCHANGE,  "exchange",  SATOM_ALL_KINDS,     1) \
-    X(SATOM_OP_CAS,       "cas",       SATOM_ALL_KINDS,     1) \
-    X(SATOM_OP_FENCE,     "fence",     0,                   0) \
-    X(SATOM_OP_ADD,       "add",       SATOM_NUMBER_KINDS,  1) \
-    X(SATOM_OP_SUB,       "sub",       SATOM_NUMBER_KINDS,  1) \
-    X(SATOM_OP_MUL,       "mul",       SATOM_NUMBER_KINDS,  0) \
-    X(SATOM_OP_MIN,       "min",       SATOM_NUMBER_KINDS,  0) \
-    X(SATOM_OP_MAX,       "max",       SATOM_NUMBER_KINDS,  0) \
-    X(SATOM_OP_AND,       "and",       SATOM_INTEGER_KINDS, 0) \
-    X(SATOM_OP_OR,        "or",        SATOM_INTEGER_KINDS, 0) \
-    X(SATOM_OP_XOR,       "xor",       SATOM_INTEGER_KINDS, 0) \
-    X(SATOM_OP_NAND,      "nand",      SATOM_INTEGER_KINDS, 0) \
-    X(SATOM_OP_INC,       "inc",       SATOM_KIND_UNSIGNED, 0) \
-    X(SATOM_OP_DEC,       "dec",       SATOM_KIND_UNSIGNED, 0) \
-    X(SATOM_OP_MINIMUM,   "minimum",   SATOM_FLOAT_KINDS,   0) \
-    X(SATOM_OP_MAXIMUM,   "maximum",   SATOM_FLOAT_KINDS,   0) \
-    X(SATOM_OP_ADD_EXACT, "add_exact", SATOM_FLOAT_KINDS,   0)
+/* An ACCESS moves a cell's bits as they are. ARITHMETIC computes the new value from the old, and
+ * has a form without a result. New rows go last: the values are part of the ABI.
+ *    constant            word         class       kinds taken          vectors too */
+#define SATOM_OPERATIONS(X)                                                \
+    X(SATOM_OP_LOAD,      "load",      ACCESS,     SATOM_ALL_KINDS,     1) \
+    X(SATOM_OP_STORE,     "store",     ACCESS,     SATOM_ALL_KINDS,     1) \
+    X(SATOM_OP_EXCHANGE,  "exchange",  ACCESS,     SATOM_ALL_KINDS,     1) \
+    X(SATOM_OP_CAS,       "cas",       ACCESS,     SATOM_ALL_KINDS,     1) \
+    X(SATOM_OP_FENCE,     "fence",     FENCE,      0,                   0) \
+    X(SATOM_OP_ADD,       "add",       ARITHMETIC, SATOM_NUMBER_KINDS,  1) \
+    X(SATOM_OP_SUB,       "sub",       ARITHMETIC, SATOM_NUMBER_KINDS,  1) \
+    X(SATOM_OP_MUL,       "mul",       ARITHMETIC, SATOM_NUMBER_KINDS,  0) \
+    X(SATOM_OP_MIN,       "min",       ARITHMETIC, SATOM_NUMBER_KINDS,  0) \
+    X(SATOM_OP_MAX,       "max",       ARITHMETIC, SATOM_NUMBER_KINDS,  0) \
+    X(SATOM_OP_AND,       "and",       ARITHMETIC, SATOM_INTEGER_KINDS, 0) \
+    X(SATOM_OP_OR,        "or",        ARITHMETIC, SATOM_INTEGER_KINDS, 0) \
+    X(SATOM_OP_XOR,       "xor",       ARITHMETIC, SATOM_INTEGER_KINDS, 0) \
+    X(SATOM_OP_NAND,      "nand",      ARITHMETIC, SATOM_INTEGER_KINDS, 0) \
+    X(SATOM_OP_INC,       "inc",       ARITHMETIC, SATOM_KIND_UNSIGNED, 0) \
+    X(SATOM_OP_DEC,       "dec",       ARITHMETIC, SATOM_KIND_UNSIGNED, 0) \
+    X(SATOM_OP_MINIMUM,   "minimum",   ARITHMETIC, SATOM_FLOAT_KINDS,   0) \
+    X(SATOM_OP_MAXIMUM,   "maximum",   ARITHMETIC, SATOM_FLOAT_KINDS,   0) \
+    X(SATOM_OP_ADD_EXACT, "add_exact", ARITHMETIC, SATOM_FLOAT_KINDS,   0)
 /* clang-format on */
 
 #define SATOM_TYPE_ENUMERATOR(constant, word, kind, component_bytes, components)                   \
     constant = SATOM_TYPE(SATOM_KIND_##kind, component_bytes, components),
 typedef enum satom_type { SATOM_TYPES(SATOM_TYPE_ENUMERATOR) } satom_type;
 
-#define SATOM_OP_ENUMERATOR(constant, word, kinds, vectors) constant,
+#define SATOM_OP_ENUMERATOR(op, word, op_class, kinds, vectors) op,
 typedef enum satom_op { SATOM_OPERATIONS(SATOM_OP_ENUMERATOR) } satom_op;
 
-/* Only the operations from add onwards have a form without a result. */
-#define SATOM_IS_ARITHMETIC(op) ((op) >= SATOM_OP_ADD)
+#define SATOM_OP_PLUS_ONE(op, word, op_class, kinds, vectors) +1
+enum { SATOM_OP_COUNT = 0 SATOM_OPERATIONS(SATOM_OP_PLUS_ONE) };
+
+#define SATOM_CLASS_ACCESS 0
+#define SATOM_CLASS_FENCE 1
+#define SATOM_CLASS_ARITHMETIC 2
 
 /* The table's columns as sets of operations, one bit each. */
-#define SATOM_IF_SIGNED(op, word, kinds, vectors) | (((kinds) & SATOM_KIND_SIGNED) != 0) << (op)
-#define SATOM_IF_UNSIGNED(op, word, kinds, vectors) | (((kinds) & SATOM_KIND_UNSIGNED) != 0) << (op)
-#define SATOM_IF_FLOAT(op, word, kinds, vectors) | (((kinds) & SATOM_KIND_FLOAT) != 0) << (op)
-#define SATOM_IF_OPAQUE(op, word, kinds, vectors) | (((kinds) & SATOM_KIND_OPAQUE) != 0) << (op)
-#define SATOM_IF_VECTOR(op, word, kinds, vectors) | (vectors) << (op)
+/* clang-format off */
+#define SATOM_IF_ARITHMETIC(op, word, op_class, kinds, vectors)                                    \
+    | (SATOM_CLASS_##op_class == SATOM_CLASS_ARITHMETIC) << (op)
+#define SATOM_IF_KIND(op, kinds, kind) | (((kinds) & SATOM_KIND_##kind) != 0) << (op)
+#define SATOM_IF_SIGNED(op, word, op_class, kinds, vectors)   SATOM_IF_KIND(op, kinds, SIGNED)
+#define SATOM_IF_UNSIGNED(op, word, op_class, kinds, vectors) SATOM_IF_KIND(op, kinds, UNSIGNED)
+#define SATOM_IF_FLOAT(op, word, op_class, kinds, vectors)    SATOM_IF_KIND(op, kinds, FLOAT)
+#define SATOM_IF_OPAQUE(op, word, op_class, kinds, vectors)   SATOM_IF_KIND(op, kinds, OPAQUE)
+#define SATOM_IF_VECTOR(op, word, op_class, kinds, vectors)   | (vectors) << (op)
+/* clang-format on */
 enum {
+    SATOM_ARITHMETIC_OPS = 0 SATOM_OPERATIONS(SATOM_IF_ARITHMETIC),
     SATOM_SIGNED_OPS = 0 SATOM_OPERATIONS(SATOM_IF_SIGNED),
     SATOM_UNSIGNED_OPS = 0 SATOM_OPERATIONS(SATOM_IF_UNSIGNED),
     SATOM_FLOAT_OPS = 0 SATOM_OPERATIONS(SATOM_IF_FLOAT),
     SATOM_OPAQUE_OPS = 0 SATOM_OPERATIONS(SATOM_IF_OPAQUE),
     SATOM_VECTOR_OPS = 0 SATOM_OPERATIONS(SATOM_IF_VECTOR)
 };
+
+#define SATOM_IS_ARITHMETIC(op) ((unsigned)(op) < 32 && (SATOM_ARITHMETIC_OPS >> ((op) & 31) & 1))
 
 #define SATOM_OP_TAKES(op, type)                                                                   \
     ((SATOM_COMPONENTS(type) > 1                ? SATOM_VECTOR_OPS                                 \

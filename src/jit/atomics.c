@@ -17,14 +17,10 @@ typedef struct word {
 #define WORD(constant, text, ...) {constant, text},
 static const word ops[] = {SATOM_OPERATIONS(WORD){0}};
 static const word types[] = {SATOM_TYPES(WORD){SATOM_BOOL, "bool"}, {0}};
-static const word orders[] = {{SATOM_RELAXED, "relaxed"}, {SATOM_ACQUIRE, "acquire"},
-                              {SATOM_RELEASE, "release"}, {SATOM_ACQ_REL, "acq_rel"},
-                              {SATOM_SEQ_CST, "seq_cst"}, {0}};
-static const word scopes[] = {{SATOM_THREAD, "thread"},   {SATOM_BLOCK, "block"},
-                              {SATOM_CLUSTER, "cluster"}, {SATOM_DEVICE, "device"},
-                              {SATOM_SYSTEM, "system"},   {0}};
-static const word spaces[] = {
-    {SATOM_GLOBAL, "global"}, {SATOM_SHARED, "shared"}, {SATOM_GENERIC, "generic"}, {0}};
+#define PAIR(constant, text) {constant, text},
+static const word orders[] = {SATOM_ORDERS(PAIR){0}};
+static const word scopes[] = {SATOM_SCOPES(PAIR){0}};
+static const word spaces[] = {SATOM_SPACES(PAIR){0}};
 static const word *const lists[] = {[SATOM_OP_WORDS] = ops,
                                     [SATOM_TYPE_WORDS] = types,
                                     [SATOM_ORDER_WORDS] = orders,

@@ -2,7 +2,7 @@ add_library(harness-cpu STATIC EXCLUDE_FROM_ALL cpu_values.c)
 target_link_libraries(harness-cpu PUBLIC harness)
 
 file(GLOB_RECURSE headers ${PROJECT_SOURCE_DIR}/include/satom/*.h)
-set(generators sources.py ../support/matrix.py)
+set(generators sources.py ../support/matrix.py ${PROJECT_SOURCE_DIR}/docs/atomics.md)
 
 # One order for each operation and type. test_values.py builds them all.
 add_custom_command(OUTPUT cpu_subjects.c

@@ -1,7 +1,8 @@
-"""The operations, types, orders and scopes that satom promises, written apart from its headers."""
+"""The operations, types, orders and scopes that satom promises, stated apart from its headers."""
 
 import itertools
 import random
+from pathlib import Path
 from typing import NamedTuple
 
 SIGNED = ["i8", "i16", "i32", "i64"]
@@ -11,13 +12,21 @@ VECTORS = ["f16x2", "bf16x2", "f32x2", "f32x4", "f64x2"]
 INTEGERS = SIGNED + UNSIGNED
 NUMBERS = INTEGERS + FLOATS
 
-TYPES_OF = {
-    **dict.fromkeys(["load", "store", "exchange", "cas", "add", "sub"], NUMBERS + VECTORS),
-    **dict.fromkeys(["mul", "min", "max"], NUMBERS),
-    **dict.fromkeys(["and", "or", "xor", "nand"], INTEGERS),
-    **dict.fromkeys(["inc", "dec"], UNSIGNED),
-    **dict.fromkeys(["minimum", "maximum", "add_exact"], FLOATS),
-}
+
+def arithmetic_in_manual():
+    """Each operation in the manual's table of them, with the types that the table promises."""
+    groups = {"numbers": NUMBERS, "integers": INTEGERS, "unsigned": UNSIGNED}
+    groups |= {"floats": FLOATS, "vectors": VECTORS}
+    page = (Path(__file__).resolve().parents[2] / "docs/atomics.md").read_text()
+    _, table = page.split("| Operation | Types |")
+    for row in table.split("\n\n")[0].splitlines()[2:]:
+        names, types = (cell.strip().split(", ") for cell in row.split("|")[1:3])
+        for name in names:
+            yield name.strip("`"), [type_ for group in types for type_ in groups[group]]
+
+
+TYPES_OF = dict.fromkeys(["load", "store", "exchange", "cas"], NUMBERS + VECTORS)
+TYPES_OF.update(arithmetic_in_manual())
 ORDERS = ["relaxed", "acquire", "release", "acq_rel", "seq_cst"]
 READ_ORDERS = ["relaxed", "acquire", "seq_cst"]
 WRITE_ORDERS = ["relaxed", "release", "seq_cst"]

@@ -31,7 +31,7 @@ static satom_lower_request served_request(void) {
     for (;;) {
         satom_lower_request request = {.size = sizeof request};
         request.target.sm = sms[below(COUNT_OF(sms))];
-        request.op = below(SATOM_OP_ADD_EXACT + 1);
+        request.op = below(SATOM_OP_COUNT);
         request.type = request.op == SATOM_OP_FENCE ? 0 : types[below(COUNT_OF(types))];
         request.order = orders[below(COUNT_OF(orders))];
         request.scope = scopes[below(COUNT_OF(scopes))];

@@ -1,4 +1,5 @@
-(defpackage #:satom
+;;; Unlike DEFPACKAGE, this can be evaluated again once language/atomics.lisp has added exports.
+(uiop:define-package #:satom
   (:use #:common-lisp)
   (:import-from #:alexandria
                 #:ensure-list #:if-let #:proper-list-p #:when-let #:with-gensyms)
@@ -40,10 +41,4 @@
    #:rsqrt #:cbrt #:exp2 #:expm1 #:log2 #:log10 #:log1p #:erf #:erfc #:hypot #:fma
    #:__exp #:__divide #:double-to-int-rn
    #:atomic-load #:atomic-store #:atomic-exchange #:atomic-cas #:atomic-compare-exchange
-   #:atomic-update #:atomic-fence
-   #:atomic-add #:atomic-sub #:atomic-mul #:atomic-min #:atomic-max #:atomic-and #:atomic-or
-   #:atomic-xor #:atomic-nand #:atomic-inc #:atomic-dec #:atomic-minimum #:atomic-maximum
-   #:atomic-add-exact
-   #:atomic-store-add #:atomic-store-sub #:atomic-store-mul #:atomic-store-min #:atomic-store-max
-   #:atomic-store-and #:atomic-store-or #:atomic-store-xor #:atomic-store-nand #:atomic-store-inc
-   #:atomic-store-dec #:atomic-store-minimum #:atomic-store-maximum #:atomic-store-add-exact))
+   #:atomic-update #:atomic-fence))

@@ -43,9 +43,8 @@ void put_function_name(text *out, function f) {
         put(out, "_~s", type_word(f.type));
 }
 
-#define LISTED(value) value,
-static const int row_values[UNKNOWN_ROW] = {ARGUMENT_ORDERS(LISTED) ARGUMENT_SCOPES(LISTED)
-                                                ARGUMENT_SPACES(LISTED) 0};
+#define LISTED(value, word) value,
+static const int row_values[UNKNOWN_ROW] = {ARGUMENT_VALUES(LISTED) 0};
 
 int value_of_row(int row) {
     return row_values[row];

@@ -10,11 +10,8 @@
 
 /* Every value that an order, a scope or a space can have, and 0. Device code finds each argument's
  * row, or UNKNOWN_ROW, and works with that. */
-#define ARGUMENT_ORDERS(X)                                                                         \
-    X(SATOM_RELAXED) X(SATOM_ACQUIRE) X(SATOM_RELEASE) X(SATOM_ACQ_REL) X(SATOM_SEQ_CST)
-#define ARGUMENT_SCOPES(X)                                                                         \
-    X(SATOM_THREAD) X(SATOM_BLOCK) X(SATOM_CLUSTER) X(SATOM_DEVICE) X(SATOM_SYSTEM)
-#define ARGUMENT_SPACES(X) X(SATOM_GLOBAL) X(SATOM_SHARED) X(SATOM_GENERIC)
+#define ARGUMENT_VALUES(X)                                                                         \
+    SATOM_ORDERS(X) SATOM_SCOPES(X) X(SATOM_GLOBAL, ) X(SATOM_SHARED, ) X(SATOM_GENERIC, )
 enum { FIRST_ORDER_ROW = 0, FIRST_SCOPE_ROW = 5, FIRST_SPACE_ROW = 10, ZERO_ROW = 13, UNKNOWN_ROW };
 int value_of_row(int row);
 int row_of(int value);

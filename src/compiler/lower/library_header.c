@@ -12,7 +12,7 @@ static const char *c_type(int type) {
 
 /* Spelt as in names.h, which may then be included later and define them again. */
 #define SPELLING(value) #value
-#define DEFINITION(constant) "#define " #constant " " SPELLING(constant) "\n"
+#define DEFINITION(constant, word) "#define " #constant " " SPELLING(constant) "\n"
 
 static void put_preamble(text *out) {
     put(out, "/* satom's device library. Written by `satom library --emit header`.\n"
@@ -23,8 +23,7 @@ static void put_preamble(text *out) {
              " * was asked, and traps. */\n"
              "#ifndef SATOM_DEVICE_LIBRARY_H\n#define SATOM_DEVICE_LIBRARY_H\n\n"
              "#ifndef SATOM_NAMES_H\n");
-    put_string(out,
-               ARGUMENT_ORDERS(DEFINITION) ARGUMENT_SCOPES(DEFINITION) ARGUMENT_SPACES(DEFINITION));
+    put_string(out, ARGUMENT_VALUES(DEFINITION));
     put(out, "#endif\n\n"
              "#ifdef __OPENCL_C_VERSION__\n"
              "typedef long satom_atomic_i64;\n"

@@ -2,7 +2,7 @@
 #ifndef SATOM_LOWER_REQUEST_H
 #define SATOM_LOWER_REQUEST_H
 
-#include "text.h"
+#include "caller.h"
 
 /* The PTX version of a target that sets no limit. */
 enum { ANY_PTX = 9999 };

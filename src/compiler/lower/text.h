@@ -1,16 +1,14 @@
 /* Writes text into the caller's buffer, and counts what does not fit.
  *
- * Templates are full of the `%` of PTX and LLVM, so their directives start with `~`:
+ * This is not vsnprintf, with which lowering takes two to four times as long. Templates are full of
+ * the `%` of PTX and LLVM, so their directives start with `~`:
  *   ~s  a string     ~d  an int     ~v  a version, 83 as 8.3     ~x  an unsigned, in hexadecimal
  * `^` is the prefix of our own PTX registers and labels: `^old` is written as `satom_old`. */
 #ifndef SATOM_LOWER_TEXT_H
 #define SATOM_LOWER_TEXT_H
 
-#include "../../sized.h"
-
-#include <satom/lower.h>
-
 #include <stdarg.h>
+#include <stddef.h>
 
 #define LOCAL_PREFIX "satom_"
 #define COUNT_OF(array) ((int)(sizeof(array) / sizeof *(array)))
@@ -41,23 +39,5 @@ void put_list(text *out, const char *template, va_list arguments);
 
 /* Text that a user gave, shortened and made safe to print, in quotes. */
 void put_quoted(text *out, const char *word);
-
-/* A public function that writes text starts with the first and, if all went well, ends with the
- * second. */
-satom_lower_status open_output(text *out, char *buffer, size_t capacity, size_t *length,
-                               satom_lower_error *error);
-satom_lower_status close_output(text *out, size_t *length, satom_lower_error *error);
-
-/* An empty message, which stays terminated as it grows. */
-text open_message(satom_lower_error *error);
-void clear_message(satom_lower_error *error);
-satom_lower_status invalid(satom_lower_error *error, const char *template, ...);
-
-/* Checks the pointer to a public struct, and its first member. */
-satom_lower_status check_struct(const void *given, const char *name, satom_lower_error *error);
-
-/* The same, and then copies the struct to `own`, which has every member of this version. */
-satom_lower_status read_struct(void *own, size_t own_size, const void *given, const char *name,
-                               satom_lower_error *error);
 
 #endif

@@ -8,24 +8,12 @@ typedef struct entry {
 } entry;
 
 #define ENTRY(constant, word, ...) {constant, word},
+#define WORD(constant, word) {constant, word},
 static const entry ops[] = {SATOM_OPERATIONS(ENTRY)};
 static const entry types[] = {SATOM_TYPES(ENTRY)};
-
-static const entry orders[] = {
-    {SATOM_RELAXED, "relaxed"}, {SATOM_ACQUIRE, "acquire"}, {SATOM_RELEASE, "release"},
-    {SATOM_ACQ_REL, "acq_rel"}, {SATOM_SEQ_CST, "seq_cst"},
-};
-
-static const entry scopes[] = {
-    {SATOM_THREAD, "thread"}, {SATOM_BLOCK, "block"},   {SATOM_CLUSTER, "cluster"},
-    {SATOM_DEVICE, "device"}, {SATOM_SYSTEM, "system"},
-};
-
-static const entry spaces[] = {
-    {SATOM_GENERIC, "generic"},
-    {SATOM_GLOBAL, "global"},
-    {SATOM_SHARED, "shared"},
-};
+static const entry orders[] = {SATOM_ORDERS(WORD)};
+static const entry scopes[] = {SATOM_SCOPES(WORD)};
+static const entry spaces[] = {SATOM_SPACES(WORD)};
 
 static const entry formats[] = {
     {SATOM_LOWER_PTX, "ptx"},   {SATOM_LOWER_MODULE, "module"}, {SATOM_LOWER_CUDA, "cuda"},

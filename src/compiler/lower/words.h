@@ -3,7 +3,7 @@
 #ifndef SATOM_LOWER_WORDS_H
 #define SATOM_LOWER_WORDS_H
 
-#include "text.h"
+#include "caller.h"
 
 static inline const char *op_word(int op) {
     return satom_lower_word(SATOM_LOWER_OPS, op);

@@ -27,6 +27,12 @@ typedef enum option_id {
 #define OPTION_BIT(id) (1U << OPTION_##id)
 #define FORMAT_BIT(name) (1U << SATOM_LOWER_##name)
 
+/* For help texts: the words of a table in <satom/names.h>, each after a space. */
+#define SPACED_WORD(constant, word) " " word
+#define ORDER_HELP SATOM_ORDERS(SPACED_WORD) " (default: seq_cst)\n"
+#define SCOPE_HELP SATOM_SCOPES(SPACED_WORD) " (default: device)\n"
+#define SPACE_HELP SATOM_SPACES(SPACED_WORD) " (default: generic)\n"
+
 typedef struct command_syntax {
     const char *command;
     const char *help;

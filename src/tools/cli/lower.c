@@ -3,6 +3,13 @@
 
 #include <stdio.h>
 
+#define PICK_ACCESS(arithmetic, other) other
+#define PICK_FENCE(arithmetic, other) other
+#define PICK_ARITHMETIC(arithmetic, other) arithmetic
+#define WORD_IF_ARITHMETIC(op, word, op_class, ...) PICK_##op_class(" " word, "")
+#define WORD_UNLESS_ARITHMETIC(op, word, op_class, ...) PICK_##op_class("", " " word)
+
+/* clang-format off */
 static const command_syntax lower_syntax = {
     .command = "lower",
     .options = ~0U,
@@ -11,17 +18,17 @@ static const command_syntax lower_syntax = {
     .max_words = 2,
     .help = "usage: satom lower OP [TYPE] --arch ARCH [OPTIONS]\n\n"
             "Prints the code for one atomic operation, and says how it is served.\n\n"
-            "  OP     load store exchange cas fence add sub mul min max\n"
-            "         integers: and or xor nand   unsigned: inc dec\n"
-            "         floats: minimum maximum add_exact\n"
+            "  OP    " SATOM_OPERATIONS(WORD_UNLESS_ARITHMETIC) "\n"
+            "        " SATOM_OPERATIONS(WORD_IF_ARITHMETIC) "\n"
+            "         `satom table` shows the types that each takes\n"
             "  TYPE   i8 u8 i16 u16 i32 u32 i64 u64 u128 f16 bf16 f32 f64\n"
             "         f16x2 bf16x2 f32x2 f32x4 f64x2; a fence has none\n\n"
             "  --arch ARCH        sm_90, sm_90a, compute_90, 90 or 9.0; from sm_50 on\n"
             "  --ptx VERSION      the PTX ISA version to keep to, such as 8.3 (default: any)\n"
-            "  --order ORDER      relaxed acquire release acq_rel seq_cst (default)\n"
+            "  --order ORDER     " ORDER_HELP
             "  --failure ORDER    of a failed cas (default: the order, less its release)\n"
-            "  --scope SCOPE      thread block cluster device (default) system\n"
-            "  --space SPACE      generic (default) global shared\n"
+            "  --scope SCOPE     " SCOPE_HELP
+            "  --space SPACE     " SPACE_HELP
             "  --no-result        arithmetic that gives no old value, and never acquires\n"
             "  --native-only      refuse rather than emulate\n"
             "  --emit FORMAT      ptx     statements to splice into a function (default)\n"
@@ -40,6 +47,7 @@ static const command_syntax lower_syntax = {
             "  satom lower exchange u64 --arch sm_70 --address %rd1 --value %rd2 --result %rd3\n"
             "  satom lower fence --arch sm_90 --order release --scope cluster\n",
 };
+/* clang-format on */
 
 int command_lower(int argc, char **argv) {
     arguments given;

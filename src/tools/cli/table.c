@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 
+/* clang-format off */
 static const command_syntax table_syntax = {
     .command = "table",
     .options = OPTION_BIT(ARCH) | OPTION_BIT(PTX) | OPTION_BIT(ORDER) | OPTION_BIT(SCOPE) |
@@ -12,13 +13,14 @@ static const command_syntax table_syntax = {
             "Shows which operations and types a target has natively, emulates or refuses.\n\n"
             "  --arch ARCH    sm_90, sm_90a, compute_90, 90 or 9.0; from sm_50 on\n"
             "  --ptx VERSION  the PTX ISA version to keep to, such as 8.3 (default: any)\n"
-            "  --order ORDER  relaxed acquire release acq_rel seq_cst (default)\n"
-            "  --scope SCOPE  thread block cluster device (default) system\n"
-            "  --space SPACE  generic (default) global shared\n\n"
+            "  --order ORDER " ORDER_HELP
+            "  --scope SCOPE " SCOPE_HELP
+            "  --space SPACE " SPACE_HELP
             "examples:\n"
             "  satom table --arch sm_60\n"
             "  satom table --arch sm_90 --ptx 7.8 --scope system --space global\n",
 };
+/* clang-format on */
 
 #define TYPE_OF_ROW(constant, ...) constant,
 static const int types[] = {SATOM_TYPES(TYPE_OF_ROW)};

@@ -55,7 +55,7 @@ static satom_lower_request random_request(worker *self) {
     satom_lower_request request = {.size = sizeof request};
     request.target.sm = mostly(self, 50, 125);
     request.target.ptx = below(self, 2) ? 0 : mostly(self, 60, 92);
-    request.op = mostly(self, SATOM_OP_LOAD, SATOM_OP_ADD_EXACT);
+    request.op = mostly(self, SATOM_OP_LOAD, SATOM_OP_COUNT - 1);
     request.type = request.op == SATOM_OP_FENCE ? 0 : types[below(self, COUNT_OF(types))];
     request.type = mostly(self, request.type, request.type);
     request.order = MOSTLY_ONE_OF(self, orders);
@@ -159,7 +159,7 @@ static void check_word(worker *self) {
     free(word);
 
     const int number =
-        below(self, 2) ? mostly(self, 0, SATOM_OP_ADD_EXACT) : MOSTLY_ONE_OF(self, orders);
+        below(self, 2) ? mostly(self, 0, SATOM_OP_COUNT - 1) : MOSTLY_ONE_OF(self, orders);
     const char *known = satom_lower_word(vocabulary, number);
     REQUIRE(!known || (!satom_lower_parse(vocabulary, known, &value, NULL) && value == number));
 }

@@ -9,7 +9,7 @@ from support import toolchain
 NEW_OPERATION = (
     "names.h",
     r'(X\(SATOM_OP_ADD_EXACT, "add_exact".*)',
-    r'\1 X(SATOM_OP_MEAN, "mean", SATOM_NUMBER_KINDS, 0)',
+    r'\1 X(SATOM_OP_MEAN, "mean", ARITHMETIC, SATOM_NUMBER_KINDS, 0)',
 )
 NEW_TYPE = ("names.h", r'(X\(SATOM_F64X2, +"f64x2".*)', r'\1 X(SATOM_F8, "f8", FLOAT, 1, 1)')
 NEW_METHOD = ("rules.h", r"(    SATOM_METHOD_CAS_LOOP,)", r"\1 SATOM_METHOD_LOCK,")
@@ -51,23 +51,21 @@ def test_the_lowering_does_not_build_without_it(edit, name, files, tmp_path):
         assert re.search(f"error: .*{name}", result.stderr), file
 
 
-HOST = """void f(unsigned *cell, satom_bits v) {
-    satom_host_access(SATOM_OP_MEAN, SATOM_U32, cell, v, v, SATOM_RELAXED, SATOM_RELAXED);
+CALL = """void f(%s unsigned *cell) {
+    SATOM_FETCH(satom_fetch_mean, SATOM_OP_MEAN, cell, 7, SATOM_RELAXED, SATOM_DEVICE);
 }"""
-OPENCL = """void f(global uint *cell, satom_bits v) {
-    satom_opencl_access(SATOM_OP_MEAN, SATOM_U32, SATOM_PLACE_OF(cell), v, v, SATOM_RELAXED,
-                        SATOM_DEVICE);
-}"""
+HOST, OPENCL = CALL % "", CALL % "global"
 
 
 @pytest.mark.parametrize(
     ("flags", "function"),
     [
         (["-xc"], HOST),
+        (["-xc++", "-std=c++17"], HOST),
         (["-xcl", "--target=spir64", "-cl-std=CL1.2"], OPENCL),
         (["-xcl", "--target=spir64", "-cl-std=CL2.0"], OPENCL),
     ],
-    ids=["host", "opencl-1.2", "opencl-2.0"],
+    ids=["c", "c++", "opencl-1.2", "opencl-2.0"],
 )
 def test_a_back_end_then_loops_around_that_arithmetic(flags, function, tmp_path):
     include = edited_headers(tmp_path, NEW_OPERATION, APPLIED)

@@ -125,9 +125,12 @@ when the kernel is compiled for it."
 
 ;;; The operations without a form of their own in this file are arithmetic, and have two each.
 (dolist (operation (set-difference (words :operation) '(:load :store :exchange :cas :fence)))
-  (let ((word (string-downcase (substitute #\_ #\- (symbol-name operation)))))
-    (add-operator (c "ATOMIC-~A" operation) (access-operator operation (c "satom_fetch_~A" word)))
-    (add-operator (c "ATOMIC-STORE-~A" operation)
+  (let ((word (string-downcase (substitute #\_ #\- (symbol-name operation))))
+        (fetch (intern (c "ATOMIC-~A" operation) '#:satom))
+        (store (intern (c "ATOMIC-STORE-~A" operation) '#:satom)))
+    (export (list fetch store) '#:satom)
+    (add-operator fetch (access-operator operation (c "satom_fetch_~A" word)))
+    (add-operator store
                   (access-operator operation (c "satom_store_~A" word) :result nil :no-result t))))
 
 (define-operator atomic-fence (&key (order :seq-cst) (scope :device))

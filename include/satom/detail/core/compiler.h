@@ -16,11 +16,12 @@
 #define SATOM_OPENCL_NVIDIA
 #endif
 
-/* NVRTC knows only the first spelling, and OpenCL C only the second. */
-#if defined(__CUDA_ARCH__)
-#define SATOM_INLINE_PTX asm
-#elif defined(SATOM_OPENCL_NVIDIA)
+/* OpenCL C knows only the first spelling, and NVRTC only the second. OpenCL is tested first, as
+ * clang defines __CUDA_ARCH__ for it too when given an NVIDIA target. */
+#if defined(SATOM_OPENCL_NVIDIA)
 #define SATOM_INLINE_PTX __asm__
+#elif defined(__CUDA_ARCH__)
+#define SATOM_INLINE_PTX asm
 #endif
 
 /* Some OpenCL devices have no double. */

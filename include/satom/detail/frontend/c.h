@@ -5,7 +5,7 @@
 #ifndef SATOM_DETAIL_FRONTEND_C_H
 #define SATOM_DETAIL_FRONTEND_C_H
 
-#include <satom/detail/core/apply.h>
+#include <satom/detail/backend.h>
 #include <satom/detail/frontend/misuse.h>
 
 /* The type of an expression's value: without qualifiers, and with arrays decayed. */
@@ -22,9 +22,9 @@ SATOM_HOST_INLINE satom_bits satom_bits_at(const void *value, __SIZE_TYPE__ byte
 
 /* What the two languages do not share. */
 #ifdef __OPENCL_C_VERSION__
-#include <satom/detail/opencl/calls.h>
+#include <satom/detail/frontend/opencl_c.h>
 #else
-#include <satom/detail/host/calls.h>
+#include <satom/detail/frontend/c11.h>
 #endif
 
 /* __builtin_classify_type gives 1 to 4 for the integers, 5 for a pointer, 8 for a float and 12 for
@@ -148,6 +148,27 @@ SATOM_HOST_INLINE satom_bits satom_bits_at(const void *value, __SIZE_TYPE__ byte
     }){old_bits}                                                                                   \
         .value
 
+SATOM_HOST_INLINE int satom_c_compare_exchange(int type, satom_place cell, satom_place expected,
+                                               satom_bits desired, int order, int failure,
+                                               int scope) {
+    const satom_bits wanted = satom_read_place(expected, SATOM_BYTES(type));
+    const satom_bits found =
+        satom_backend_access(SATOM_OP_CAS, type, cell, desired, wanted, order, failure, scope);
+    if (satom_same_bits(type, found, wanted))
+        return 1;
+    satom_write_place(expected, SATOM_BYTES(type), found);
+    return 0;
+}
+
+/* A space that the caller joins to the scope is dropped: a CPU has none, and in OpenCL C the
+ * pointer's type names it. */
+#define SATOM_C_ACCESS(op, p, operand, order, scope)                                               \
+    satom_backend_access(op, SATOM_C_TYPE_AT(p), SATOM_PLACE_OF(p), operand,                       \
+                         satom_make_bits(0, 0), order, SATOM_RELAXED, SATOM_SCOPE_PART(scope))
+#define SATOM_C_CAS(p, expected, desired, order, failure, scope)                                   \
+    satom_c_compare_exchange(SATOM_C_TYPE_AT(p), SATOM_PLACE_OF(p), SATOM_PLACE_OF(expected),      \
+                             desired, order, failure, SATOM_SCOPE_PART(scope))
+
 #define SATOM_LOAD(call, p, order, scope)                                                          \
     __extension__({                                                                                \
         SATOM_C_CHECK(call, SATOM_OP_LOAD, 1, p, 0, 0, order, SATOM_RELAXED, scope)                \
@@ -184,7 +205,7 @@ SATOM_HOST_INLINE satom_bits satom_bits_at(const void *value, __SIZE_TYPE__ byte
     __extension__({                                                                                \
         SATOM_C_CHECK_ORDERS(call, SATOM_OP_FENCE, SATOM_NO_TYPE, SATOM_READ_WRITE,                \
                              SATOM_NO_FAULT, order, SATOM_RELAXED, scope)                          \
-        SATOM_C_FENCE(order, SATOM_SCOPE_PART(scope));                                             \
+        satom_backend_fence(order, SATOM_SCOPE_PART(scope));                                       \
     })
 
 #define SATOM_LET(name, value) SATOM_VALUE_TYPE(value) name = (value)

@@ -1,16 +1,10 @@
-/* The C++ and CUDA front end: checks a call, and hands its bits to the CPU or the GPU back end. */
+/* The C++ and CUDA front end: checks a call, and hands its bits to the back end. */
 #ifndef SATOM_DETAIL_FRONTEND_CXX_H
 #define SATOM_DETAIL_FRONTEND_CXX_H
 
+#include <satom/detail/backend.h>
 #include <satom/detail/frontend/cxx_calls.h>
 #include <satom/detail/frontend/cxx_traits.h>
-
-/* Host functions are parsed in the device pass too, but through us they reach only ptx.h. */
-#ifdef __CUDA_ARCH__
-#include <satom/detail/ptx/backend.h>
-#else
-#include <satom/detail/host/backend.h>
-#endif
 
 namespace satom::detail {
 
@@ -82,12 +76,8 @@ struct request {
         if constexpr (fault != SATOM_NO_FAULT)
             return {};
         else
-#ifdef __CUDA_ARCH__
-            return ptx::access<Call, Op, type, HasResult, Order, Failure, Scope>((value *)p, bits,
-                                                                                 expected);
-#else
-            return satom_host_access(Op, type, (void *)p, bits, expected, Order, Failure);
-#endif
+            return backend::access<Call, Op, type, HasResult, Order, Failure, Scope>(
+                (value *)p, bits, expected);
     }
 };
 
@@ -145,11 +135,7 @@ SATOM_INLINE void fence() {
     constexpr int fault = SATOM_ORDER_FAULT(SATOM_READ_WRITE, Order, SATOM_RELAXED, Scope);
     static_assert(Call::template report<fault>::made);
     if constexpr (fault == SATOM_NO_FAULT)
-#ifdef __CUDA_ARCH__
-        ptx::fence<Order, SATOM_SCOPE_PART(Scope)>();
-#else
-        satom_host_fence(Order, SATOM_SCOPE_PART(Scope));
-#endif
+        backend::fence<Order, SATOM_SCOPE_PART(Scope)>();
 }
 
 #ifdef __CUDACC_RTC__
@@ -176,11 +162,11 @@ SATOM_INLINE constexpr int identity(int x) {
     (::satom::detail::load<::satom::calls::call, SATOM_CONSTANT(order), SATOM_CONSTANT(scope)>(p))
 
 #define SATOM_FETCH(call, op, p, v, order, scope)                                                  \
-    (::satom::detail::fetch<::satom::calls::call, op, SATOM_CONSTANT(order),                       \
+    (::satom::detail::fetch<::satom::calls::fetch<op>, op, SATOM_CONSTANT(order),                  \
                             SATOM_CONSTANT(scope)>(p, v))
 
 #define SATOM_STORE(call, op, p, v, order, scope)                                                  \
-    (::satom::detail::store<::satom::calls::call, op, SATOM_CONSTANT(order),                       \
+    (::satom::detail::store<::satom::calls::store<op>, op, SATOM_CONSTANT(order),                  \
                             SATOM_CONSTANT(scope)>(p, v))
 
 #define SATOM_COMPARE_EXCHANGE(call, p, expected, desired, order, failure, scope)                  \

@@ -70,7 +70,7 @@ SATOM_INLINE satom_u32 satom_opencl_add_f32(__global void *cell, satom_u32 opera
         case SATOM_OP_MAX:                                                                         \
             return is_signed ? (Word)prefix##_max(signed_cell, (Signed)operand)                    \
                              : prefix##_max(cell, operand);                                        \
-        default: /* see satom_opencl_is_native() */                                                \
+        default: /* see satom_is_native() */                                                       \
             __builtin_unreachable();                                                               \
         }                                                                                          \
     }

@@ -68,7 +68,7 @@ SATOM_INLINE void satom_opencl_hardware_fence(int order, int scope) {
             return is_signed                                                                       \
                        ? (Word)atomic_fetch_max_explicit(signed_cell, (Signed)operand, how, where) \
                        : atomic_fetch_max_explicit(cell, operand, how, where);                     \
-        default: /* see satom_opencl_is_native() */                                                \
+        default: /* see satom_is_native() */                                                       \
             __builtin_unreachable();                                                               \
         }                                                                                          \
     }

@@ -4,6 +4,7 @@
 
 #include <satom/detail/ptx/intrinsics.h>
 #include <satom/detail/ptx/loops.h>
+#include <satom/detail/ptx/refusals.h>
 
 namespace satom::ptx {
 

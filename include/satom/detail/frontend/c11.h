@@ -1,8 +1,8 @@
-/* What the C front end needs to know of C on a CPU, and its calls to the back end. */
-#ifndef SATOM_DETAIL_HOST_CALLS_H
-#define SATOM_DETAIL_HOST_CALLS_H
+/* What the C front end needs to know of C11. opencl_c.h has the same names for OpenCL C. */
+#ifndef SATOM_DETAIL_FRONTEND_C11_H
+#define SATOM_DETAIL_FRONTEND_C11_H
 
-#include <satom/detail/host/backend.h>
+#include <satom/detail/core/apply.h>
 
 /* clang-format off */
 #define SATOM_C_MORE_TYPES(X, Cell)                                                                \
@@ -15,6 +15,7 @@
     _Generic(SATOM_SOME(Cell), SATOM_C_TYPES(SATOM_C_ROW, ) default: SATOM_C_OTHER_TYPE(Cell))
 /* clang-format on */
 
+#define SATOM_C_TYPE_AT(p) SATOM_C_TYPE(SATOM_C_CELL(p))
 #define SATOM_C_PRIVATE
 #define SATOM_C_IS_BARE_NULL(v) 0
 #define SATOM_C_STAND_IN(Cell) Cell
@@ -33,24 +34,5 @@ SATOM_HOST_INLINE satom_u128 satom_to_u128(__uint128_t value) {
         satom_f16: satom_to_f16,                                                                   \
         satom_bf16: satom_to_bf16,                                                                 \
         default: satom_to_u128)(number)
-
-SATOM_HOST_INLINE int satom_c_compare_exchange(int type, void *cell, void *expected,
-                                               satom_bits desired, int order, int failure) {
-    const satom_bits wanted = satom_bits_at(expected, (__SIZE_TYPE__)SATOM_BYTES(type));
-    const satom_bits found =
-        satom_host_access(SATOM_OP_CAS, type, cell, desired, wanted, order, failure);
-    if (satom_same_bits(type, found, wanted))
-        return 1;
-    SATOM_MEMCPY(expected, &found, (__SIZE_TYPE__)SATOM_BYTES(type));
-    return 0;
-}
-
-#define SATOM_C_ACCESS(op, p, operand, order, scope)                                               \
-    satom_host_access(op, SATOM_C_TYPE(SATOM_C_CELL(p)), (void *)(p), operand,                     \
-                      satom_make_bits(0, 0), order, SATOM_RELAXED)
-#define SATOM_C_CAS(p, expected, desired, order, failure, scope)                                   \
-    satom_c_compare_exchange(SATOM_C_TYPE(SATOM_C_CELL(p)), (void *)(p), (expected), desired,      \
-                             order, failure)
-#define SATOM_C_FENCE satom_host_fence
 
 #endif

@@ -1,8 +1,9 @@
-/* What the C front end needs to know of OpenCL C, and its calls to the back end. */
-#ifndef SATOM_DETAIL_OPENCL_CALLS_H
-#define SATOM_DETAIL_OPENCL_CALLS_H
+/* What the C front end needs to know of OpenCL C. c11.h has the same names for C11. */
+#ifndef SATOM_DETAIL_FRONTEND_OPENCL_C_H
+#define SATOM_DETAIL_FRONTEND_OPENCL_C_H
 
-#include <satom/detail/opencl/backend.h>
+#include <satom/detail/core/apply.h>
+#include <satom/detail/opencl/target.h>
 
 /* clang-format off */
 #ifdef SATOM_HAS_DOUBLE
@@ -88,26 +89,5 @@ SATOM_INTEGER_TO_U128(ulong)
                               __builtin_choose_expr(SATOM_SAME_TYPE(Cell, satom_bf16),             \
                                                     (satom_bf16){0}, satom_make_bits(0, 0))),      \
         number)
-
-SATOM_INLINE int satom_opencl_compare_exchange(int type, satom_place cell, satom_place expected,
-                                               satom_bits desired, int order, int scope) {
-    const satom_bits wanted = satom_read_place(expected, SATOM_BYTES(type));
-    const satom_bits found =
-        satom_opencl_access(SATOM_OP_CAS, type, cell, desired, wanted, order, scope);
-    if (satom_same_bits(type, found, wanted))
-        return 1;
-    satom_write_place(expected, SATOM_BYTES(type), found);
-    return 0;
-}
-
-/* The pointer's type names its space, so a space that the caller joins to the scope adds nothing.
- */
-#define SATOM_C_ACCESS(op, p, operand, order, scope)                                               \
-    satom_opencl_access(op, SATOM_C_TYPE_AT(p), SATOM_PLACE_OF(p), operand, satom_make_bits(0, 0), \
-                        order, SATOM_SCOPE_PART(scope))
-#define SATOM_C_CAS(p, expected, desired, order, failure, scope)                                   \
-    satom_opencl_compare_exchange(SATOM_C_TYPE_AT(p), SATOM_PLACE_OF(p), SATOM_PLACE_OF(expected), \
-                                  desired, SATOM_JOIN(order, failure), SATOM_SCOPE_PART(scope))
-#define SATOM_C_FENCE satom_opencl_fence
 
 #endif
