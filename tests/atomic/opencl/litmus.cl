@@ -11,7 +11,7 @@ struct trial {
 /* Lets both sides start together, unless the other is long in coming. */
 static void meet(__global struct trial *t) {
     atomic_inc(t->arrivals);
-    for (int patience = 1 << 17; patience && atomic_or(t->arrivals, 0) % 2; --patience) {
+    for (int tries = 1 << 17; tries && atomic_or(t->arrivals, 0) % 2; --tries) {
     }
 }
 
@@ -30,7 +30,7 @@ __kernel void pass_messages(__global int *stale, __global struct trial *trials) 
             continue;
         }
         int sent = 0;
-        for (int patience = 256; patience && !sent; --patience)
+        for (int tries = 256; tries && !sent; --tries)
             sent = satom_load(&t->y[1], LOAD, SATOM_DEVICE);
         if (sent && !t->x[1])
             atomic_inc(stale);

@@ -1,6 +1,6 @@
 /* The kernels of opencl-values. Whoever includes this defines GLOBAL_SUBJECTS and LOCAL_SUBJECTS as
  * lists of SUBJECT(). One kernel holds many, because PoCL takes long over each kernel. */
-#include <harness/job.h>
+#include <harness/workload.h>
 #include <satom/atomic.h>
 
 #define SUBJECT(index, Space, Type, statement)                                                     \
@@ -36,7 +36,7 @@ __kernel void in_global(__global uchar *arena, __global struct step *steps,
     /* A CPU runs a group's items in turn, and ends a group before a second core has woken. So the
      * first group waits a little for another to contend with. */
     if (get_local_id(0) == 0 && get_num_groups(0) > 1 && atomic_inc(arrivals) == 0)
-        for (int patience = 1 << 14; patience && atomic_or(arrivals, 0) < 2; --patience) {
+        for (int tries = 1 << 14; tries && atomic_or(arrivals, 0) < 2; --tries) {
         }
     take_global_steps(arena, steps, rounds, subject);
 }

@@ -13,21 +13,21 @@ static struct program program;
 static cl_kernel in_global, in_local;
 static cl_mem arena, steps, arrivals;
 
-static void run(const struct job *job, void *index) {
+static void run(const struct workload *workload, void *index) {
     static const unsigned none = 0;
-    const size_t step_bytes = sizeof(struct step) * job->threads * job->rounds;
-    cl_kernel kernel = job->in_shared ? in_local : in_global;
-    write_buffer(program, arena, job->arena, ARENA_BYTES);
-    write_buffer(program, steps, job->steps, step_bytes);
+    const size_t step_bytes = sizeof(struct step) * workload->threads * workload->rounds;
+    cl_kernel kernel = workload->in_shared ? in_local : in_global;
+    write_buffer(program, arena, workload->arena, ARENA_BYTES);
+    write_buffer(program, steps, workload->steps, step_bytes);
     write_buffer(program, arrivals, &none, sizeof none);
     CHECK(clSetKernelArg(kernel, 0, sizeof(cl_mem), &arena));
     CHECK(clSetKernelArg(kernel, 1, sizeof(cl_mem), &steps));
     CHECK(clSetKernelArg(kernel, 2, sizeof(cl_mem), &arrivals));
-    CHECK(clSetKernelArg(kernel, 3, sizeof job->rounds, &job->rounds));
+    CHECK(clSetKernelArg(kernel, 3, sizeof workload->rounds, &workload->rounds));
     CHECK(clSetKernelArg(kernel, 4, sizeof(int), index));
-    launch(program, kernel, job->threads, BLOCK_THREADS);
-    read_buffer(program, arena, job->arena, ARENA_BYTES);
-    read_buffer(program, steps, job->steps, step_bytes);
+    launch(program, kernel, workload->threads, BLOCK_THREADS);
+    read_buffer(program, arena, workload->arena, ARENA_BYTES);
+    read_buffer(program, steps, workload->steps, step_bytes);
 }
 
 static bool case_passes(const char *name, int index, bool nvidia) {

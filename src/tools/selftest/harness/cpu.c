@@ -12,7 +12,7 @@ enum { THREADS = 4 };
 static const double WAKING_SECONDS = 150e-6;
 
 /* These are set only while the workers wait at the gate. */
-static const struct job *current_job;
+static const struct workload *current_workload;
 static const struct subject *current_subject;
 static atomic_uint awake;
 static unsigned most_at_once;
@@ -26,13 +26,13 @@ static void start_together(void) {
     }
 }
 
-static void take_steps(struct job job, unsigned index) {
-    for (size_t round = 0; round < job.rounds; ++round) {
-        struct step *step = &job.steps[round * job.threads + index];
+static void take_steps(struct workload workload, unsigned index) {
+    for (size_t round = 0; round < workload.rounds; ++round) {
+        struct step *step = &workload.steps[round * workload.threads + index];
         if (step->kind == STEP_SUBJECT)
-            current_subject->call(job.arena + step->offset, step);
+            current_subject->call(workload.arena + step->offset, step);
         else if (step->kind == STEP_NEIGHBOUR)
-            touch_neighbour(job.arena + step->offset, step);
+            touch_neighbour(workload.arena + step->offset, step);
     }
 }
 
@@ -40,7 +40,7 @@ static void *work(void *index) {
     for (;;) {
         pthread_barrier_wait(&gate);
         start_together();
-        take_steps(*current_job, *(const unsigned *)index);
+        take_steps(*current_workload, *(const unsigned *)index);
         pthread_barrier_wait(&gate);
     }
     return NULL;
@@ -60,10 +60,10 @@ static void hire_workers(void) {
     }
 }
 
-static void run(const struct job *job, void *subject) {
+static void run(const struct workload *workload, void *subject) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, hire_workers);
-    current_job = job;
+    current_workload = workload;
     current_subject = subject;
     awake = 0;
     pthread_barrier_wait(&gate);

@@ -1,5 +1,5 @@
 /* Wraps a subject as a kernel whose lanes part and meet again by a seed, for divergence.c to run.
- * Each block has a job of its own. */
+ * Each block has a workload of its own. */
 #ifndef HARNESS_DIVERGENCE_CUH
 #define HARNESS_DIVERGENCE_CUH
 
@@ -163,12 +163,12 @@ HARNESS_FUNCTION void calls(walker &me) {
 }
 
 template <action Path>
-HARNESS_FUNCTION void run(struct divergent_job *jobs) {
+HARNESS_FUNCTION void run(struct divergent_workload *workloads) {
     constexpr unsigned chunks = DIVERGENT_BYTES / sizeof(satom_u128);
     __shared__ satom_u128 shared_cells[chunks];
     __shared__ signals warps[DIVERGENT_THREADS / warp_lanes];
-    struct divergent_job &job = jobs[blockIdx.x];
-    satom_u128 *const cells = job.cells;
+    struct divergent_workload &workload = workloads[blockIdx.x];
+    satom_u128 *const cells = workload.cells;
     if (threadIdx.x % warp_lanes == 0)
         warps[threadIdx.x / warp_lanes] = {};
     if (threadIdx.x == 0)
@@ -176,13 +176,13 @@ HARNESS_FUNCTION void run(struct divergent_job *jobs) {
             shared_cells[i] = cells[i];
     __syncthreads();
 
-    walker me = {job.steps + threadIdx.x,
-                 job.steps + DIVERGENT_ROUNDS * blockDim.x,
+    walker me = {workload.steps + threadIdx.x,
+                 workload.steps + DIVERGENT_ROUNDS * blockDim.x,
                  (unsigned char *)cells,
                  (unsigned char *)shared_cells,
                  &warps[threadIdx.x / warp_lanes],
-                 job.shared_from,
-                 job.seed + threadIdx.x * 0x9e3779b9};
+                 workload.shared_from,
+                 workload.seed + threadIdx.x * 0x9e3779b9};
     Path(me);
     /* A lane that left its path early also leaves the kernel, unless it has the copy to make. */
     if (me.busy() && threadIdx.x != 0)
@@ -190,7 +190,7 @@ HARNESS_FUNCTION void run(struct divergent_job *jobs) {
 
     __syncthreads();
     if (threadIdx.x == 0)
-        for (unsigned i = job.shared_from / sizeof(satom_u128); i < chunks; ++i)
+        for (unsigned i = workload.shared_from / sizeof(satom_u128); i < chunks; ++i)
             cells[i] = shared_cells[i];
 }
 
@@ -200,9 +200,9 @@ HARNESS_FUNCTION void run(struct divergent_job *jobs) {
 #define DIVERGENT_SUBJECT(name, Type, statement, rival, path)                                      \
     SUBJECT_FUNCTION(name, Type, statement)                                                        \
     SUBJECT_FUNCTION(rival_##name, Type, rival)                                                    \
-    extern "C" __global__ void name(struct divergent_job *jobs) {                                  \
+    extern "C" __global__ void name(struct divergent_workload *workloads) {                        \
         using namespace divergence;                                                                \
-        run<path<take_step<call_##name, call_rival_##name>>>(jobs);                                \
+        run<path<take_step<call_##name, call_rival_##name>>>(workloads);                           \
     }
 
 #endif

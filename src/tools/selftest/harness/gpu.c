@@ -12,28 +12,28 @@ struct gpu_subject {
     satom_status status; /* the first failure, after which nothing more runs */
 };
 
-static satom_status run_copy(const struct gpu_subject *subject, const struct job *job,
-                             struct job *copy) {
+static satom_status run_copy(const struct gpu_subject *subject, const struct workload *workload,
+                             struct workload *copy) {
     satom_stream *stream = subject->stream;
-    const size_t step_bytes = sizeof(struct step) * job->threads * job->rounds;
+    const size_t step_bytes = sizeof(struct step) * workload->threads * workload->rounds;
     TRY(satom_stream_alloc(stream, ARENA_BYTES + step_bytes, (void **)&copy->arena));
     copy->steps = (struct step *)(copy->arena + ARENA_BYTES);
-    TRY(satom_copy(stream, copy->arena, job->arena, ARENA_BYTES));
-    TRY(satom_copy(stream, copy->steps, job->steps, step_bytes));
-    TRY(gpu_launch(stream, subject->kernel, job->threads / BLOCK_THREADS, BLOCK_THREADS,
+    TRY(satom_copy(stream, copy->arena, workload->arena, ARENA_BYTES));
+    TRY(satom_copy(stream, copy->steps, workload->steps, step_bytes));
+    TRY(gpu_launch(stream, subject->kernel, workload->threads / BLOCK_THREADS, BLOCK_THREADS,
                    ARENA_BYTES, copy));
-    TRY(satom_copy(stream, job->arena, copy->arena, ARENA_BYTES));
-    TRY(satom_copy(stream, job->steps, copy->steps, step_bytes));
+    TRY(satom_copy(stream, workload->arena, copy->arena, ARENA_BYTES));
+    TRY(satom_copy(stream, workload->steps, copy->steps, step_bytes));
     return satom_stream_wait(stream);
 }
 
-static void run(const struct job *job, void *gpu_subject) {
+static void run(const struct workload *workload, void *gpu_subject) {
     struct gpu_subject *subject = gpu_subject;
     if (subject->status != SATOM_OK)
         return;
-    struct job copy = *job;
+    struct workload copy = *workload;
     copy.arena = NULL;
-    subject->status = run_copy(subject, job, &copy);
+    subject->status = run_copy(subject, workload, &copy);
     satom_stream_free(subject->stream, copy.arena);
 }
 

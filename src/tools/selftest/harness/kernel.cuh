@@ -2,7 +2,7 @@
 #ifndef HARNESS_KERNEL_CUH
 #define HARNESS_KERNEL_CUH
 
-#include "job.h"
+#include "workload.h"
 
 HARNESS_FUNCTION void copy_arena(void *to, const void *from) {
     __syncthreads();
@@ -14,27 +14,27 @@ HARNESS_FUNCTION void copy_arena(void *to, const void *from) {
 
 /* The compiler cannot tell which space `cell` is in. */
 template <void Subject(void *cell, struct step *)>
-HARNESS_FUNCTION void run_job(struct job job) {
+HARNESS_FUNCTION void run_workload(struct workload workload) {
     extern __shared__ satom_u128 shared_arena[];
-    unsigned char *arena = job.in_shared ? (unsigned char *)shared_arena : job.arena;
-    if (job.in_shared)
-        copy_arena(arena, job.arena);
-    struct step *step = job.steps + blockIdx.x * BLOCK_THREADS + threadIdx.x;
+    unsigned char *arena = workload.in_shared ? (unsigned char *)shared_arena : workload.arena;
+    if (workload.in_shared)
+        copy_arena(arena, workload.arena);
+    struct step *step = workload.steps + blockIdx.x * BLOCK_THREADS + threadIdx.x;
 #pragma unroll 1
-    for (unsigned round = 0; round < job.rounds; ++round, step += job.threads) {
+    for (unsigned round = 0; round < workload.rounds; ++round, step += workload.threads) {
         if (step->kind == STEP_SUBJECT)
             Subject(arena + step->offset, step);
         else if (step->kind == STEP_NEIGHBOUR)
             touch_neighbour(arena + step->offset, step);
     }
-    if (job.in_shared)
-        copy_arena(job.arena, arena);
+    if (workload.in_shared)
+        copy_arena(workload.arena, arena);
 }
 
 /* `name` is one that case.h can read. */
 #define HARNESS_KERNEL(name, subject)                                                              \
-    extern "C" __global__ void name(struct job job) {                                              \
-        run_job<subject>(job);                                                                     \
+    extern "C" __global__ void name(struct workload workload) {                                    \
+        run_workload<subject>(workload);                                                           \
     }
 
 #endif

@@ -3,6 +3,7 @@
 #ifndef HARNESS_MODEL_H
 #define HARNESS_MODEL_H
 
+#include <satom/types.h> /* first, or its variables named bits would shadow the type */
 #include <stdbool.h>
 
 typedef __uint128_t bits;

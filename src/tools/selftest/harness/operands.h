@@ -3,8 +3,8 @@
 #define HARNESS_OPERANDS_H
 
 #include "case.h"
-#include "job.h"
 #include "model.h"
+#include "workload.h"
 
 #include <stdint.h>
 

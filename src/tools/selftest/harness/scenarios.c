@@ -10,19 +10,20 @@ enum { VALUE_STEPS = ARENA_BYTES / sizeof(satom_u128), CONTENDED_STEPS = 4096 };
 
 struct plan {
     const struct test_case *test;
-    struct job job;
+    struct workload workload;
     uint64_t seed;
 };
 
 static void set_cell(struct plan *plan, unsigned offset, bits value) {
-    memcpy(plan->job.arena + offset, &value, SATOM_BYTES(plan->test->type));
+    memcpy(plan->workload.arena + offset, &value, SATOM_BYTES(plan->test->type));
 }
 
 /* Every pair of edge values, then random ones. Each has its own cell, and the cells are packed. */
 static void plan_values(struct plan *plan) {
     const int type = plan->test->type;
-    plan->job.threads = plan->job.threads < VALUE_STEPS ? plan->job.threads : VALUE_STEPS;
-    plan->job.rounds = VALUE_STEPS / plan->job.threads;
+    plan->workload.threads =
+        plan->workload.threads < VALUE_STEPS ? plan->workload.threads : VALUE_STEPS;
+    plan->workload.rounds = VALUE_STEPS / plan->workload.threads;
     for (unsigned i = 0; i < VALUE_STEPS; ++i) {
         const bool edge = i < EDGE_VALUES * EDGE_VALUES;
         const bits cell = edge ? edge_value(type, i) : random_value(type, &plan->seed);
@@ -32,23 +33,23 @@ static void plan_values(struct plan *plan) {
             operand = cell ^ (operand & all_ones(type) >> 5);
         const bits one_bit = (bits)1 << (i & (8 * SATOM_BYTES(type) - 1));
         set_cell(plan, i * SATOM_BYTES(type), cell);
-        plan->job.steps[i] =
+        plan->workload.steps[i] =
             subject_step(i * SATOM_BYTES(type), operand, i % 3 ? cell : cell ^ one_bit);
     }
 }
 
 /* Random steps on `cells` cells, `stride` bytes apart. One step in `idle` is left out. */
 static void plan_contention(struct plan *plan, unsigned cells, unsigned stride, unsigned idle) {
-    plan->job.rounds = CONTENDED_STEPS / plan->job.threads;
+    plan->workload.rounds = CONTENDED_STEPS / plan->workload.threads;
     for (unsigned cell = 0; cell < cells; ++cell)
         set_cell(plan, cell * stride, contended_start(plan->test, &plan->seed));
     for (unsigned i = 0; i < CONTENDED_STEPS; ++i) {
         const unsigned offset = (unsigned)(next_random(&plan->seed) % cells) * stride;
         const bits operand = contended_operand(plan->test, CONTENDED_STEPS / cells, &plan->seed);
         const bits expected = contended_operand(plan->test, CONTENDED_STEPS / cells, &plan->seed);
-        plan->job.steps[i] = subject_step(offset, operand, expected);
+        plan->workload.steps[i] = subject_step(offset, operand, expected);
         if (next_random(&plan->seed) % idle == 0)
-            plan->job.steps[i].kind = STEP_IDLE;
+            plan->workload.steps[i].kind = STEP_IDLE;
     }
 }
 
@@ -65,14 +66,14 @@ static void plan_packed_cells(struct plan *plan) {
  * keeps writing its share of the other bytes. */
 static void plan_neighbours(struct plan *plan) {
     const unsigned bytes = SATOM_BYTES(plan->test->type), words = bytes == 1 ? 4 : 2;
-    const unsigned threads = plan->job.threads, spacing = threads < 32 ? 4 : 32;
+    const unsigned threads = plan->workload.threads, spacing = threads < 32 ? 4 : 32;
     const unsigned writers = threads / spacing < words ? threads / spacing : words;
     plan_contention(plan, words, 4 + bytes, 5);
-    for (unsigned round = 0; round < plan->job.rounds; ++round) {
+    for (unsigned round = 0; round < plan->workload.rounds; ++round) {
         for (unsigned writer = 0; writer < writers; ++writer) {
             const unsigned word = writers == words ? writer : round % words;
             const unsigned byte = (word * bytes + bytes + round / words % (4 - bytes)) % 4;
-            struct step *step = &plan->job.steps[round * threads + writer * spacing];
+            struct step *step = &plan->workload.steps[round * threads + writer * spacing];
             *step = subject_step(4 * word + byte, next_random(&plan->seed), 0);
             step->kind = STEP_NEIGHBOUR;
         }
@@ -90,9 +91,9 @@ static bool passes(const struct test_case *test, const struct runner *runner, co
 
     lay_out(&plan);
     memcpy(before, arena, ARENA_BYTES);
-    runner->run(&plan.job, runner->subject);
+    runner->run(&plan.workload, runner->subject);
     const bool flushes = runner->flushes_f32_add && SATOM_COMPONENT_TYPE(test->type) == SATOM_F32;
-    return verify(test, &plan.job, before, flushes, complaint) ||
+    return verify(test, &plan.workload, before, flushes, complaint) ||
            complain(complaint, ", in the scenario '%s'%s", scenario,
                     runner->in_shared ? ", in shared memory" : "");
 }

@@ -3,11 +3,11 @@
 #define HARNESS_SCENARIOS_H
 
 #include "case.h"
-#include "job.h"
+#include "workload.h"
 
 struct runner {
-    /* Runs the job to its end, and leaves the arena and the steps' outputs in place. */
-    void (*run)(const struct job *job, void *subject);
+    /* Runs the workload to its end, and leaves the arena and the steps' outputs in place. */
+    void (*run)(const struct workload *workload, void *subject);
     void *subject;
     unsigned threads; /* a power of two, at least 4 */
     bool in_shared;

@@ -3,7 +3,7 @@
 #ifndef HARNESS_SUBJECTS_H
 #define HARNESS_SUBJECTS_H
 
-#include "job.h"
+#include "workload.h"
 
 #include <satom/atomic.h>
 

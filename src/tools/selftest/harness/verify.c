@@ -135,9 +135,9 @@ static int by_offset(const void *a, const void *b) {
            (int)(*(const struct step *const *)b)->offset;
 }
 
-bool verify(const struct test_case *test, const struct job *job, const unsigned char *before,
-            bool flushes, struct complaint *complaint) {
-    const size_t total = (size_t)job->threads * job->rounds;
+bool verify(const struct test_case *test, const struct workload *workload,
+            const unsigned char *before, bool flushes, struct complaint *complaint) {
+    const size_t total = (size_t)workload->threads * workload->rounds;
     const struct step **calls = (const struct step **)malloc(total * sizeof *calls);
     if (!calls)
         abort();
@@ -146,7 +146,7 @@ bool verify(const struct test_case *test, const struct job *job, const unsigned 
 
     bool neighbours_kept = true;
     size_t count = 0;
-    for (const struct step *step = job->steps; step < job->steps + total; ++step) {
+    for (const struct step *step = workload->steps; step < workload->steps + total; ++step) {
         if (step->kind == STEP_SUBJECT || step->kind == STEP_RIVAL)
             calls[count++] = step;
         if (step->kind == STEP_NEIGHBOUR) {
@@ -163,12 +163,12 @@ bool verify(const struct test_case *test, const struct job *job, const unsigned 
             ++end;
         const struct history history = {
             .test = test, .flushes = flushes, .steps = calls + begin, .count = end - begin};
-        right = verify_cell(history, before + offset, job->arena + offset, complaint);
-        memcpy(rest + offset, job->arena + offset, SATOM_BYTES(test->type));
+        right = verify_cell(history, before + offset, workload->arena + offset, complaint);
+        memcpy(rest + offset, workload->arena + offset, SATOM_BYTES(test->type));
     }
     free((void *)calls);
 
-    if (right && !(neighbours_kept && memcmp(rest, job->arena, ARENA_BYTES) == 0))
+    if (right && !(neighbours_kept && memcmp(rest, workload->arena, ARENA_BYTES) == 0))
         return complain(complaint, "a byte outside the cell changed");
     return right;
 }

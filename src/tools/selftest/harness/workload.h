@@ -1,6 +1,6 @@
-/* What the harness asks of the code under test, on the CPU and on the GPU alike. */
-#ifndef HARNESS_JOB_H
-#define HARNESS_JOB_H
+/* A workload: cells, and the steps that each thread takes on them, on the CPU or the GPU alike. */
+#ifndef HARNESS_WORKLOAD_H
+#define HARNESS_WORKLOAD_H
 
 #include <satom/types.h>
 
@@ -9,7 +9,7 @@ enum { ARENA_BYTES = 16384, BLOCK_THREADS = 256 };
 enum step_kind {
     STEP_IDLE,     /* leaves a hole in the warp */
     STEP_SUBJECT,  /* one call of the operation under test */
-    STEP_RIVAL,    /* in a divergent job, the operation that undoes this one's progress */
+    STEP_RIVAL,    /* in a divergent workload, the operation that undoes this one's progress */
     STEP_NEIGHBOUR /* an ordinary read, then write, of a byte that only this thread uses */
 };
 
@@ -21,11 +21,11 @@ struct step {
     unsigned offset;
     unsigned kind;
     unsigned swapped; /* out, from a compare-exchange */
-    unsigned taken;   /* out, in a divergent job, whose threads may stop early */
+    unsigned taken;   /* out, in a divergent workload, whose threads may stop early */
 };
 
 /* All threads run at once. Thread t takes steps[t], steps[t + threads] and so on. */
-struct job {
+struct workload {
     unsigned char *arena;
     struct step *steps;
     unsigned threads, rounds;
@@ -34,8 +34,8 @@ struct job {
 
 enum { DIVERGENT_BYTES = 64, DIVERGENT_THREADS = 64, DIVERGENT_ROUNDS = 12 };
 
-/* The work of one block, of up to DIVERGENT_THREADS, whose threads take their steps as in a job. */
-struct divergent_job {
+/* For one block of up to DIVERGENT_THREADS, with its steps laid out as above. */
+struct divergent_workload {
     satom_u128 cells[DIVERGENT_BYTES / sizeof(satom_u128)];
     struct step steps[DIVERGENT_THREADS * DIVERGENT_ROUNDS];
     unsigned shared_from; /* the cells from this offset on are worked on in shared memory */
