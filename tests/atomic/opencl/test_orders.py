@@ -172,3 +172,11 @@ def test_litmus(platform, launches, store, load, tmp_path):
 
     assert weak_outcomes(store, load) == 0
     assert weak_outcomes("RELAXED", "RELAXED") > 0, "inconclusive: the twin saw nothing either"
+
+
+def test_a_named_nvidia_gpu_still_gets_the_opencl_back_end():
+    """clang then defines __CUDA_ARCH__ for OpenCL C too."""
+    call = "satom_fetch_add(cell, 1, SATOM_ACQUIRE, SATOM_DEVICE)"
+    text = f"#include <satom/atomic.h>\nvoid add(global half *cell) {{ {call}; }}"
+    body = functions("nvptx64-nvidia-nvcl", ["-march=sm_60"], text)["add"]
+    assert "cvt.rn.f16.f32" in body and "membar.gl" in body

@@ -6,6 +6,8 @@ TRIPLE = 'target triple = "nvptx64-nvidia-cuda"\n'
 POINTERS = {"generic": "ptr", "global": "ptr addrspace(1)", "shared": "ptr addrspace(3)"}
 SYNCSCOPES = {"thread": "singlethread", "block": "block", "cluster": "cluster", "device": "device"}
 FLOATS = {"f16": "half", "bf16": "bfloat", "f32": "float", "f64": "double"}
+SAME_IN_LLVM = ["load", "store", "fence", "sub", "min", "max", "minimum", "maximum"]
+SAME_IN_LLVM += ["and", "or", "xor", "nand", "inc", "dec"]
 
 
 def type_of(type_):
@@ -31,8 +33,8 @@ def exists(case):
         return case.type in matrix.INTEGERS
     if case.op == "exchange":
         return case.type not in matrix.VECTORS
-    lacking = ("mul", "add" if case.type == "f32" else "add_exact")
-    return case.op not in lacking and (case.form == "fetch" or case.op == "store")
+    exact_add = "add_exact" if case.type == "f32" else "add"
+    return case.op in (*SAME_IN_LLVM, exact_add) and (case.form == "fetch" or case.op == "store")
 
 
 def becomes_exact_loop(case):
