@@ -6,9 +6,7 @@ import shutil
 from pathlib import Path
 
 import pytest
-from support import toolchain
-
-from jit import api
+from support import jit, toolchain
 
 HERE = Path(__file__).parent
 SIZED = re.compile(r"typedef struct (\w+) \{\s*size_t size;(.*?)\} \1;", re.S)
@@ -58,7 +56,7 @@ def test_an_old_program_runs_with_this_library(tmp_path):
 @pytest.mark.slow
 @pytest.mark.opencl
 def test_an_old_program_runs_after_every_struct_has_grown(tmp_path):
-    api.need_pocl()
+    jit.need_pocl()
     tree, build = tmp_path / "tree", tmp_path / "build"
     for folder in "include", "src", "cmake":
         shutil.copytree(toolchain.ROOT / folder, tree / folder)
