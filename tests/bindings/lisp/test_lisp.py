@@ -56,6 +56,7 @@ def device(request):
     return request.param
 
 
+@pytest.mark.slow_unless(suite="bulk")
 @pytest.mark.parametrize("suite", ["forms", "atomics", "session", "errors", "bulk"])
 def test_suite(lisp, device, suite):
     run_suite(lisp, suite, device)
@@ -100,6 +101,7 @@ def test_histogram_example(lisp, device, tmp_path):
     assert counts == collections.Counter(data)
 
 
+@pytest.mark.slow
 def test_a_compiled_file_and_a_saved_image(lisp, pocl, tmp_path):
     """The user's package is CL-USER, whose symbols from SBCL must not clash with ours."""
     source, core = tmp_path / "bump.lisp", tmp_path / "saved.core"
@@ -121,6 +123,7 @@ def test_a_compiled_file_and_a_saved_image(lisp, pocl, tmp_path):
     assert after.startswith("256 ") and "before the image was saved" in after
 
 
+@pytest.mark.slow
 def test_the_installed_system_finds_its_library(lisp, pocl, tmp_path):
     cmake = shutil.which("cmake") or toolchain.fetched("cmake/bin/cmake")
     toolchain.run(cmake, "--install", toolchain.BUILD / "release", "--prefix", tmp_path)

@@ -9,6 +9,7 @@ from support import toolchain
 EXAMPLES = toolchain.ROOT / "examples/python"
 
 
+@pytest.mark.slow
 def test_two_dask_workers_give_the_single_process_result(satom, run_python, tmp_path):
     pytest.importorskip("distributed")
     values = np.random.default_rng(4).integers(0, 50_000, 200_001)
