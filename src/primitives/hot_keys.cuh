@@ -65,8 +65,8 @@ class hot_index_cache {
 };
 
 /* For a hash table's keys, which may have any bits, with an accumulator for each. The caller admits
- * a key once the table has a place for it. A key hashes to a home slot, and may be in any of the
- * Ways slots of that one's group. `slots` is a multiple of Ways, and at least twice that. */
+ * a key once the table has a place for it. A key hashes to a home slot, and may be in any slot of
+ * the same group. A group has `Ways` slots, a power of two, and there are at least two groups. */
 template <class Field, int Ways>
 class hot_key_cache {
   public:
@@ -93,7 +93,7 @@ class hot_key_cache {
 
     __device__ Field *value_at(uint32_t slot) const { return &values[slot]; }
 
-    /* Gives the key's slot, and a vacant one of its group, home for choice. */
+    /* Gives the key's slot. Sets `vacant` to a free slot of its group, the home slot if it can. */
     __device__ uint32_t find(Field key, uint32_t &vacant) const {
         const uint32_t first = home(key);
         uint32_t found = vacant = no_slot;
@@ -125,8 +125,8 @@ class hot_key_cache {
     }
 
   private:
-    /* A key from another group, so that all keys can be cached. Key 0 belongs to the first group,
-     * and key 1 to the upper half of the slots. */
+    /* Marks a free slot. It is a key of another group, so that every key can be cached. Key 0
+     * belongs to the first group, and key 1 to the upper half of the slots. */
     static __device__ Field vacancy(uint32_t slot) { return slot < Ways; }
 
     const uint32_t slots;

@@ -1,5 +1,4 @@
-/* A table's memory: its buckets with the sentinel bucket, then its counts, then its overflow bytes.
- */
+/* A table's memory: its buckets, its sentinel bucket, its counts, then its overflow bytes. */
 #include "map.h"
 
 #include <inttypes.h>
