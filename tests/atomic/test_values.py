@@ -1,6 +1,5 @@
 """Values and contention: the same subjects on CPU threads and on the GPU."""
 
-import os
 import random
 import re
 from concurrent.futures import ThreadPoolExecutor
@@ -142,7 +141,7 @@ def test_matrix_on_gpu(name):
     if not modules and module.front_end == "clang-cuda":
         pytest.skip("the modules were built without the package clang-22")
     program = toolchain.built("bin/gpu-values")
-    with ThreadPoolExecutor(os.cpu_count()) as pool:
+    with ThreadPoolExecutor(toolchain.GPU_PROCESSES) as pool:
         outputs = pool.map(lambda file: toolchain.run(program, file), modules)
     assert sum(map(cases_right, outputs)) == len(module.cases(seed=name))
 

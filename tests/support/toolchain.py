@@ -13,6 +13,9 @@ ROOT = Path(__file__).resolve().parents[2]
 INCLUDE = ROOT / "include"
 TOOLS = ROOT / ".tools"
 BUILD = Path(os.environ.get("SATOM_BUILD", ROOT / "build"))
+# The processes that one test runs on the GPU at once. Each has a context of half a gigabyte and
+# takes turns with those of every other worker.
+GPU_PROCESSES = 4
 flavour = "release"  # set by the fixture of that name
 
 

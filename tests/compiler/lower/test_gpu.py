@@ -25,7 +25,7 @@ def module(name):
 def test_every_route_passes_the_value_and_contention_tests():
     harness = toolchain.built("bin/gpu-values")
     modules = sorted(toolchain.built("modules/lower/values").glob("*.ptx"), key=os.path.getsize)
-    with ThreadPoolExecutor(os.cpu_count()) as pool:
+    with ThreadPoolExecutor(toolchain.GPU_PROCESSES) as pool:
         results = list(pool.map(lambda path: toolchain.attempt(harness, path), reversed(modules)))
     report = "".join(result.stdout + result.stderr for result in results)
     print(report)
