@@ -108,6 +108,7 @@ def openmp_flags():
 def flags_for(file):
     # A build without nvcc leaves out the C programs that drive the self-test's kernels.
     unbuilt = [
+        f"-I{toolchain.ROOT}/src",
         f"-I{toolchain.ROOT}/src/tools/selftest",
         f"-isystem{compilers.cuda_home(12)}/include",
     ]
