@@ -159,7 +159,7 @@ enum {
     SATOM_VECTOR_OPS = 0 SATOM_OPERATIONS(SATOM_IF_VECTOR)
 };
 
-#define SATOM_IS_ARITHMETIC(op) ((unsigned)(op) < 32 && (SATOM_ARITHMETIC_OPS >> ((op) & 31) & 1))
+#define SATOM_IS_ARITHMETIC(op) ((SATOM_ARITHMETIC_OPS >> ((op) & 31) & 1) != 0)
 
 #define SATOM_OP_TAKES(op, type)                                                                   \
     ((SATOM_COMPONENTS(type) > 1                ? SATOM_VECTOR_OPS                                 \

@@ -17,6 +17,11 @@
 
 #include <satom/detail/core/apply.h>
 
+/* Whether one access to the containing word can leave a narrow cell's neighbours as they are. */
+SATOM_INLINE int satom_spares_neighbours(int op) {
+    return op == SATOM_OP_LOAD || op == SATOM_OP_AND || op == SATOM_OP_OR || op == SATOM_OP_XOR;
+}
+
 /* One indivisible operation on a cell; gives the old value. */
 SATOM_INLINE satom_bits satom_on_cell(int op, int type, satom_place at, satom_bits operand,
                                       satom_bits expected, int order, int failure, int scope) {
@@ -28,9 +33,7 @@ SATOM_INLINE satom_bits satom_on_cell(int op, int type, satom_place at, satom_bi
     const satom_u64 field = narrow ? satom_all_bits(type) : ~(satom_u64)0;
     const satom_u64 neighbours = ~(field << shift);
 
-    const int spares_neighbours =
-        op == SATOM_OP_LOAD || op == SATOM_OP_AND || op == SATOM_OP_OR || op == SATOM_OP_XOR;
-    if (narrow ? spares_neighbours : satom_is_native(op, type, at)) {
+    if (narrow ? satom_spares_neighbours(op) : satom_is_native(op, type, at)) {
         operand.lo = operand.lo << shift | (op == SATOM_OP_AND ? neighbours : 0);
         const satom_bits old =
             satom_native(op, word_type, word, operand, expected, order, failure, scope);
