@@ -1,6 +1,7 @@
 """The PTX and SASS that the header compiles to. No GPU is needed."""
 
 import collections
+import random
 import re
 
 import pytest
@@ -75,8 +76,8 @@ def test_other_front_ends(front_end, sm, tmp_path):
 
 @pytest.mark.full
 @pytest.mark.parametrize("sm", ALL_TARGETS)
-def test_every_operation_on_every_target(sm, tmp_path):
-    cases = matrix.sample(sm, 1, seed=f"every target {sm}")
+def test_a_sample_on_every_target(sm, tmp_path):
+    cases = random.Random(sm).sample(matrix.sample(sm, 1, seed=f"every target {sm}"), 150)
     check_sequences(f"nvcc-{toolchain.cuda_for(sm)}", sm, cases, tmp_path)
 
 

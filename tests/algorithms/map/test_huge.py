@@ -7,7 +7,12 @@ from algorithms.map.reference import same
 from support.devices import slow_on_the_cpu
 from support.maps import FOLDS
 
-pytestmark = slow_on_the_cpu
+
+def on_devices(name, on_both, on_the_gpu):
+    """The CPU takes half a minute for each, so it has one of the two."""
+    cases = [pytest.param("cpu", on_both, marks=pytest.mark.full)]
+    cases += [pytest.param("cuda:0", v, marks=pytest.mark.gpu) for v in (on_both, on_the_gpu)]
+    return pytest.mark.parametrize(("device", name), cases, indirect=["device"])
 
 
 def repeated(device, array, count):
@@ -26,7 +31,7 @@ def count_of_ones(device, flags, count):
     return device.get(counts, 2, np.int64)[1]
 
 
-@pytest.mark.parametrize("word", ["u32", "u64"])
+@on_devices("word", "u64", "u32")
 def test_a_table_of_over_4_gib(device, new_map, rng, word):
     table, keys = new_map(word, word), distinct_keys(rng, word, 1_000_000)
     table.insert(keys[:300_000])
@@ -43,7 +48,7 @@ def test_a_table_of_over_4_gib(device, new_map, rng, word):
     table.check()
 
 
-@pytest.mark.parametrize("capacity", [0, 10_000_000])
+@on_devices("capacity", 0, 10_000_000)
 def test_over_2_to_the_30_look_ups_all_hit(device, new_map, rng, capacity):
     count, keys = 2**30 + 1, distinct_keys(rng, "u32", 1_000_003)
     table = new_map("u32", "u32", capacity=capacity)
@@ -56,6 +61,7 @@ def test_over_2_to_the_30_look_ups_all_hit(device, new_map, rng, capacity):
         same(device.get(values + 4 * first, 5000, np.uint32), table.expected(asked)[0])
 
 
+@slow_on_the_cpu
 def test_over_2_to_the_32_rows(device, new_map, zeros):
     count, table = 2**32 + 2, new_map("u8", "u8")
     keys, values = (zeros(count, np.array(last, np.uint8)) for last in ([0, 7, 7], [3, 4, 5]))

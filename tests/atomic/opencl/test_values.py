@@ -59,8 +59,8 @@ def assert_right(platform, options, cases, folder):
     [
         (POCL, "", EITHER_SPACE, 0, 1),
         (POCL, "-cl-std=CL1.2", EITHER_SPACE, 0, 7),
-        full(POCL, "-cl-std=CL3.0", BOTH_SPACES, 0, 1),
-        full(POCL, "-cl-std=CL2.0", BOTH_SPACES, 0, 1),
+        full(POCL, "-cl-std=CL3.0", BOTH_SPACES, 0, 3),
+        full(POCL, "-cl-std=CL2.0", BOTH_SPACES, 1, 3),
         full(POCL, "-cl-opt-disable", EITHER_SPACE, 0, 5),
         *(on_nvidia("", BOTH_SPACES, first, 8) for first in range(8)),
         on_nvidia("-cl-std=CL1.2", EITHER_SPACE, 0, 7),

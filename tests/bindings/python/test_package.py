@@ -73,11 +73,11 @@ def test_a_wheel_from_the_sdist_installs_and_works(package_folder, tmp_path):
     ("route", "nvcc"), [("folder", False), ("git", False), ("sdist", True), ("wheel", False)]
 )
 def test_each_route_into_a_fresh_environment(route, nvcc, tmp_path):
-    """The route with nvcc builds as a user would, and the others leave out the optimiser."""
+    """Without the optimiser, and with PTX for one target."""
     if nvcc:
         toolchain.system_tool("nvcc", "cuda-toolkit")
-    cheap = toolchain.without_nvcc() | {"SKBUILD_CMAKE_BUILD_TYPE": "None"}
-    options = {"cwd": tmp_path, "env": os.environ if nvcc else cheap}
+    cheap = {"SKBUILD_CMAKE_BUILD_TYPE": "None", "CUDAARCHS": "75-virtual"}
+    options = {"cwd": tmp_path, "env": (os.environ if nvcc else toolchain.without_nvcc()) | cheap}
     source = {"folder": toolchain.ROOT, "git": f"git+file://{toolchain.ROOT}"}.get(route)
     if not source:
         build = [sys.executable, "-m", "build", f"--{route}", "-o", "made", toolchain.ROOT]

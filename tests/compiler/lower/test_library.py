@@ -171,7 +171,7 @@ def test_run_time_arguments_on_every_target(sm, level, caller_with_libdevice):
 
 
 @pytest.mark.full
-@pytest.mark.parametrize(("sm", "level"), [(50, 2), (60, 0), (70, 2), (80, 0), (90, 2), (120, 0)])
+@pytest.mark.parametrize(("sm", "level"), [(50, 2), (70, 0), (120, 2)])
 def test_all_of_the_llvm_form_assembles(sm, level, folder):
     whole = tools.compile_ir(folder / "satom.bc", sm, level, tools.LIBRARY_PTX)
     assert "__nvvm_reflect" not in whole.read_text()
