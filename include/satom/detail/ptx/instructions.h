@@ -41,6 +41,7 @@ struct qualifiers {
 template <int Order, class Qualifiers>
 SATOM_DEVICE_INLINE void repair_after([[maybe_unused]] satom_u64 at) {
     if constexpr (Qualifiers::space == SATOM_GENERIC && !has<SATOM_FEATURE_ONE_WAY_FENCES>)
+        /* NOLINTNEXTLINE(performance-no-int-to-ptr): a generic address is the pointer itself. */
         if (points_to<SATOM_GLOBAL>((const void *)at))
             return;
     fence<Order, Qualifiers::scope>();
