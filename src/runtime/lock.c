@@ -15,12 +15,13 @@ void satom_leave_critical(void) {
 
 static void start_child(void) {
     ++generation;
-    satom_leave_critical();
+    pthread_mutex_init(&critical, NULL);
 }
 
-/* First, so that a fork runs our other handlers outside the critical section. */
+/* First, so that later handlers may call the library. Nothing is taken before the fork: the forking
+ * thread may hold it already, or go on to wait for a lock whose owner needs it. */
 __attribute__((constructor(101))) static void watch_for_forks(void) {
-    pthread_atfork(satom_enter_critical, satom_leave_critical, start_child);
+    pthread_atfork(NULL, NULL, start_child);
 }
 
 unsigned satom_process_generation(void) {

@@ -176,7 +176,7 @@ def test_a_child_refuses_only_the_map_that_was_changing(cpu, library, zeros):
         try:
             busy.device = idle.device = arrays.Device(library, "cpu")
             idle.call("insert", zeros, 0, 10**6, 0)
-            with pytest.raises(SatomError, match="forked while another thread was changing"):
+            with pytest.raises(SatomError, match="forked while a call was changing"):
                 busy.size()
             os._exit(idle.size() != 1)
         finally:

@@ -67,15 +67,15 @@ static satom_status check_map(const satom_stream *stream, const satom_map *map) 
     return satom_refuse_capture(stream, "a call on a map");
 }
 
-/* Only in a child that was forked during another thread's call. */
+/* Only in a child that was forked during a change. */
 static bool is_half_changed(const satom_map *map) {
     return map->changing_in != 0;
 }
 
 static satom_status check_table(const satom_stream *stream, const satom_map *map) {
     if (is_half_changed(map))
-        return INVALID("this process was forked while another thread was changing the map, so its "
-                       "copy cannot be used");
+        return INVALID("this process was forked while a call was changing the map, so its copy "
+                       "cannot be used");
     return stream ? satom_use_memory(stream, "map", map->table.view.buckets) : SATOM_OK;
 }
 

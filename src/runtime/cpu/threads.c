@@ -84,14 +84,14 @@ static satom_status work_with_helpers(thread_team *team) {
     const unsigned generation = satom_process_generation();
     helper *crew[MAX_THREADS];
     const int helpers = satom_borrow_helpers(crew, team->size - 1);
-    for (int i = 0; i < helpers; ++i)
+    /* A signal handler or an interrupt check may fork at any point, and return in the child. */
+    for (int i = 0; i < helpers && generation == satom_process_generation(); ++i)
         satom_offer_task(crew[i], work_as_helper, team, i + 1);
 
     work_as_caller(team, 0);
     for (int number = helpers + 1; number < team->size; ++number)
         work_as_caller(team, number);
 
-    /* An interrupt check may fork, as one of Python's signal handlers can. */
     for (int i = 0; i < helpers && generation == satom_process_generation(); ++i)
         if (satom_take_task_back(crew[i]))
             work_as_caller(team, i + 1);
