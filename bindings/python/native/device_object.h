@@ -12,6 +12,12 @@ class DeviceObject {
 
     Lock lock() { return Lock(mutex); }
 
+    /* Holds neither while it waits, as the other's holder may want it: for a merge the other way
+     * round, or in a signal handler. */
+    std::scoped_lock<ObjectMutex, ObjectMutex> lock_with(DeviceObject &other) {
+        return std::scoped_lock(mutex, other.mutex);
+    }
+
     /* Also moves the object to that stream. */
     Lock lock(const Stream &on) {
         Lock held = lock();

@@ -5,9 +5,6 @@
 
 #include <satom/hll.h>
 
-#include <algorithm>
-#include <functional>
-
 namespace {
 
 class Sketch : DeviceObject {
@@ -50,9 +47,7 @@ class Sketch : DeviceObject {
     void merge(Sketch &other) {
         if (&other == this)
             return;
-        /* One order for all threads, or a.merge(b) and b.merge(a) could wait for each other. */
-        const auto [first, second] = std::minmax({this, &other}, std::less<>());
-        const Lock first_lock = first->lock(), second_lock = second->lock();
+        const auto held = lock_with(other);
         other.move_to(stream);
         const auto merge = [&](StreamContext &context) {
             return satom_hll_merge(context.stream, sketch, other.sketch);

@@ -30,7 +30,6 @@ class Table : DeviceObject {
         const void *key_data = call.data(keys);
         const void *value_data = values ? call.spread(*values, keys.size) : nullptr;
         const Lock held = lock(call.stream);
-        const Change change;
         if (op == INSERT)
             run(stream, satom_map_insert, map, key_data, value_data, keys.size, nullptr);
         else if (op == ASSIGN)
@@ -70,7 +69,6 @@ class Table : DeviceObject {
         Call call(device, home, {&keys});
         const void *key_data = call.data(keys);
         const Lock held = lock(call.stream);
-        const Change change;
         run(stream, satom_map_erase, map, key_data, keys.size);
         call.finish();
     }

@@ -12,27 +12,20 @@ int chosen_threads();
 /* What lets Python's signal handlers stop a call of this thread's. It may be null. */
 satom_interrupt_check *interrupt_check();
 
+/* Runs the handlers of pending signals, and throws what they raise. */
+void answer_signals();
+
 /* Gives an object to one thread at a time. A forked child finds it free. */
 class ObjectMutex {
   public:
     void lock();
+    bool try_lock();
     void unlock();
 
   private:
-    bool try_for_a_while();
-
     std::timed_mutex mutex;
     uint64_t owner = 0;
     unsigned generation = 0; /* of the process that set `mutex` up */
-};
-
-/* Marks a call that would leave a forked child half a map. A fork waits for those of other threads,
- * and new ones wait for the fork. */
-class Change {
-  public:
-    Change();
-    Change(const Change &) = delete;
-    ~Change();
 };
 
 #endif
