@@ -39,12 +39,16 @@ class Buffer {
     void *memory = nullptr;
 };
 
-/* Arrow's offsets and bytes for a list of str and bytes. */
+constexpr size_t STRINGS_PER_POLL = 1024;
+
+/* Arrow's offsets and bytes for a list of str and bytes, which no signal handler can reach. */
 nb::tuple pack_strings(const char *name, const nb::list &items) {
     std::vector<uint64_t> offsets{0};
     std::string bytes;
     offsets.reserve(items.size() + 1);
     for (const nb::handle item : items) {
+        if (offsets.size() % STRINGS_PER_POLL == 0)
+            answer_signals();
         PyObject *object = item.ptr();
         if (PyBytes_Check(object)) {
             bytes.append(PyBytes_AS_STRING(object), PyBytes_GET_SIZE(object));
@@ -69,6 +73,29 @@ nb::tuple pack_strings(const char *name, const nb::list &items) {
                           nb::bytes(bytes.data(), bytes.size()));
 }
 
+constexpr int MAX_AXES = 64; /* NumPy's */
+
+void gather_unusual(nb::handle row, int axis, nb::list &found) {
+    if (axis == MAX_AXES)
+        fail(PyExc_RecursionError, "the lists are nested too deeply");
+    for (Py_ssize_t i = 0; i < PySequence_Fast_GET_SIZE(row.ptr()); ++i) {
+        PyObject *item = PySequence_Fast_GET_ITEM(row.ptr(), i);
+        if (PyList_Check(item) || PyTuple_Check(item))
+            gather_unusual(nb::borrow(item), axis + 1, found);
+        else if (!PyLong_Check(item) && !PyFloat_CheckExact(item) && !PyUnicode_Check(item))
+            found.append(nb::handle(item));
+    }
+    answer_signals();
+}
+
+/* All but the numbers and strings in nested lists and tuples. In Python this search would double
+ * the time that a list takes to convert. */
+nb::list unusual_items(const nb::list &items) {
+    nb::list found;
+    gather_unusual(items, 0, found);
+    return found;
+}
+
 void round_to_bfloat16(uintptr_t to, uintptr_t from, uint64_t count) {
     const double *wide = static_cast<const double *>(at(from));
     std::transform(wide, wide + count, static_cast<satom_bf16 *>(at(to)), satom_to_bf16);
@@ -82,6 +109,7 @@ void bind_host_data(nb::module_ &module) {
         .def_prop_ro("address", &Buffer::address)
         .def("download", &Buffer::download);
     module.def("pack_strings", pack_strings);
+    module.def("unusual_items", unusual_items);
     module.def("round_to_bfloat16", round_to_bfloat16);
     module.def("address_of", [](const nb::ndarray<nb::ro> &array) {
         return reinterpret_cast<uintptr_t>(array.data());

@@ -125,3 +125,44 @@ def test_clean_arrays_are_not_copied(satom):
     finally:
         tracemalloc.stop()
     assert clean < 10**5 and strided > 10**6
+
+
+@only("numpy", "torch-cpu")
+@pytest.mark.parametrize("shape", [(2**19 + 1,), (1001, 601), (2, 2**18 + 3), (2, 3, 2**17 + 1)])
+def test_long_arguments_are_converted_whole(satom, kind, shape):
+    """They are converted in pieces, whose ends fall differently in each shape."""
+    values = np.random.default_rng(0).integers(0, 200, shape)
+    spread = kind.put(np.repeat(values, 2, axis=-1))[..., ::2]
+    forms = [spread, values.tolist(), list(values), values.astype(object), values.astype(">f4")]
+    out = kind.put(np.zeros((*shape, 2)), "float32")
+    for form in forms:
+        satom.scatter(out[..., 0], np.arange(shape[0]), form)
+    assert np.array_equal(kind.get(out), np.stack([len(forms) * values, 0 * values], -1))
+
+    table = satom.Map("int64", "bfloat16")
+    keys = np.arange(values.size).reshape(shape)
+    table.insert(keys, values)
+    assert np.array_equal(table.find(keys)[0], values)
+
+
+def test_the_end_of_a_long_list_counts_like_its_start(satom):
+    start = [1] * 2**18
+    assert satom.histogram([*start, 0.5], [0.25, 0.75, 2]).tolist() == [1, 2**18]
+    for end, error, message in [
+        ([2**53 + 1, 0.5], ValueError, "without loss"),
+        (["1"], TypeError, "must hold numbers"),
+        ([[1]], ValueError, "cannot be read as an array"),
+    ]:
+        with pytest.raises(error, match=message):
+            satom.histogram(start + end, 2)
+    with pytest.raises(ValueError, match="cannot all hold exactly"):
+        satom.Set("float32").insert(np.array([*start, 0, 2, 0.1]))
+
+
+def test_a_list_hides_no_mask_and_does_not_hold_itself(satom):
+    with pytest.raises(ValueError, match="`samples` has masked values"):
+        satom.histogram([(np.ma.array([1, 2], mask=[0, 1]),)], 2)
+    endless = []
+    endless.append(endless)
+    with pytest.raises(ValueError, match="`samples` is nested too deeply"):
+        satom.histogram(endless, 2)

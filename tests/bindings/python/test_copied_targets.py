@@ -72,6 +72,44 @@ def test_threads_write_one_memory_through_two_libraries(satom, kind):
     assert (pairs == ROUNDS * REPEATS * (1 + 3j)).all()
 
 
+@only("numpy")
+@pytest.mark.parametrize("step", [1, 2])
+def test_threads_write_their_own_mappings_of_one_file(satom, kind, tmp_path, step):
+    path, index = tmp_path / "cells", np.arange(60_000) % 8
+    np.zeros(16, "int64").tofile(path)
+
+    def work(_):
+        cells = np.memmap(path, "int64", "r+")[::step]
+        for _ in range(20):
+            satom.scatter(cells, index, 1)
+
+    race(kind, work)
+    assert np.fromfile(path, "int64").sum() == 4 * ROUNDS * 20 * index.size
+
+
+@only("numpy", "torch-cpu")
+def test_a_call_waits_for_another_mapping_of_its_file_alone(satom, kind, tmp_path):
+    """A call that would wait for the one that it is nested in is refused, which shows each case."""
+
+    def forms(name, mode):
+        cells = np.memmap(tmp_path / name, "int64", mode, shape=4)
+        if hasattr(kind, "torch"):
+            return kind.torch.from_numpy(cells), kind.torch.from_numpy(cells)[1:].numpy()
+        return cells, np.asarray(cells)[1:], np.frombuffer(cells.base, "int64")
+
+    class Held(np.memmap):
+        def __setitem__(self, where, values):
+            for apart in *forms("other", "w+"), *forms("cells", "c"):
+                satom.scatter(apart, [0], 1)
+            for same in forms("cells", "r+"):
+                with pytest.raises(RuntimeError, match="another call is writing"):
+                    satom.scatter(same, [0], 1)
+            super().__setitem__(where, values)
+
+    satom.scatter(Held(tmp_path / "cells", "int64", "w+", shape=4)[::2], [1], 5)
+    assert np.fromfile(tmp_path / "cells", "int64").tolist() == [0, 0, 5, 0]
+
+
 @mutable_kinds
 def test_a_kernels_targets_may_interleave_but_not_overlap(kind, kernel_from):
     bump, cells = kernel_from(SOURCE, "bump", kind.device), kind.put([0] * 6, "int32")

@@ -73,7 +73,13 @@ def test_fork_beside_openmp(run, parent, child):
 
 @pytest.mark.parametrize(
     "work",
-    ["table.find(keys)", "table.apply(keys, 1)", "sketch.add(keys)", "satom.scatter(out, keys, 1)"],
+    [
+        "table.find(keys)",
+        "table.items()",
+        "table.apply(keys, 1)",
+        "sketch.add(keys)",
+        "satom.scatter(out, keys, 1)",
+    ],
 )
 def test_fork_during_another_threads_calls(run, work):
     run(f"""
@@ -85,8 +91,11 @@ def test_fork_during_another_threads_calls(run, work):
             while True:
                 {work}
         def use_everything():
-            table.apply(keys, 1)
-            assert len(table) == keys.size and np.ptp(table.find(keys)[0]) == 0
+            try:
+                table.apply(keys, 1)
+                assert len(table) == keys.size and np.ptp(table.find(keys)[0]) == 0
+            except ValueError as error:
+                assert {"apply" in work} and "forked while a call was changing" in str(error)
             sketch.add(keys)
             assert abs(sketch.estimate() / keys.size - 1) < 0.05
             satom.scatter(out, keys, 7, "assign")
@@ -96,6 +105,61 @@ def test_fork_during_another_threads_calls(run, work):
         for _ in range(3):
             time.sleep(0.01)
             in_child(use_everything)
+    """)
+
+
+def test_a_fork_does_not_wait_for_a_call_whose_handler_needs_it(run):
+    """The forking thread holds logging's lock."""
+    run("""
+        import logging, satom
+        faulthandler.dump_traceback_later(20, exit=True)
+        busy, idle, is_in_call = satom.Set("int32"), satom.Set("int32"), threading.Event()
+        def use_both():
+            idle.insert([1])
+            try:
+                len(busy)
+            except ValueError as error:
+                assert "forked while a call was changing the map" in str(error)
+            else:
+                raise AssertionError("the child took half a map")
+        def spawn():
+            is_in_call.wait()
+            in_child(use_both)
+            idle.insert([2])
+        def handler(*_):
+            is_in_call.set()
+            while 2 not in idle:
+                logging.getLogger("app")
+                assert forker.is_alive() or 2 in idle
+            raise KeyboardInterrupt
+        forker = threading.Thread(target=spawn)
+        forker.start()
+        many = zeros()
+        soon(handler)
+        try:
+            busy.insert(many)
+        except KeyboardInterrupt:
+            assert list(busy.items()) == [0]
+    """)
+
+
+def test_a_handler_may_use_a_sketch_that_waits_to_be_merged(run):
+    run("""
+        import satom
+        faulthandler.dump_traceback_later(20, exit=True)
+        pair, many = [satom.HyperLogLog(), satom.HyperLogLog()], zeros()
+        for busy, idle in pair, pair[::-1]:
+            merger = threading.Thread(target=idle.merge, args=[busy])
+            def handler(*_):
+                merger.start()
+                time.sleep(0.1)
+                idle.estimate()
+                raise KeyboardInterrupt
+            soon(handler)
+            try:
+                busy.add(many)
+            except KeyboardInterrupt:
+                merger.join()
     """)
 
 
@@ -158,6 +222,37 @@ def test_ctrl_c_stops_every_long_call(run):
             sys.exit("it was not interrupted")
         table.insert([5])
         assert sorted(table.items()) == [0, 5]
+    """)
+
+
+@pytest.mark.parametrize(
+    ("given", "call"),
+    [
+        ("spread('u1')", "satom.histogram(given, 4, (0, 4))"),
+        ("spread('>i2')", "satom.histogram(given, 4, (0, 4))"),
+        ("spread('u1')", "satom.scatter(given, [0], 1)"),
+        ("np.zeros(2**22, 'U2')", "satom.HyperLogLog().add(given)"),
+        ("np.zeros(2**22, object)", "satom.histogram(given, 4, (0, 4))"),
+        ("[1.5] * 2**23", "satom.histogram(given, 4, (0, 4))"),
+        ("[[1.5] * 2**22] * 2", "satom.histogram(given, 4, (0, 4))"),
+        ("range(2**22)", "satom.histogram(given, 4, (0, 4))"),
+    ],
+)
+@pytest.mark.slow
+def test_a_conversion_answers_signals_as_it_goes(run, given, call):
+    """The longest stretch without a handler is a small part of the call, on any machine."""
+    run(f"""
+        import satom
+        def spread(dtype):
+            return np.ones((2**13, 2**12), dtype).T
+        given, times = {given}, []
+        signal.signal(signal.SIGALRM, lambda *_: times.append(time.thread_time()))
+        signal.setitimer(signal.ITIMER_REAL, 0.001, 0.001)
+        times.append(time.thread_time())
+        {call}
+        times.append(time.thread_time())
+        signal.setitimer(signal.ITIMER_REAL, 0)
+        assert np.diff(times).max() < 0.3 * np.ptp(times), (np.diff(times).max(), np.ptp(times))
     """)
 
 

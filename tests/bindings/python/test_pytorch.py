@@ -1,5 +1,6 @@
 """PyTorch's tracers, transforms and unusual tensors get the right result or a clear refusal."""
 
+import collections
 import logging
 import warnings
 
@@ -338,6 +339,34 @@ def test_a_tangent_is_not_lost_in_silence(torch, uses, pair, with_gradients):
             assert (
                 call(dual.detach() if call.__name__ in DIFFERENTIABLE else dual).tolist() == result
             )
+
+
+NESTS = {
+    "list": list,
+    "tuple": tuple,
+    "iterator": iter,
+    "after a number": lambda x: [1.0, x[1]],
+    "rows": lambda x: [(x,), collections.deque([x])],
+}
+
+
+@pytest.mark.filterwarnings("ignore:.*cause the trace to be incorrect")
+@pytest.mark.parametrize("nest", NESTS.values(), ids=NESTS)
+def test_a_list_hides_no_tensor_from_the_checks(torch, uses, pair, nest):
+    forward = torch.autograd.forward_ad
+    for call, name, _ in uses("samples", "values", "items", "stored_values", "source"):
+        for tracer in ("jit", "real"):
+            with pytest.raises(TypeError, match="` is being traced"):
+                tracers(torch)[tracer](lambda x: call(nest(x)), pair())  # noqa: B023
+        with forward.dual_level(), pytest.raises(ValueError, match=f"`{name}` has a forward-mode"):
+            call(nest(forward.make_dual(pair(), pair())))
+        with pytest.raises(ValueError, match=f"`{name}` requires a gradient"):
+            call(nest(pair().requires_grad_()))
+
+
+def test_a_list_of_plain_tensors_is_read(uses, pair):
+    for call, _, result in uses("samples", "values", "items", "stored_values", "source"):
+        assert call(list(pair().cpu())).tolist() == result
 
 
 def test_a_tangent_is_not_lost_as_a_kernels_number(kind, torch, kernel_from, pair):

@@ -1,6 +1,7 @@
 """What satom needs from an array library, beyond DLPack."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Iterable
 from contextlib import AbstractContextManager, nullcontext
 from types import SimpleNamespace
 from typing import Any, NoReturn, TypeAlias
@@ -56,6 +57,10 @@ class Library(ABC):
         """The setting in which `cast` and comparisons serve that device's arrays."""
         return nullcontext()
 
+    def pieces(self, array: Array) -> Iterable[tuple[Any, ...]]:
+        """Indices that cover the array, so that a long step on it can stop for a signal."""
+        return [(...,)]
+
     @abstractmethod
     def cast(self, array: Array, dtype: DType) -> Array:
         """A contiguous copy. What `dtype` cannot hold may become anything."""
@@ -71,6 +76,9 @@ class Library(ABC):
     def check_not_traced(self, name: str, array: Array = None) -> None:  # noqa: B027
         """Raises if a tracer is recording the caller's work, and would miss this call."""
 
+    def check_nested(self, name: str, array: Array) -> None:  # noqa: B027
+        """Raises if NumPy, reading the array as an item of a list, would lose part of it."""
+
     def check_target(self, name: str, array: Array) -> None:  # noqa: B027
         """Raises unless the array may be changed in place."""
 
@@ -84,7 +92,12 @@ class Library(ABC):
         """A NumPy array with a target's addresses, to tell what it overlaps. It is never read."""
         return array
 
+    def borrowed_storage(self, array: Array) -> object:
+        """What holds the array's host memory, if the library did not allocate that."""
+        return None
+
     def write_back(self, target: Array, written: Array) -> None:
         """Goes with a write to `written`, which is the target or a contiguous copy of it."""
         if written is not target:
-            target[...] = written
+            for piece in self.pieces(target):
+                target[piece] = written[piece]

@@ -1,5 +1,6 @@
 """NumPy."""
 
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -7,6 +8,7 @@ import numpy as np
 from .._dtypes import BFLOAT16, BY_NAME, DType
 from .._native import Operand, address_of, describe, round_to_bfloat16
 from .library import Array, Library, Shape
+from .pieces import converted, pieces
 
 # NumPy has bfloat16 only once ml_dtypes is imported. Until then this holds its bits.
 _BFLOAT16_BITS = np.dtype([("bfloat16", np.uint16)])
@@ -22,34 +24,45 @@ def _dtype(dtype: DType) -> "np.dtype[Any]":
 def _widened(array: Array) -> Array:
     if array.dtype is not _BFLOAT16_BITS:
         return array
-    bits = array.view(np.uint16).astype(np.uint32)
-    bits <<= 16
+    bits = converted(array.view(np.uint16), np.uint32)
+    for piece in pieces(bits.shape):
+        bits[piece] <<= 16
     return bits.view(np.float32)
+
+
+def _check_unmasked(name: str, array: Array) -> None:
+    if np.ma.is_masked(array):
+        raise ValueError(f"`{name}` has masked values: pass its compressed() or filled()")
 
 
 class NumPy(Library):
     def operand(self, name: str, given: Any, wanted: DType | None = None) -> Operand | None:
-        if type(given) is not np.ndarray and np.ma.is_masked(given):
-            raise ValueError(f"`{name}` has masked values: pass its compressed() or filled()")
+        if type(given) is not np.ndarray:
+            _check_unmasked(name, given)
         return describe(name, self, given, given, 0) or self._unusual_operand(name, given)
 
     def _unusual_operand(self, name: str, array: Array) -> Operand | None:
         """NumPy exports no bfloat16, no swapped bytes, and no stride that splits an element."""
         if array.dtype == _dtype(BFLOAT16):
-            array = array if array.flags.aligned else array.copy()
+            array = array if array.flags.aligned else converted(array, array.dtype)
             return describe(name, self, array, array.view(np.uint16), BFLOAT16.code)
         if array.dtype.kind not in "iuf":
             return None
-        array = array.astype(array.dtype.newbyteorder("="), order="C")
+        array = converted(array, array.dtype.newbyteorder("="))
         return describe(name, self, array, array, 0)
 
+    def pieces(self, array: Array) -> Iterable[tuple[Any, ...]]:
+        return pieces(array.shape)
+
     def cast(self, array: Array, dtype: DType) -> Array:
+        array = _widened(array)
         with np.errstate(all="ignore"):
             if dtype is not BFLOAT16:
-                return np.array(_widened(array), _dtype(dtype), order="C")
-            wide = np.array(_widened(array), np.float64, order="C")
-        narrow = np.empty(array.shape, _dtype(BFLOAT16))
-        round_to_bfloat16(narrow.ctypes.data, wide.ctypes.data, wide.size)
+                return converted(array, _dtype(dtype))
+            narrow = np.empty(array.shape, _dtype(BFLOAT16))
+            for piece in pieces(array.shape):
+                wide = converted(array[piece], np.float64)
+                round_to_bfloat16(narrow[piece].ctypes.data, wide.ctypes.data, wide.size)
         return narrow
 
     def empty(self, shape: Shape, dtype: DType, device: int) -> tuple[Any, int]:
@@ -61,6 +74,9 @@ class NumPy(Library):
 
     def result(self, memory: Any) -> Array:
         return _widened(memory)
+
+    def check_nested(self, name: str, array: Array) -> None:
+        _check_unmasked(name, array)
 
     def check_target(self, name: str, array: Array) -> None:
         if not array.flags.writeable:

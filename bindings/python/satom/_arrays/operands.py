@@ -1,10 +1,6 @@
 """Reads an argument as a contiguous array of the type that a call needs, without losing a value."""
 
-import sys
-from importlib import import_module
 from typing import Any
-
-import numpy as np
 
 from .._dtypes import DType
 from .._native import Operand
@@ -12,26 +8,16 @@ from .capture import refuse_capture
 from .library import Library, refuse
 from .lists import LISTS
 from .numpy_arrays import NUMPY
+from .pieces import nested_list
+from .recognition import array_library_of
 
-# A library's module, its array class, and our module for it. None is imported unless it is in use.
-_OPTIONAL_LIBRARIES = [
-    ("torch", "Tensor", "torch_tensors"),
-    ("cupy", "ndarray", "cupy_arrays"),
-    ("jax", "Array", "jax_arrays"),
-]
 _LIBRARY_OF_CLASS: dict[type, Library] = {}
 
 
 def library_of(given: object) -> Library:
     if known := _LIBRARY_OF_CLASS.get(type(given)):
         return known
-    if isinstance(given, getattr(sys.modules.get("torch.fx"), "Proxy", ())):
-        raise TypeError("torch.fx.symbolic_trace cannot see into satom: use torch.fx.wrap")
-    library: Library = NUMPY if isinstance(given, np.ndarray) else LISTS
-    for module, array_class, ours in _OPTIONAL_LIBRARIES:
-        if isinstance(given, getattr(sys.modules.get(module), array_class, ())):
-            library = import_module(f".{ours}", __package__).LIBRARY
-    _LIBRARY_OF_CLASS[type(given)] = library
+    library = _LIBRARY_OF_CLASS[type(given)] = array_library_of(given) or LISTS
     return library
 
 
@@ -53,7 +39,8 @@ def _same_values(before: Operand, after: Operand) -> bool:
             return True
     old, new = before.array, copy_of(after, before.dtype).array
     with before.library.on(before.device):
-        return bool(((old == new) | ((old != old) & (new != new))).all())
+        pairs = ((old[piece], new[piece]) for piece in before.library.pieces(old))
+        return all(((a == b) | ((a != a) & (b != b))).all() for a, b in pairs)
 
 
 def _converted(operand: Operand, dtype: DType) -> Operand:
@@ -83,7 +70,7 @@ def read(name: str, given: Any, dtype: DType | None = None) -> Operand:
     operand = operand_of(name, library, given, dtype)
     if operand is None:
         is_list = library is NUMPY and given.dtype == object
-        return read(name, given.tolist(), dtype) if is_list else refuse(name, given)
+        return read(name, nested_list(given), dtype) if is_list else refuse(name, given)
     if operand.is_dense and (dtype is None or operand.dtype is dtype):
         return operand
     return _converted(operand, dtype or operand.dtype)

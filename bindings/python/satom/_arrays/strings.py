@@ -7,6 +7,7 @@ import numpy as np
 from .._native import Operand, pack_strings
 from .lists import LISTS, plain_form
 from .operands import library_of, read
+from .pieces import flat_list, listed, stacked
 
 _STRING = (str, bytes, bytearray)
 _STRING_KINDS = "OSTU"
@@ -17,7 +18,7 @@ def _flat_strings(items: Any) -> list[Any] | None:
     if isinstance(items, np.ndarray):
         if items.dtype.kind not in _STRING_KINDS:
             return None
-        items = items.ravel().tolist()
+        items = flat_list(items)
         if not items:
             return []
     first = items
@@ -28,7 +29,7 @@ def _flat_strings(items: Any) -> list[Any] | None:
     if first is items:
         return [items]
     is_flat = isinstance(items, list) and first is items[0]
-    return list(items if is_flat else np.array(items, dtype=object).flat)
+    return listed(items) if is_flat else flat_list(stacked(items, object))
 
 
 def read_items(name: str, given: Any) -> Operand | tuple[Operand, Operand]:

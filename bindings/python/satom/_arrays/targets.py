@@ -1,7 +1,8 @@
 """The arrays that a call writes.
 
 A call works on a dense copy of any other target, and copies all of it back. That would undo what
-another thread had written meanwhile, so such a call takes turns with those that overlap it.
+another thread had written meanwhile, so such a call takes turns with those that overlap it. So do
+calls on two mappings of one file, whose addresses do not tell libsatom that they overlap.
 """
 
 import os
@@ -15,15 +16,26 @@ import numpy as np
 from .._native import CPU, Operand
 from .capture import refuse_capture
 from .library import Array, refuse
+from .mappings import map_one_file
 from .operands import library_of, operand_of, read
 
 # What the caller gave, and what read_target made of it.
 Target: TypeAlias = tuple[Array, Operand]
 
 # The calls that are writing or waiting to, oldest first, by the lock that each holds to its end.
-# Each has its thread, its targets, and whether it copies any.
-_calls: dict[LockType, tuple[int, Sequence[Target], bool]] = {}
-os.register_at_fork(after_in_child=_calls.clear)
+# Each has its thread and its targets.
+_calls: dict[LockType, tuple[int, Sequence[Target]]] = {}
+
+
+def _end_other_threads_calls() -> None:
+    for lock, (thread, _) in _calls.copy().items():
+        if thread != threading.get_ident():
+            del _calls[lock]
+            # A signal handler may have forked while this thread was waiting for it.
+            lock.release()
+
+
+os.register_at_fork(after_in_child=_end_other_threads_calls)
 
 
 def read_target(name: str, given: Array) -> Operand:
@@ -54,14 +66,16 @@ def _conflict(a: Target, b: Target, overlap: Callable[[Array, Array], bool]) -> 
 
 def _wait_for_earlier_calls(own: LockType) -> None:
     calls = _calls.copy()
-    own_thread, own_targets, copies = calls[own]
+    own_thread, own_targets = calls[own]
     awaited, is_nested = [], False
-    for lock, (thread, targets, also_copies) in calls.items():
+    for lock, (thread, targets) in calls.items():
         if lock is own:
             break
         is_nested |= thread == own_thread and lock.locked()
-        if (copies or also_copies) and any(
-            _conflict(a, b, np.may_share_memory) for a in own_targets for b in targets
+        if any(
+            _conflict(a, b, np.may_share_memory) or map_one_file(a[0], b[0])
+            for a in own_targets
+            for b in targets
         ):
             awaited.append(lock)
     # Those calls may be waiting for the one that this thread has yet to finish.
@@ -89,26 +103,32 @@ def _write_copies(targets: Sequence[Target], work: Callable[..., None]) -> None:
                 )
         views[keys[-1]] = target
     dense = {key: read(operand.name, given) for key, (given, operand) in views.items()}
-    try:
-        work(*[dense[key] for key in keys])
-    finally:
+
+    def write_back() -> None:
         for key, (given, operand) in views.items():
             operand.library.write_back(given, dense[key].array)
             if operand.device != CPU:
                 # The next call may be on another stream.
                 operand.library.wait(operand.device)
 
+    try:
+        work(*[dense[key] for key in keys])
+    except IndexError:
+        # The other values were applied. Any other failure drops the copies, so Ctrl-C is prompt.
+        write_back()
+        raise
+    write_back()
+
 
 def write(targets: Sequence[Target], work: Callable[..., None]) -> None:
     """Calls `work` with a dense operand for each target, and leaves its writes in the targets."""
-    copies = any(map(_is_copied, targets))
     lock = threading.Lock()
     with lock:
         try:
-            _calls[lock] = threading.get_ident(), targets, copies
+            _calls[lock] = threading.get_ident(), targets
             if len(_calls) > 1:
                 _wait_for_earlier_calls(lock)
-            if copies:
+            if any(map(_is_copied, targets)):
                 return _write_copies(targets, work)
             for given, operand in targets:
                 operand.library.write_back(given, given)

@@ -2,6 +2,7 @@
 
 import functools
 import sys
+from collections.abc import Iterable
 from typing import Any, NoReturn
 
 import torch
@@ -12,6 +13,7 @@ from torch.utils.dlpack import to_dlpack
 from .._dtypes import BY_NAME, DType
 from .._native import CPU, Operand, describe
 from .library import Array, Library, Shape, footprint_at
+from .pieces import PIECE, pieces
 
 _DTYPES = {dtype: getattr(torch, name) for name, dtype in BY_NAME.items()}
 
@@ -88,8 +90,17 @@ class PyTorch(Library):
     def wait(self, device: int) -> None:
         torch.cuda.current_stream(device).synchronize()
 
+    def pieces(self, array: Array) -> Iterable[tuple[Any, ...]]:
+        return pieces(array.shape) if array.is_cpu else super().pieces(array)
+
     def cast(self, array: Array, dtype: DType) -> Array:
-        return array.detach().to(_DTYPES[dtype], copy=True, memory_format=torch.contiguous_format)
+        source, layout = array.detach(), torch.contiguous_format
+        if not source.is_cpu or source.numel() <= PIECE:
+            return source.to(_DTYPES[dtype], copy=True, memory_format=layout)
+        copy = torch.empty_like(source, dtype=_DTYPES[dtype], memory_format=layout)
+        for piece in pieces(source.shape):
+            copy[piece].copy_(source[piece])
+        return copy
 
     def empty(self, shape: Shape, dtype: DType, device: int) -> tuple[Any, int]:
         on_current_gpu = device != CPU and device == torch._C._cuda_getDevice()
@@ -107,6 +118,11 @@ class PyTorch(Library):
             _is_transformed(torch.empty(0)) or (array is not None and _is_transformed(array))
         ):
             raise TypeError(f"`{name}` is being traced by a transform of torch.func: {_REMEDY}")
+
+    def check_nested(self, name: str, array: Array) -> None:
+        self.check_not_traced(name, array)
+        _check_memory(name, array)
+        self.check_no_gradient(name, array)
 
     def check_target(self, name: str, array: Array) -> None:
         self.check_no_gradient(name, array)
@@ -129,6 +145,10 @@ class PyTorch(Library):
         strides = tuple(step * array.itemsize for step in array.stride())
         return footprint_at(array.data_ptr(), tuple(array.shape), strides, array.itemsize)
 
+    def borrowed_storage(self, array: Array) -> object:
+        storage = array.untyped_storage()
+        return storage if array.is_cpu and not storage.resizable() else None
+
     def write_back(self, target: Array, written: Array) -> None:
         if written is target:
             # Autograd can then refuse a backward pass that needs the old values.
@@ -136,7 +156,8 @@ class PyTorch(Library):
         else:
             # Only that mode may change the tensors that were made in it.
             with torch.inference_mode(target.is_inference()), torch.no_grad():
-                target.copy_(written)
+                for piece in self.pieces(target):
+                    target[piece].copy_(written[piece])
 
 
 LIBRARY = PyTorch()
