@@ -72,6 +72,9 @@ typedef struct definition {
     launch_limits limits;
     uint64_t shared_bytes;
 
+    /* What PoCL last compiled it for. Launches on the CPU set it, under a lock. */
+    uint64_t last_variant;
+
     /* Calls that are reading it. It rises only in the critical section. */
     int users;
     struct definition *next;

@@ -126,6 +126,10 @@ def test_refused_sources(target, source, flags, expected):
             "SATOM_KERNEL void k(int i) { volatile __local int a[1 << 26]; a[i] = 1; }",
             "k has 268435456 bytes of shared arrays",
         ),
+        (
+            "SATOM_KERNEL void k(int i) { volatile __local int a[(1 << 30) + 1]; a[i] = 1; }",
+            "k has 4294967300 bytes of shared arrays",
+        ),
     ],
 )
 def test_what_the_cpu_cannot_run(cpu, source, expected):

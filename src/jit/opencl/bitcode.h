@@ -1,5 +1,5 @@
 /* What a kernel needs, read from the LLVM bitcode in an OpenCL program's binary. PoCL before 7 ends
- * the process on recursion, 5 and 6 report no shared arrays, and none reports local variables. Some
+ * the process on recursion, several runtimes miscount shared arrays, and none reports local variables. Some
  * builds hide their LLVM, so it cannot be asked. */
 #ifndef SATOM_JIT_OPENCL_BITCODE_H
 #define SATOM_JIT_OPENCL_BITCODE_H

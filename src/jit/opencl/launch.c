@@ -1,6 +1,7 @@
 /* Loads and launches kernels on the CPU. */
 #include "bitcode.h"
 #include "jit/definition.h"
+#include "room.h"
 #include "runtime.h"
 
 #include <inttypes.h>
@@ -12,6 +13,7 @@ static blocking_lock arguments_lock;
 
 static satom_status choose(compile_request *request) {
     TRY(satom_opencl_load());
+    TRY(satom_check_room_to_compile());
     request->compiler = satom_opencl.identity;
     request->compiler_flags = getenv("POCL_EXTRA_BUILD_FLAGS");
     return SATOM_OK;
@@ -24,18 +26,15 @@ static void release(definition *kernel) {
     kernel->function = kernel->module = NULL;
 }
 
-/* PoCL checks neither of these at a launch. Any barrier or loop may make it keep the local
- * variables of all a block's threads at once. */
-static satom_status measure_for_pocl(definition *kernel) {
-    const kernel_needs needs = satom_read_needs(&kernel->compiled, kernel->compiled.symbol);
-    if (kernel->shared_bytes == 0)
-        kernel->shared_bytes = needs.shared_bytes;
-    if (needs.local_bytes > POCL_LOCAL_BYTES)
+/* PoCL does not check this at a launch. Any barrier or loop may make it keep the local variables of
+ * all a block's threads at once. */
+static satom_status fit_pocls_stack(definition *kernel, uint64_t local_bytes) {
+    if (local_bytes > POCL_LOCAL_BYTES)
         return FAIL(SATOM_COMPILE_ERROR,
                     "%.128s has %" PRIu64 " bytes of local variables, and the CPU's limit is %d",
-                    kernel->name, needs.local_bytes, POCL_LOCAL_BYTES);
-    if (needs.local_bytes * kernel->limits.block_threads > POCL_LOCAL_BYTES)
-        kernel->limits.block_threads = POCL_LOCAL_BYTES / needs.local_bytes;
+                    kernel->name, local_bytes, POCL_LOCAL_BYTES);
+    if (local_bytes * kernel->limits.block_threads > POCL_LOCAL_BYTES)
+        kernel->limits.block_threads = POCL_LOCAL_BYTES / local_bytes;
     return SATOM_OK;
 }
 
@@ -57,8 +56,12 @@ static satom_status find_function(definition *kernel) {
                    SATOM_CL_KERNEL_WORK_GROUP_SIZE));
     TRY(OPENCL_GET(clGetKernelWorkGroupInfo, &kernel->shared_bytes, kernel->function, cl->device,
                    SATOM_CL_KERNEL_LOCAL_MEM_SIZE));
+    const kernel_needs needs = satom_read_needs(&kernel->compiled, kernel->compiled.symbol);
+    /* PoCL 5 and 6 report no shared arrays, and Intel's runtime counts their bytes in 32 bits. */
+    if (kernel->shared_bytes == 0 || needs.shared_bytes > UINT32_MAX)
+        kernel->shared_bytes = needs.shared_bytes;
     if (cl->is_pocl)
-        TRY(measure_for_pocl(kernel));
+        TRY(fit_pocls_stack(kernel, needs.local_bytes));
     if (kernel->shared_bytes > most_shared_bytes)
         return FAIL(SATOM_COMPILE_ERROR,
                     "%.128s has %" PRIu64
@@ -88,24 +91,48 @@ static void unload(satom_device *cpu, definition *kernels) {
         release(kernels);
 }
 
+/* PoCL compiles again for each block, and apart for grids of 65535 threads or more along an axis. */
+static satom_status check_room_for_shape(definition *kernel, const size_t threads[3],
+                                         const size_t block[3]) {
+    uint64_t variant = 0;
+    for (int axis = 0; axis < 3; ++axis)
+        variant = variant << 20 | block[axis] << 1 | (threads[axis] >= UINT16_MAX);
+    if (variant != kernel->last_variant)
+        TRY(satom_check_room_to_compile());
+    kernel->last_variant = variant;
+    return SATOM_OK;
+}
+
 static satom_status enqueue(const definition *kernel, void *queue, const satom_launch_shape *shape,
-                            const satom_argument *arguments) {
+                            const satom_argument *arguments, void **event) {
     size_t threads[3], block[3];
     for (int axis = 0; axis < 3; ++axis) {
         block[axis] = shape->block[axis];
         threads[axis] = shape->grid[axis] * shape->block[axis];
     }
+    if (satom_opencl.is_pocl)
+        TRY(check_room_for_shape((definition *)kernel, threads, block));
     for (unsigned i = 0; i < kernel->compiled.parameter_count; ++i)
         TRY(arguments[i].kind == SATOM_BY_POINTER
                 ? OPENCL(clSetKernelArgSVMPointer, kernel->function, i, arguments[i].data)
                 : OPENCL(clSetKernelArg, kernel->function, i, kernel->compiled.parameters[i].bytes,
                          arguments[i].data));
     const int result = satom_opencl.clEnqueueNDRangeKernel(queue, kernel->function, 3, NULL,
-                                                           threads, block, 0, NULL, NULL);
+                                                           threads, block, 0, NULL, event);
     if (result == SATOM_CL_INVALID_WORK_GROUP_SIZE)
         return INVALID("%.128s: the block is %zu by %zu by %zu, and the kernel requires another",
                        kernel->name, block[0], block[1], block[2]);
     return satom_opencl_check(result, "clEnqueueNDRangeKernel");
+}
+
+/* clFinish succeeds even if the command failed, as when PoCL 7 cannot load its code. */
+static satom_status finish(void *queue, void *event) {
+    int state = SATOM_CL_COMPLETE;
+    satom_status status = OPENCL(clFinish, queue);
+    if (status == SATOM_OK)
+        status = OPENCL_GET(clGetEventInfo, &state, event, SATOM_CL_EVENT_COMMAND_EXECUTION_STATUS);
+    satom_opencl.clReleaseEvent(event);
+    return state < 0 ? satom_opencl_check(state, "the launch") : status;
 }
 
 /* Each launch has a queue, so that it never waits for another thread's. */
@@ -113,13 +140,14 @@ static satom_status run(const definition *kernel, const satom_launch_shape *shap
                         const satom_argument *arguments) {
     const opencl_runtime *cl = &satom_opencl;
     int error;
+    void *event = NULL;
     void *queue = cl->clCreateCommandQueue(cl->context, cl->device, 0, &error);
     TRY(satom_opencl_check(error, "clCreateCommandQueue"));
     satom_lock(&arguments_lock);
-    satom_status status = enqueue(kernel, queue, shape, arguments);
+    satom_status status = enqueue(kernel, queue, shape, arguments, &event);
     satom_unlock(&arguments_lock);
     if (status == SATOM_OK)
-        status = OPENCL(clFinish, queue);
+        status = finish(queue, event);
     cl->clReleaseCommandQueue(queue);
     return status;
 }

@@ -1,19 +1,18 @@
 #define _GNU_SOURCE /* pthread_setattr_default_np */
 #include "runtime.h"
-#include "jit/cache.h"
 #include "jit/signals.h"
 #include "jit/source.h"
+#include "pocl_cache.h"
+#include "room.h"
 #include "runtime/symbols.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #define HOW_TO_GET                                                                                 \
     "install PoCL, as with `apt install pocl-opencl-icd` or `conda install -c conda-forge pocl`"
-#define POCL_FOLDER "POCL_CACHE_DIR"
 
 enum { MAX_PLATFORMS = 32 };
 
@@ -102,15 +101,62 @@ static satom_status choose_language(void) {
     return SATOM_OK;
 }
 
+static satom_status lost_in_fork(void) {
+    return FAIL(SATOM_UNAVAILABLE,
+                "the OpenCL runtime was started before this process forked, and its threads are "
+                "gone: use OpenCL, through any library, only after forking, or start a new process");
+}
+
+/* The ninth field has Linux's flags for the process. The second is its name, in brackets. */
+static bool is_forked(void) {
+    enum { PF_FORKNOEXEC = 0x40 };
+    char line[256] = "";
+    FILE *file = fopen("/proc/self/stat", "re");
+    if (!file)
+        return true;
+    const char *field = fread(line, 1, sizeof line - 1, file) ? strrchr(line, ')') : NULL;
+    fclose(file);
+    for (int i = 2; i < 9 && field; ++i)
+        field = strchr(field + 1, ' ');
+    return !field || strtoul(field, NULL, 10) & PF_FORKNOEXEC;
+}
+
+/* Another library may have started PoCL in a parent, before satom was even loaded. The only sign of
+ * that is that no worker takes a command. */
+static satom_status check_workers(void) {
+    enum { PATIENCE_MS = 3000 };
+    const opencl_runtime *cl = &satom_opencl;
+    void *marker;
+    int error, state = SATOM_CL_QUEUED;
+    if (!is_forked())
+        return SATOM_OK;
+    void *queue = cl->clCreateCommandQueue(cl->context, cl->device, 0, &error);
+    TRY(satom_opencl_check(error, "clCreateCommandQueue"));
+    TRY(OPENCL(clEnqueueMarkerWithWaitList, queue, 0, NULL, &marker));
+    for (int waited = 0; state > SATOM_CL_COMPLETE; ++waited) {
+        if (waited == PATIENCE_MS)
+            return lost_in_fork();
+        usleep(1000);
+        TRY(OPENCL_GET(clGetEventInfo, &state, marker, SATOM_CL_EVENT_COMMAND_EXECUTION_STATUS));
+    }
+    cl->clReleaseEvent(marker);
+    return OPENCL(clReleaseCommandQueue, queue);
+}
+
 static satom_status start(void) {
     opencl_runtime *cl = &satom_opencl;
     void *platform;
     int error;
+    satom_choose_pocl_cache();
     TRY(find_cpu(&platform));
     TRY(identify(platform));
     TRY(choose_language());
     cl->context = cl->clCreateContext(NULL, 1, &cl->device, NULL, NULL, &error);
     TRY(satom_opencl_check(error, "clCreateContext"));
+    if (cl->is_pocl) {
+        TRY(check_workers());
+        satom_repair_pocl_cache();
+    }
     cl->headers = calloc((size_t)satom_header_count, sizeof *cl->headers);
     if (!cl->headers)
         return NO_MEMORY();
@@ -124,6 +170,7 @@ static satom_status start(void) {
 static satom_status start_with_large_stacks(void) {
     pthread_attr_t defaults;
     size_t usual;
+    TRY(satom_check_room_to_start());
     if (pthread_getattr_default_np(&defaults) != 0)
         return NO_MEMORY();
     pthread_attr_getstacksize(&defaults, &usual);
@@ -136,49 +183,8 @@ static satom_status start_with_large_stacks(void) {
     return status;
 }
 
-/* PoCL has no device without a folder to write in, and splits that folder's path as it does a
- * command line. */
-static bool suits_pocl(const char *path) {
-    return !strpbrk(path, " \t\n\"'\\") && satom_make_folder(path);
-}
-
-static bool pocl_has_folder(void) {
-    char usual[PATH_MAX];
-    const char *chosen = getenv(POCL_FOLDER);
-    if (chosen && *chosen)
-        return suits_pocl(chosen);
-    return satom_user_cache_path("pocl/kcache", usual) && suits_pocl(usual);
-}
-
-/* Code is loaded from there, so no one else may have made the folder or be able to write in it. */
-static bool find_spare_folder(char path[PATH_MAX]) {
-    const char *parents[] = {getenv("TMPDIR"), "/tmp"};
-    struct stat found;
-    for (size_t i = 0; i < sizeof parents / sizeof *parents; ++i)
-        if (parents[i] && *parents[i] &&
-            snprintf(path, PATH_MAX, "%s/satom-pocl-%u", parents[i], geteuid()) < PATH_MAX &&
-            suits_pocl(path) && lstat(path, &found) == 0 && S_ISDIR(found.st_mode) &&
-            found.st_uid == geteuid() && !(found.st_mode & (S_IWGRP | S_IWOTH)))
-            return true;
-    return false;
-}
-
-static satom_status start_in_a_folder(void) {
-    char spare[PATH_MAX];
-    /* PoCL takes the folder from the environment alone. */
-    if (!pocl_has_folder() && find_spare_folder(spare))
-        setenv(POCL_FOLDER, spare, 1);
-    return start_with_large_stacks();
-}
-
 static void note_fork(void) {
     started_by_parent = true;
-}
-
-static satom_status lost_in_fork(void) {
-    return FAIL(SATOM_UNAVAILABLE,
-                "the OpenCL runtime was started before this process forked, and its threads are "
-                "gone: define CPU kernels only after forking, or start a new process");
 }
 
 satom_status satom_opencl_check_process(void) {
@@ -192,7 +198,7 @@ satom_status satom_opencl_load(void) {
     satom_lock(&lock);
     const satom_status status = lock.is_abandoned ? lost_in_fork()
                                 : started         ? SATOM_OK
-                                                  : satom_keeping_signals(start_in_a_folder);
+                                                  : satom_keeping_signals(start_with_large_stacks);
     if (!started && status == SATOM_OK) {
         started = true;
         pthread_atfork(NULL, NULL, note_fork);

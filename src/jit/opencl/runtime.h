@@ -15,6 +15,8 @@ enum {
     SATOM_CL_INVALID_WORK_GROUP_SIZE = -54,
     SATOM_CL_INVALID_COMPILER_OPTIONS = -66,
     SATOM_CL_INVALID_LINKER_OPTIONS = -67,
+    SATOM_CL_COMPLETE = 0,
+    SATOM_CL_QUEUED = 3,
     SATOM_CL_DEVICE_TYPE_CPU = 2,
     SATOM_CL_DEVICE_MAX_WORK_ITEM_SIZES = 0x1005,
     SATOM_CL_DEVICE_LOCAL_MEM_SIZE = 0x1023,
@@ -38,7 +40,8 @@ enum {
     SATOM_CL_KERNEL_ARG_TYPE_CONST = 1,
     SATOM_CL_KERNEL_WORK_GROUP_SIZE = 0x11b0,
     SATOM_CL_KERNEL_COMPILE_WORK_GROUP_SIZE = 0x11b1,
-    SATOM_CL_KERNEL_LOCAL_MEM_SIZE = 0x11b2
+    SATOM_CL_KERNEL_LOCAL_MEM_SIZE = 0x11b2,
+    SATOM_CL_EVENT_COMMAND_EXECUTION_STATUS = 0x11d3
 };
 
 /* A worker of PoCL keeps a whole block's local variables on its stack. The rest is for the values
@@ -84,6 +87,10 @@ enum { POCL_LOCAL_BYTES = 64 << 20, POCL_STACK_BYTES = 2 * POCL_LOCAL_BYTES };
     X(int, clEnqueueNDRangeKernel, void *queue, void *kernel, unsigned axes,                      \
       const size_t *offset, const size_t *global, const size_t *local, unsigned event_count,      \
       void *const *events, void **event)                                                          \
+    X(int, clEnqueueMarkerWithWaitList, void *queue, unsigned event_count, void *const *events,   \
+      void **event)                                                                               \
+    X(int, clGetEventInfo, void *event, OPENCL_QUERY)                                             \
+    X(int, clReleaseEvent, void *event)                                                           \
     X(int, clFinish, void *queue)
 /* clang-format on */
 
