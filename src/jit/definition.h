@@ -72,6 +72,8 @@ typedef struct definition {
     launch_limits limits;
     uint64_t shared_bytes;
 
+    struct flow *flow; /* on the CPU, if a thread's index may keep it from a barrier */
+
     /* What PoCL last compiled it for. Launches on the CPU set it, under a lock. */
     uint64_t last_variant;
 

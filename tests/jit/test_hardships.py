@@ -5,7 +5,7 @@ import re
 import pytest
 from support import jit
 
-pytestmark = [pytest.mark.opencl, pytest.mark.slow]
+pytestmark = pytest.mark.opencl
 
 STEPS = """
 import resource
@@ -32,13 +32,14 @@ def pocl():
     jit.need_pocl()
 
 
+@pytest.mark.slow
 def test_any_limit_on_memory_is_met_or_named(tmp_path):
     script = """
 def spare(mebibytes):
     used = int(Path("/proc/self/statm").read_text().split()[0]) * resource.getpagesize()
     resource.setrlimit(resource.RLIMIT_AS, (used + (mebibytes << 20), -1))
 
-for mebibytes in range(50, 2000, 50):
+for mebibytes in range(50, 3000, 50):
     spare(mebibytes)
     attempt(define, launch)
     if x[0]:
@@ -55,6 +56,7 @@ attempt(lambda: launch(5))"""
     assert launched == "7" if jit.is_intel() else "MiB of address space" in launched
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("before", ["", "define()"])
 def test_a_limit_on_threads_is_named(before):
     script = f"""
@@ -64,9 +66,10 @@ if os.getuid() == 0:
 resource.setrlimit(resource.RLIMIT_NPROC, (1, 1))
 attempt(define)"""
     (said,) = jit.run_script(STEPS + script)
-    assert re.search(r"needs \d+ more threads to \w+, and this process can make 0", said)
+    assert re.search(r"needs \d+ more threads to .+, and this process can make 0", said)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("lister", ["parent", "child"])
 def test_a_fork_after_another_library_listed_the_devices(lister):
     script = f"""
@@ -90,6 +93,7 @@ assert os.wait()[1] == 0"""
     assert said == "7" if runs else "started before this process forked" in said
 
 
+@pytest.mark.slow
 def test_pocls_damaged_files_are_made_again(tmp_path):
     if jit.is_intel():
         return

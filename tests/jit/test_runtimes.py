@@ -21,6 +21,8 @@ COUNT = """
 @pytest.mark.parametrize("runtime", RUNTIMES)
 def test_the_cpus_tests_pass(runtime, tmp_path):
     files = [f"tests/jit/test_{name}.py" for name in ("definitions", "launches", "hosts")]
+    files.append("tests/jit/test_barriers.py::test_a_launch_is_right_or_refused[bound]")
+    files.append("tests/jit/test_hardships.py::test_any_limit_on_memory_is_met_or_named")
     options = ["-m", "opencl", "-p", "no:cacheprovider", f"--basetemp={tmp_path / 'inner'}"]
     variables = jit.environment(**jit.with_runtimes([runtime], tmp_path))
     toolchain.run(

@@ -1,5 +1,5 @@
 #include "bitcode.h"
-#include "bitstream.h"
+#include "list.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -9,7 +9,7 @@
 enum { MODULE = 8, CONSTANTS = 11, BODY = 12, TYPES = 17, STRTAB = 23 };
 enum { GLOBALVAR = 7, FUNCTION = 8, ALIAS = 14, IFUNC = 15 };
 enum { SETTYPE = 1 };
-enum { DECLAREBLOCKS = 1, ALLOCA = 19, CALL = 34, CALL_HAS_FMF = 1 << 17 };
+enum { ALLOCA = 19, CALL_HAS_FMF = 1 << 17 };
 enum {
     TYPE_NUMENTRY = 1,
     TYPE_VOID = 2,
@@ -31,7 +31,8 @@ static const unsigned char valueless[] = {10, 11, 12, 15, 31, 33, 35, 36, 44,
 
 typedef struct type {
     uint64_t bytes, alignment, parameters;
-    bool is_void; /* or is a function that returns that */
+    uint64_t bits; /* of an integer */
+    bool is_void;  /* or is a function that returns that */
 } type;
 
 typedef struct global {
@@ -41,13 +42,6 @@ typedef struct global {
     size_t first_call, call_count;
     enum { UNSEEN, BEING_WALKED, WALKED } state;
 } global;
-
-#define LIST(item)                                                                                 \
-    struct {                                                                                       \
-        item *all;                                                                                 \
-        size_t count;                                                                              \
-    }
-#define PUSH(list, item) ((list).all = appended((list).all, &(list).count, &(item), sizeof(item)))
 
 /* Values are numbered: globals, then constants, and in a body its parameters, constants and
  * results.
@@ -61,20 +55,6 @@ typedef struct module {
     const char *names; /* they come last, so null means that the reading failed */
     size_t names_bytes;
 } module;
-
-/* A list doubles whenever its count is a power of two. Without memory, it is freed. */
-static void *appended(void *all, size_t *count, const void *item, size_t item_bytes) {
-    char *grown = *count & (*count - 1) ? all : realloc(all, (2 * *count + 1) * item_bytes);
-    if (grown)
-        memcpy(grown + (*count)++ * item_bytes, item, item_bytes);
-    else
-        free(all);
-    return grown;
-}
-
-static uint64_t operand(const record *found, size_t index) {
-    return index < found->count ? found->operands[index] : 0;
-}
 
 static type type_at(const module *m, uint64_t index) {
     return index < m->types.count ? m->types.all[index] : (type){.alignment = 1};
@@ -120,8 +100,11 @@ static type read_type(const module *m, const record *found) {
         return structure(m, found);
     case TYPE_VECTOR:
         return scalar(count * inner.bytes);
-    case TYPE_INTEGER:
-        return scalar((count + 7) / 8);
+    case TYPE_INTEGER: {
+        type integer = scalar((count + 7) / 8);
+        integer.bits = count;
+        return integer;
+    }
     case TYPE_HALF:
     case TYPE_BFLOAT:
         return scalar(2);
@@ -159,8 +142,13 @@ static bool start_body(module *m) {
     return true;
 }
 
+/* Where a call has its signature. The callee and the arguments follow. */
+static size_t signature_at(const record *call) {
+    return operand(call, 1) & CALL_HAS_FMF ? 3 : 2;
+}
+
 static bool read_call(module *m, const record *found) {
-    const size_t at = operand(found, 1) & CALL_HAS_FMF ? 3 : 2;
+    const size_t at = signature_at(found);
     const uint64_t signature = operand(found, at), callee = m->next_value - operand(found, at + 1);
     m->next_value += !type_at(m, signature).is_void;
     if (callee >= m->globals.count || m->globals.all[callee].type != signature)
@@ -251,13 +239,89 @@ static kernel_needs needs_of(const module *m, const char *kernel) {
     return needs;
 }
 
-kernel_needs satom_read_needs(const binary *compiled, const char *kernel) {
+static void read_module(const binary *compiled, record_visitor *visitor, void *context) {
     const uint32_t blocks = 1 << MODULE | 1 << CONSTANTS | 1 << BODY | 1 << TYPES | 1 << STRTAB;
+    satom_read_bitstream(compiled->code, compiled->code_bytes, blocks, visitor, context);
+}
+
+static void clear(module *m) {
+    free(m->types.all);
+    free(m->globals.all);
+    free(m->callees.all);
+}
+
+kernel_needs satom_read_needs(const binary *compiled, const char *kernel) {
     module m = {0};
-    satom_read_bitstream(compiled->code, compiled->code_bytes, blocks, visit, &m);
+    read_module(compiled, visit, &m);
     const kernel_needs needs = m.names ? needs_of(&m, kernel) : (kernel_needs){0};
-    free(m.types.all);
-    free(m.globals.all);
-    free(m.callees.all);
+    clear(&m);
     return needs;
+}
+
+/* The names come last, so a body is found in a second reading. */
+typedef struct second_reading {
+    module first, second;
+    const char *kernel;
+    uint64_t constant_bits;
+    instruction_visitor *visit;
+    void *context;
+} second_reading;
+
+static bool is_named(const module *m, uint64_t index, const char *name) {
+    if (index >= m->globals.count)
+        return false;
+    const global *each = &m->globals.all[index];
+    return each->name_bytes == strlen(name) && each->name + each->name_bytes <= m->names_bytes &&
+           memcmp(m->names + each->name, name, each->name_bytes) == 0;
+}
+
+static built_in built_in_at(const module *m, uint64_t index) {
+    static const char *const names[] = {[THREAD_INDEX] = "_Z12get_local_idj",
+                                        [BLOCK_INDEX] = "_Z12get_group_idj",
+                                        [BLOCK_SIZE] = "_Z14get_local_sizej",
+                                        [GRID_SIZE] = "_Z14get_num_groupsj",
+                                        [BARRIER] = "_Z7barrierj"};
+    built_in found = THREAD_INDEX;
+    while (found != NOT_BUILT_IN && !is_named(m, index, names[found]))
+        ++found;
+    return found;
+}
+
+static bool visit_again(void *context, const record *found) {
+    second_reading *reading = context;
+    module *m = &reading->second;
+    instruction made = {.found = found,
+                        .is_constant = found->block == CONSTANTS,
+                        .value = m->body ? m->next_value : m->globals.count + m->constants};
+    if (!visit(m, found))
+        return false;
+    if (found->block != CONSTANTS && found->block != BODY)
+        return true;
+    if (m->body &&
+        !is_named(&reading->first, (uint64_t)(m->body - m->globals.all), reading->kernel))
+        return true;
+    if (made.is_constant) {
+        if (found->code == SETTYPE)
+            reading->constant_bits = type_at(m, operand(found, 0)).bits;
+        made.bits = reading->constant_bits;
+    } else if (found->code == DECLAREBLOCKS) {
+        made.value = m->next_value;
+    } else if (found->code == CAST) {
+        made.bits = type_at(m, operand(found, 1)).bits;
+    } else if (found->code == CALL) {
+        const size_t at = signature_at(found);
+        made.callee = built_in_at(&reading->first, made.value - operand(found, at + 1));
+        made.argument = made.value - operand(found, at + 2);
+    }
+    return reading->visit(reading->context, &made);
+}
+
+bool satom_read_kernel(const binary *compiled, instruction_visitor *visitor, void *context) {
+    second_reading reading = {.kernel = compiled->symbol, .visit = visitor, .context = context};
+    read_module(compiled, visit, &reading.first);
+    if (reading.first.names)
+        read_module(compiled, visit_again, &reading);
+    clear(&reading.first);
+    clear(&reading.second);
+    return reading.second.names != NULL;
 }

@@ -1,9 +1,10 @@
 /* What a kernel needs, read from the LLVM bitcode in an OpenCL program's binary. PoCL before 7 ends
- * the process on recursion, several runtimes miscount shared arrays, and none reports local variables. Some
- * builds hide their LLVM, so it cannot be asked. */
+ * the process on recursion, several runtimes miscount shared arrays, and none reports local
+ * variables. Some builds hide their LLVM, so it cannot be asked. */
 #ifndef SATOM_JIT_OPENCL_BITCODE_H
 #define SATOM_JIT_OPENCL_BITCODE_H
 
+#include "bitstream.h"
 #include "jit/definition.h"
 
 typedef struct kernel_needs {
@@ -14,5 +15,33 @@ typedef struct kernel_needs {
 
 /* Gives zeros for a binary whose bitcode it cannot read. */
 kernel_needs satom_read_needs(const binary *compiled, const char *kernel);
+
+/* The codes of LLVMBitCodes.h. */
+enum { DECLAREBLOCKS = 1, CAST = 3, CALL = 34 };
+
+typedef enum built_in {
+    THREAD_INDEX,
+    BLOCK_INDEX,
+    BLOCK_SIZE,
+    GRID_SIZE,
+    BARRIER,
+    NOT_BUILT_IN
+} built_in;
+
+typedef struct instruction {
+    const record *found;
+    bool is_constant;
+    uint64_t value; /* the number of its result, from which its operands count back */
+    uint64_t bits;  /* of a constant or a cast, if that is an integer */
+    built_in callee;
+    uint64_t argument; /* the number of a call's first */
+} instruction;
+
+/* Gives false to stop the reading. */
+typedef bool instruction_visitor(void *context, const instruction *next);
+
+/* Visits the program's constants, then the kernel's DECLAREBLOCKS, whose `value` follows the
+ * parameters', then its constants and instructions. Says whether it read them all. */
+bool satom_read_kernel(const binary *compiled, instruction_visitor *visit, void *context);
 
 #endif

@@ -14,6 +14,10 @@ typedef struct record {
     size_t blob_bytes;
 } record;
 
+static inline uint64_t operand(const record *found, size_t index) {
+    return index < found->count ? found->operands[index] : 0;
+}
+
 /* Gives false to stop the reading. */
 typedef bool record_visitor(void *context, const record *found);
 

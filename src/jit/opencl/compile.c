@@ -2,6 +2,7 @@
 #include "compile.h"
 #include "bitcode.h"
 #include "jit/source.h"
+#include "room.h"
 #include "runtime.h"
 
 #include <stdlib.h>
@@ -155,6 +156,7 @@ static satom_status collect(compilation *state, binary *compiled) {
 }
 
 static satom_status compile(compilation *state, binary *compiled) {
+    TRY(satom_check_room_to_compile());
     TRY(write_texts(state));
     TRY(satom_opencl_build_program(state, &compiled->log));
     const satom_status status = collect(state, compiled);

@@ -1,4 +1,5 @@
 /* Loads and launches kernels on the CPU. */
+#include "barriers.h"
 #include "bitcode.h"
 #include "jit/definition.h"
 #include "room.h"
@@ -13,7 +14,7 @@ static blocking_lock arguments_lock;
 
 static satom_status choose(compile_request *request) {
     TRY(satom_opencl_load());
-    TRY(satom_check_room_to_compile());
+    TRY(satom_check_room_to_load());
     request->compiler = satom_opencl.identity;
     request->compiler_flags = getenv("POCL_EXTRA_BUILD_FLAGS");
     return SATOM_OK;
@@ -23,7 +24,9 @@ static void release(definition *kernel) {
     if (kernel->function)
         satom_opencl.clReleaseKernel(kernel->function);
     satom_opencl.clReleaseProgram(kernel->module);
+    satom_flow_destroy(kernel->flow);
     kernel->function = kernel->module = NULL;
+    kernel->flow = NULL;
 }
 
 /* PoCL does not check this at a launch. Any barrier or loop may make it keep the local variables of
@@ -67,6 +70,7 @@ static satom_status find_function(definition *kernel) {
                     "%.128s has %" PRIu64
                     " bytes of shared arrays, and the CPU's limit is %" PRIu64,
                     kernel->name, kernel->shared_bytes, most_shared_bytes);
+    kernel->flow = satom_read_flow(&kernel->compiled);
     return SATOM_OK;
 }
 
@@ -91,14 +95,15 @@ static void unload(satom_device *cpu, definition *kernels) {
         release(kernels);
 }
 
-/* PoCL compiles again for each block, and apart for grids of 65535 threads or more along an axis. */
+/* PoCL compiles again for each block, and apart for grids of 65535 threads or more along an axis.
+ */
 static satom_status check_room_for_shape(definition *kernel, const size_t threads[3],
                                          const size_t block[3]) {
     uint64_t variant = 0;
     for (int axis = 0; axis < 3; ++axis)
         variant = variant << 20 | block[axis] << 1 | (threads[axis] >= UINT16_MAX);
     if (variant != kernel->last_variant)
-        TRY(satom_check_room_to_compile());
+        TRY(satom_check_room_to_load());
     kernel->last_variant = variant;
     return SATOM_OK;
 }
@@ -199,6 +204,8 @@ static satom_status launch(const definition *kernel, satom_stream *stream,
                            const satom_launch_shape *shape, const satom_argument *arguments) {
     (void)stream;
     TRY(satom_opencl_check_process());
+    if (kernel->flow)
+        TRY(satom_check_barriers(kernel, shape, arguments));
     const fenv_t callers = mask_traps();
     const satom_status status =
         (satom_opencl.is_pocl ? run_in_turn : run)(kernel, shape, arguments);

@@ -8,8 +8,9 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-/* In MiB, with some to spare over PoCL 3.1 to 7.1. A worker has a stack and an arena of malloc's. */
-enum { LIBRARIES = 512, WORKER = (POCL_STACK_BYTES >> 20) + 64, COMPILER = 128 };
+/* In MiB, with some to spare over PoCL 3.1 to 7.1. A worker has a stack and an arena of malloc's.
+ */
+enum { LIBRARIES = 512, WORKER = (POCL_STACK_BYTES >> 20) + 64, COMPILER = 640, LOADER = 128 };
 
 static satom_status check_memory(size_t mebibytes, const char *purpose) {
     void *room = mmap(NULL, mebibytes << 20, PROT_READ | PROT_WRITE,
@@ -71,8 +72,13 @@ satom_status satom_check_room_to_start(void) {
     return check_threads(threads, "start");
 }
 
-/* The linker is a process, which counts as a thread does, and may have a thread of its own. */
+/* PoCL 7 parses its library into 300 MiB, and PoCL measures a binary in a buffer of 256. */
 satom_status satom_check_room_to_compile(void) {
-    TRY(check_memory(COMPILER, "compile"));
-    return check_threads(2, "compile");
+    return check_memory(COMPILER, "compile");
+}
+
+/* The linker is a process, which counts as a thread does, and may have a thread of its own. */
+satom_status satom_check_room_to_load(void) {
+    TRY(check_memory(LOADER, "load a kernel"));
+    return check_threads(2, "load a kernel");
 }

@@ -7,5 +7,7 @@
 
 satom_status satom_check_room_to_start(void);
 satom_status satom_check_room_to_compile(void);
+/* For making machine code of what has been compiled. */
+satom_status satom_check_room_to_load(void);
 
 #endif

@@ -102,9 +102,10 @@ static satom_status choose_language(void) {
 }
 
 static satom_status lost_in_fork(void) {
-    return FAIL(SATOM_UNAVAILABLE,
-                "the OpenCL runtime was started before this process forked, and its threads are "
-                "gone: use OpenCL, through any library, only after forking, or start a new process");
+    return FAIL(
+        SATOM_UNAVAILABLE,
+        "the OpenCL runtime was started before this process forked, and its threads are "
+        "gone: use OpenCL, through any library, only after forking, or start a new process");
 }
 
 /* The ninth field has Linux's flags for the process. The second is its name, in brackets. */
