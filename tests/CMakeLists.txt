@@ -1,5 +1,5 @@
 # What a file of subjects for the value harness includes.
-set(SATOM_SUBJECT_HEADERS subjects.h job.h kernel.cuh divergence.cuh)
+set(SATOM_SUBJECT_HEADERS subjects.h workload.h kernel.cuh divergence.cuh)
 list(TRANSFORM SATOM_SUBJECT_HEADERS PREPEND ${PROJECT_SOURCE_DIR}/src/tools/selftest/harness/)
 
 add_subdirectory(support/fake_driver)
