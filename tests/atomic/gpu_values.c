@@ -10,7 +10,7 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { WATCHDOG_SECONDS = 10 };
+enum { WATCHDOG_SECONDS = 10, STACK_BYTES = 4096 };
 
 static const char *doing = "start-up";
 static satom_stream *stream;
@@ -85,6 +85,8 @@ int main(int argc, char **argv) {
     CHECK(cuDeviceGet(&device, 0));
     CHECK(cuDevicePrimaryCtxRetain(&context, device));
     CHECK(cuCtxSetCurrent(context));
+    /* The driver cannot size the stack of a kernel that recurses, and -G has large frames. */
+    CHECK(cuCtxSetLimit(CU_LIMIT_STACK_SIZE, STACK_BYTES));
     CHECK_SATOM(satom_device_open("cuda:0", &gpu));
     CHECK_SATOM(satom_stream_create(gpu, &stream));
     const char *wanted = getenv("SATOM_SEEDS");
