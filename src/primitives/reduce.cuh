@@ -86,8 +86,7 @@ struct order_key_reduction {
 };
 
 /* Add, min or max, with a type, when those are known only at run time. Their code is long, so it is
- * not inlined.
- */
+ * not inlined. */
 struct any_reduction {
     int op, type;
 
@@ -106,15 +105,22 @@ struct any_reduction {
     }
 
   private:
+    /* Naming the three operators spares a jump table over all of them. */
+    __device__ static satom_u64 result(int op, int type, satom_u64 a, satom_u64 b) {
+        return op == SATOM_OP_ADD
+                   ? satom_apply_scalar(SATOM_OP_ADD, type, a, b)
+                   : satom_extreme(op == SATOM_OP_MIN ? SATOM_OP_MIN : SATOM_OP_MAX, type, a, b);
+    }
+
     __device__ __noinline__ static satom_u64 apply(int op, int type, satom_u64 a, satom_u64 b) {
-        return satom_apply_scalar(op, type, a, b);
+        return result(op, type, a, b);
     }
 
     template <class Word>
     __device__ __noinline__ static void cas_loop(int op, int type, Word *cell, Word term) {
         Word seen = satom_load(cell, SATOM_RELAXED, IN_BLOCK), wanted;
         do
-            wanted = Word(satom_apply_scalar(op, type, seen, term));
+            wanted = Word(result(op, type, seen, term));
         while (wanted != seen && !satom_compare_exchange(cell, &seen, wanted, SATOM_RELAXED,
                                                          SATOM_RELAXED, IN_BLOCK));
     }

@@ -158,7 +158,7 @@ __device__ __forceinline__ void fold_rows(const fold_params &params, const Fold 
     }
 MAP_SUMS(SUM_KERNEL)
 
-/* Naming the three operators lets the compiler drop the code of the others. */
+/* Naming the three operators lets the table's code drop the others. */
 __device__ any_reduction reduction_of(const map_batch &batch) {
     const int op = batch.op == SATOM_OP_ADD   ? SATOM_OP_ADD
                    : batch.op == SATOM_OP_MIN ? SATOM_OP_MIN
