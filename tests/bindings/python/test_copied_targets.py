@@ -95,7 +95,8 @@ def test_a_call_waits_for_another_mapping_of_its_file_alone(satom, kind, tmp_pat
         cells = np.memmap(tmp_path / name, "int64", mode, shape=4)
         if hasattr(kind, "torch"):
             return kind.torch.from_numpy(cells), kind.torch.from_numpy(cells)[1:].numpy()
-        return cells, np.asarray(cells)[1:], np.frombuffer(cells.base, "int64")
+        views = cells, np.asarray(cells)[1:], np.frombuffer(cells.base, "int64")
+        return *views, np.lib.stride_tricks.as_strided(cells), np.from_dlpack(cells)
 
     class Held(np.memmap):
         def __setitem__(self, where, values):

@@ -13,17 +13,20 @@ from .recognition import array_library_of
 _File = tuple[bytes, bytes]
 
 # Asking the system takes about a millisecond, so the answer is kept for as long as the mapping.
-_FILES: "weakref.WeakKeyDictionary[object, _File | None]" = weakref.WeakKeyDictionary()
+# The key is its id, as an array has no hash.
+_FILES: dict[int, _File | None] = {}
 
 
 def _mapping_of(array: Array) -> object:
     """The object that holds the array's memory, unless that memory cannot be a file's."""
+    view = array
     while isinstance(array, np.ndarray | memoryview):
-        array = array.base if isinstance(array, np.ndarray) else array.obj
+        view, array = array, array.base if isinstance(array, np.ndarray) else array.obj
     if array is None or isinstance(array, mmap.mmap):
         return array
     library = array_library_of(array)
-    return library and library.borrowed_storage(array)
+    # An unknown owner, such as a capsule, may stand for any memory.
+    return library.borrowed_storage(array) if library else view
 
 
 def _shared_file_at(address: int) -> _File | None:
@@ -38,9 +41,10 @@ def _shared_file_at(address: int) -> _File | None:
 
 def _file_of(mapping: object, array: Array) -> _File | None:
     library = array_library_of(array)
-    if mapping not in _FILES and library and (cells := library.footprint(array)).size:
-        _FILES[mapping] = _shared_file_at(cells.ctypes.data)
-    return _FILES.get(mapping)
+    if id(mapping) not in _FILES and library and (cells := library.footprint(array)).size:
+        weakref.finalize(mapping, _FILES.pop, id(mapping), None)
+        _FILES[id(mapping)] = _shared_file_at(cells.ctypes.data)
+    return _FILES.get(id(mapping))
 
 
 def map_one_file(a: Array, b: Array) -> bool:
