@@ -8,7 +8,7 @@ from support import toolchain
 
 NEW_OPERATION = (
     "names.h",
-    r'(X\(SATOM_OP_ADD_EXACT, "add_exact".*)',
+    r"(?m)(X\(SATOM_OP_.*\))$",
     r'\1 X(SATOM_OP_MEAN, "mean", ARITHMETIC, SATOM_NUMBER_KINDS, 0)',
 )
 NEW_TYPE = ("names.h", r'(X\(SATOM_F64X2, +"f64x2".*)', r'\1 X(SATOM_F8, "f8", FLOAT, 1, 1)')
