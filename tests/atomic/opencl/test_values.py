@@ -44,8 +44,10 @@ def run_harness(platform, options, text, cases, folder):
 
 
 def assert_right(platform, options, cases, folder):
-    for start in range(0, len(cases), SHARD_CASES):
-        shard = cases[start : start + SHARD_CASES]
+    # Unoptimised, PoCL gives each subject 270 KB of a worker's 8 MiB stack.
+    size = 9 if (platform, options) == (POCL, "-cl-opt-disable") else SHARD_CASES
+    for start in range(0, len(cases), size):
+        shard = cases[start : start + size]
         result = run_harness(platform, options, subjects(shard), shard, folder)
         assert result.stdout == f"{len(shard)} cases right, 0 wrong\n", (
             result.stdout + result.stderr
@@ -61,7 +63,7 @@ def assert_right(platform, options, cases, folder):
         (POCL, "-cl-std=CL1.2", EITHER_SPACE, 0, 7),
         full(POCL, "-cl-std=CL3.0", BOTH_SPACES, 0, 3),
         full(POCL, "-cl-std=CL2.0", BOTH_SPACES, 1, 3),
-        full(POCL, "-cl-opt-disable", EITHER_SPACE, 0, 5),
+        full(POCL, "-cl-opt-disable", EITHER_SPACE, 0, 13),
         *(on_nvidia("", BOTH_SPACES, first, 8) for first in range(8)),
         on_nvidia("-cl-std=CL1.2", EITHER_SPACE, 0, 7),
         on_nvidia("-cl-opt-disable", EITHER_SPACE, 0, 13),
