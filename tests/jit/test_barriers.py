@@ -26,6 +26,13 @@ CASES = {
     "scattered": (RETURN % "(t ^ 5) % (n | 1) == 10", lambda t, i, n: (t ^ 5) % abs(n | 1) != 10),
     "branch": ("if (i < n) { wait(); out[i] = 1; }", lambda t, i, n: i < n),
     "loop": (f"for (int j = 0; j < n; ++j) {{ {RETURN % 'i >= n'} }}", lambda t, i, n: i < n),
+    "min": (RETURN % "i >= min(n, 100)", lambda t, i, n: i < min(n, 100)),
+    "max": (RETURN % "i >= max(n + 0ul, 32ul)", lambda t, i, n: (i < max(n, 32)) | (n < 0)),
+    "ternary": (RETURN % "i >= (n > 32 ? n : 32)", lambda t, i, n: i < max(n, 32)),
+    "either arm": (
+        "if (i >= n) return; if (unused) { out[i] = 2; wait(); out[i]++; } else { wait(); out[i] = 1; }",
+        lambda t, i, n: i < n,
+    ),
     "switch": (
         "switch (out[i]) { case 1: out[0] = 5; break; case 7: out[1] = 5; }" + RETURN % "i >= n",
         lambda t, i, n: i < n,
@@ -55,3 +62,48 @@ def test_a_launch_is_right_or_refused(cpu, case):
                 cpu.launch(*arguments, **shape)
             assert int(re.search(r"of block (\d+)", str(refusal.value))[1]) in parted
             assert not cpu.get(out).any()
+
+
+# None holds in the block that the bound cuts.
+CHOICES = {
+    "memory": "out[i] == 5",
+    "float": "real > 1",
+    "min": "min(16, n - (i - t)) == 16",
+    "switch": "mode == 2",
+}
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("choice", CHOICES)
+def test_threads_may_return_where_none_takes_the_barrier(cpu, choice):
+    source = f"""
+        SATOM_KERNEL void k(SATOM_GLOBAL_PTR(int) out, float real, int n, int mode) {{
+            const int t = satom_thread_index(0), i = satom_global_index(0);
+            if (i >= n) return;
+            if (mode == 0) out[i] = 7;
+            else if (mode == 1) out[i] *= 3;
+            else if ({CHOICES[choice]}) {{ out[i] = 2; satom_barrier(); out[i] -= 1; }}
+            else out[i] += 1;
+        }}"""
+    cpu.define("k", source)
+    out = cpu.put(np.zeros(64), "i4")
+    arguments = "k", out, np.float32(0), np.int32(37)
+    shape = {"grid": (4, 1, 1), "block": (16, 1, 1)}
+    cpu.launch(*arguments, np.int32(3), **shape)
+    assert_array_equal(cpu.get(out), np.arange(64) < 37)
+    if choice == "switch" and not jit.is_intel():
+        with pytest.raises(Refusal, match="threads 0 and 5 of block 2"):
+            cpu.launch(*arguments, np.int32(2), **shape)
+
+
+@pytest.mark.slow
+def test_each_shape_is_judged_anew(cpu):
+    bounds = "i >= n || satom_global_index(1) >= 12"
+    cpu.define("k", SOURCE.replace("BODY", RETURN % bounds))
+    arguments = "k", cpu.put(np.zeros(24), "i4"), np.float32(0), np.int32(24)
+    for _ in range(2):
+        cpu.launch(*arguments, grid=(1, 1, 1), block=(16, 1, 1))
+        cpu.launch(*arguments, grid=(9, 7, 1), block=(8, 4, 1))
+        for grid, block in [((9, 7, 1), (16, 1, 1)), ((9, 7, 1), (8, 5, 1))]:
+            with pytest.raises(Refusal, match="only one of threads"):
+                cpu.launch(*arguments, grid=grid, block=block)

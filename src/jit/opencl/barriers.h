@@ -2,8 +2,8 @@
  * for a thread that has returned, but OpenCL runtimes send all threads down one thread's path.
  *
  * `if (i >= n) return;` is right when n is a multiple of the block, so only a launch can be judged.
- * The branches that follow from its shape and its integer arguments are worked out for each thread,
- * and any other branch is taken to go both ways. */
+ * The branches that follow from its shape and its integer arguments are worked out for each thread.
+ * A launch is refused only if threads part whichever way the other branches go. */
 #ifndef SATOM_JIT_OPENCL_BARRIERS_H
 #define SATOM_JIT_OPENCL_BARRIERS_H
 

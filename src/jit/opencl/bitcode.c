@@ -196,6 +196,36 @@ static bool visit(void *context, const record *found) {
     return true;
 }
 
+/* A pattern may end with a star. */
+static bool is_named(const module *m, uint64_t index, const char *pattern) {
+    if (index >= m->globals.count)
+        return false;
+    const global *each = &m->globals.all[index];
+    const size_t length = strcspn(pattern, "*");
+    return (pattern[length] ? each->name_bytes >= length : each->name_bytes == length) &&
+           each->name + length <= m->names_bytes &&
+           memcmp(m->names + each->name, pattern, length) == 0;
+}
+
+/* LLVM's intrinsics, and PoCL's min and max of int, long, uint and ulong. */
+static built_in built_in_at(const module *m, uint64_t index) {
+    static const char *const names[NOT_BUILT_IN][3] = {
+        [THREAD_INDEX] = {"_Z12get_local_idj"},
+        [BLOCK_INDEX] = {"_Z12get_group_idj"},
+        [BLOCK_SIZE] = {"_Z14get_local_sizej"},
+        [GRID_SIZE] = {"_Z14get_num_groupsj"},
+        [BARRIER] = {"_Z7barrierj"},
+        [SMIN] = {"llvm.smin.i*", "_Z7_cl_minii", "_Z7_cl_minll"},
+        [SMAX] = {"llvm.smax.i*", "_Z7_cl_maxii", "_Z7_cl_maxll"},
+        [UMIN] = {"llvm.umin.i*", "_Z7_cl_minjj", "_Z7_cl_minmm"},
+        [UMAX] = {"llvm.umax.i*", "_Z7_cl_maxjj", "_Z7_cl_maxmm"}};
+    for (built_in each = THREAD_INDEX; each != NOT_BUILT_IN; ++each)
+        for (int i = 0; i < 3 && names[each][i]; ++i)
+            if (is_named(m, index, names[each][i]))
+                return each;
+    return NOT_BUILT_IN;
+}
+
 /* Adds the callees' variables to the caller's, as inlining would. Gives a function on a cycle, or
  * null. */
 static const global *walk(const module *m, global *caller) {
@@ -267,26 +297,6 @@ typedef struct second_reading {
     void *context;
 } second_reading;
 
-static bool is_named(const module *m, uint64_t index, const char *name) {
-    if (index >= m->globals.count)
-        return false;
-    const global *each = &m->globals.all[index];
-    return each->name_bytes == strlen(name) && each->name + each->name_bytes <= m->names_bytes &&
-           memcmp(m->names + each->name, name, each->name_bytes) == 0;
-}
-
-static built_in built_in_at(const module *m, uint64_t index) {
-    static const char *const names[] = {[THREAD_INDEX] = "_Z12get_local_idj",
-                                        [BLOCK_INDEX] = "_Z12get_group_idj",
-                                        [BLOCK_SIZE] = "_Z14get_local_sizej",
-                                        [GRID_SIZE] = "_Z14get_num_groupsj",
-                                        [BARRIER] = "_Z7barrierj"};
-    built_in found = THREAD_INDEX;
-    while (found != NOT_BUILT_IN && !is_named(m, index, names[found]))
-        ++found;
-    return found;
-}
-
 static bool visit_again(void *context, const record *found) {
     second_reading *reading = context;
     module *m = &reading->second;
@@ -311,7 +321,7 @@ static bool visit_again(void *context, const record *found) {
     } else if (found->code == CALL) {
         const size_t at = signature_at(found);
         made.callee = built_in_at(&reading->first, made.value - operand(found, at + 1));
-        made.argument = made.value - operand(found, at + 2);
+        made.first_argument = at + 2;
     }
     return reading->visit(reading->context, &made);
 }

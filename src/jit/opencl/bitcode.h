@@ -25,6 +25,10 @@ typedef enum built_in {
     BLOCK_SIZE,
     GRID_SIZE,
     BARRIER,
+    SMIN,
+    SMAX,
+    UMIN,
+    UMAX,
     NOT_BUILT_IN
 } built_in;
 
@@ -34,7 +38,7 @@ typedef struct instruction {
     uint64_t value; /* the number of its result, from which its operands count back */
     uint64_t bits;  /* of a constant or a cast, if that is an integer */
     built_in callee;
-    uint64_t argument; /* the number of a call's first */
+    size_t first_argument; /* among a call's operands */
 } instruction;
 
 /* Gives false to stop the reading. */
