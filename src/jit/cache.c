@@ -13,7 +13,7 @@
 #include <unistd.h>
 
 /* Raise the number with any change to an entry's layout, or to how a request is compiled. */
-#define FORMAT "satomk2"
+#define FORMAT "satomk3"
 
 /* A key's first byte picks one of 256 folders, so that making room reads only a few names. */
 enum { ENTRIES_PER_FOLDER = 64 };

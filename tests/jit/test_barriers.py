@@ -1,4 +1,4 @@
-"""Launches on the CPU in which only some of a block's threads would reach a barrier."""
+"""Barriers in branches on the CPU, which only some of a block's threads may reach."""
 
 import re
 
@@ -30,7 +30,7 @@ CASES = {
     "max": (RETURN % "i >= max(n + 0ul, 32ul)", lambda t, i, n: (i < max(n, 32)) | (n < 0)),
     "ternary": (RETURN % "i >= (n > 32 ? n : 32)", lambda t, i, n: i < max(n, 32)),
     "either arm": (
-        "if (i >= n) return; if (unused) { out[i] = 2; wait(); out[i]++; } else { wait(); out[i] = 1; }",
+        "if (i >= n) return; if (unused) { wait(); out[0]++; } else { wait(); out[i] = 1; }",
         lambda t, i, n: i < n,
     ),
     "switch": (
@@ -107,3 +107,51 @@ def test_each_shape_is_judged_anew(cpu):
         for grid, block in [((9, 7, 1), (16, 1, 1)), ((9, 7, 1), (8, 5, 1))]:
             with pytest.raises(Refusal, match="only one of threads"):
                 cpu.launch(*arguments, grid=grid, block=block)
+
+
+@pytest.mark.slow
+def test_a_barrier_may_stand_in_one_arm_of_a_switch(cpu):
+    source = """
+        SATOM_KERNEL void k(SATOM_GLOBAL_PTR(int) x, int mode) {
+            SATOM_SHARED_ARRAY(int, tile[16]);
+            const int t = satom_thread_index(0), i = satom_global_index(0);
+            int v = x[i];
+            switch (mode) {
+            case 0: v++; break;
+            case 1: v = -v; break;
+            case 2: tile[t] = v; satom_barrier(); v = tile[t ^ 1];
+            }
+            x[i] = v;
+        }"""
+    cpu.define("k", source)
+    given = np.arange(32)
+    for mode, expected in enumerate([given + 1, -given, given ^ 1, given]):
+        x = cpu.put(given, "i4")
+        cpu.launch("k", x, np.int32(mode), grid=(2, 1, 1), block=(16, 1, 1))
+        assert_array_equal(cpu.get(x), expected)
+
+
+@pytest.mark.slow
+@pytest.mark.opencl
+def test_an_unrolled_reduction_is_defined_without_code_for_every_path():
+    jit.need_pocl()
+    script = """
+import resource
+resource.setrlimit(resource.RLIMIT_CPU, (60, 60))
+STEP = "if (satom_block_size(0) > {0}) {{ if (t < {0}) s[t] += s[t + {0}]; satom_barrier(); }}"
+SOURCE = '''
+    typedef struct { int each; } term;
+    SATOM_KERNEL void k(SATOM_GLOBAL_PTR(term) x) {
+        SATOM_SHARED_ARRAY(int, s[4096]);
+        const int t = satom_thread_index(0);
+        s[t] = x->each;
+        satom_barrier();
+        %s
+        if (t == 0) x->each = s[0];
+    }'''
+kernels, x = Kernels("cpu"), np.ones(1, "i4")
+for steps in (12, 6, 6):  # the last comes from the cache
+    kernels.define("k", SOURCE % "".join(STEP.format(1 << i) for i in reversed(range(steps))))
+kernels.launch("k", Buffer(x.ctypes.data, x.dtype, 1), block=(32, 1, 1))
+print(*x)"""
+    assert jit.run_script(script) == ["32"]

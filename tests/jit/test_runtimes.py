@@ -6,6 +6,11 @@ import pytest
 from support import jit, toolchain
 
 RUNTIMES = ["pocl-5", "pocl-6", "pocl-7", "intel-opencl"]
+BARRIER_TESTS = [
+    "a_launch_is_right_or_refused[bound]",
+    "a_barrier_may_stand_in_one_arm_of_a_switch",
+    "an_unrolled_reduction_is_defined_without_code_for_every_path",
+]
 COUNT = """
     kernels = Kernels("cpu")
     kernels.define("k", '''#include <satom/atomic.h>
@@ -21,7 +26,7 @@ COUNT = """
 @pytest.mark.parametrize("runtime", RUNTIMES)
 def test_the_cpus_tests_pass(runtime, tmp_path):
     files = [f"tests/jit/test_{name}.py" for name in ("definitions", "launches", "hosts")]
-    files.append("tests/jit/test_barriers.py::test_a_launch_is_right_or_refused[bound]")
+    files += [f"tests/jit/test_barriers.py::test_{name}" for name in BARRIER_TESTS]
     files.append("tests/jit/test_hardships.py::test_any_limit_on_memory_is_met_or_named")
     options = ["-m", "opencl", "-p", "no:cacheprovider", f"--basetemp={tmp_path / 'inner'}"]
     variables = jit.environment(**jit.with_runtimes([runtime], tmp_path))

@@ -243,6 +243,13 @@ static const global *walk(const module *m, global *caller) {
     return NULL;
 }
 
+static size_t count_barriers(const module *m, const global *caller) {
+    size_t count = 0;
+    for (size_t i = 0; i < caller->call_count; ++i)
+        count += built_in_at(m, m->callees.all[caller->first_call + i]) == BARRIER;
+    return count;
+}
+
 static kernel_needs needs_of(const module *m, const char *kernel) {
     kernel_needs needs = {0};
     const size_t length = strlen(kernel);
@@ -257,6 +264,8 @@ static kernel_needs needs_of(const module *m, const char *kernel) {
         if (recursive)
             snprintf(needs.recursive, sizeof needs.recursive, "%.*s", (int)recursive->name_bytes,
                      m->names + recursive->name);
+        const size_t barriers = count_barriers(m, each);
+        needs.barriers = barriers > needs.barriers ? barriers : needs.barriers;
         if (each->name_bytes < length || memcmp(m->names + each->name, kernel, length) != 0)
             continue;
         if (each->name_bytes == length) {

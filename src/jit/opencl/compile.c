@@ -1,6 +1,5 @@
 /* Compiles a kernel with the OpenCL runtime. */
 #include "compile.h"
-#include "bitcode.h"
 #include "jit/source.h"
 #include "room.h"
 #include "runtime.h"
@@ -73,26 +72,17 @@ static satom_status copy_code(void *program, binary *compiled) {
     return OPENCL_GET(clGetProgramInfo, &compiled->code, program, SATOM_CL_PROGRAM_BINARIES);
 }
 
-/* OpenCL C has no recursion, but clang accepts it, and PoCL then overflows its own stack. */
-static satom_status refuse_recursion(void *object, const char *name) {
-    binary unlinked = {0};
-    const satom_status status = copy_code(object, &unlinked);
-    const kernel_needs needs =
-        status == SATOM_OK ? satom_read_needs(&unlinked, name) : (kernel_needs){0};
-    free(unlinked.code);
-    if (*needs.recursive)
-        return FAIL(SATOM_COMPILE_ERROR,
-                    "%.128s does not compile: the function %s is recursive, and OpenCL C has no "
-                    "recursion; write a loop",
-                    name, needs.recursive);
-    return status;
+/* Asked for a linked program's binary, PoCL first generates code for a block of any size, which no
+ * launch uses. With many barriers that can take minutes, while a process's first link takes half a
+ * second. */
+bool satom_opencl_stays_unlinked(const kernel_needs *needs) {
+    enum { FEW_BARRIERS = 6 };
+    return satom_opencl.copies_after_barriers && needs->barriers > FEW_BARRIERS;
 }
 
-static satom_status link_program(void *object, compilation *state) {
+satom_status satom_opencl_link(void *object, void **program) {
     const opencl_runtime *cl = &satom_opencl;
-    void **program = &state->program;
     int error;
-    TRY(refuse_recursion(object, state->request->name));
     /* PoCL needs the option here too, though the standard does not allow it. */
     *program =
         cl->clLinkProgram(cl->context, 0, NULL, ARGUMENT_INFO, 1, &object, NULL, NULL, &error);
@@ -105,30 +95,53 @@ static satom_status link_program(void *object, compilation *state) {
     return satom_opencl_check(error, "clLinkProgram");
 }
 
+/* OpenCL C has no recursion, but clang accepts it, and PoCL then overflows its own stack. */
+static satom_status link_program(compilation *state) {
+    const char *name = state->request->name;
+    binary unlinked = {0};
+    const satom_status status = copy_code(state->object, &unlinked);
+    if (status == SATOM_OK)
+        state->needs = satom_read_needs(&unlinked, name);
+    free(unlinked.code);
+    TRY(status);
+    if (*state->needs.recursive)
+        return FAIL(SATOM_COMPILE_ERROR,
+                    "%.128s does not compile: the function %s is recursive, and OpenCL C has no "
+                    "recursion; write a loop",
+                    name, state->needs.recursive);
+    return satom_opencl_link(state->object, &state->program);
+}
+
+static void release_programs(compilation *state) {
+    if (state->program)
+        satom_opencl.clReleaseProgram(state->program);
+    if (state->object)
+        satom_opencl.clReleaseProgram(state->object);
+    state->program = state->object = NULL;
+}
+
 satom_status satom_opencl_build_program(compilation *state, char **log) {
     const opencl_runtime *cl = &satom_opencl;
     const char *source = state->source;
     int error;
     if (!source || !state->options)
         return NO_MEMORY();
-    if (state->program)
-        cl->clReleaseProgram(state->program);
-    state->program = NULL;
-    void *object = cl->clCreateProgramWithSource(cl->context, 1, &source, NULL, &error);
+    release_programs(state);
+    state->object = cl->clCreateProgramWithSource(cl->context, 1, &source, NULL, &error);
     TRY(satom_opencl_check(error, "clCreateProgramWithSource"));
-    error = cl->clCompileProgram(object, 0, NULL, state->options, (unsigned)satom_header_count,
-                                 cl->headers, satom_header_names, NULL, NULL);
+    error =
+        cl->clCompileProgram(state->object, 0, NULL, state->options, (unsigned)satom_header_count,
+                             cl->headers, satom_header_names, NULL, NULL);
     const bool refused = error == SATOM_CL_COMPILE_PROGRAM_FAILURE ||
                          error == SATOM_CL_INVALID_COMPILER_OPTIONS ||
                          error == SATOM_CL_INVALID_BUILD_OPTIONS;
     satom_status status = refused ? SATOM_COMPILE_ERROR
                           : error ? satom_opencl_check(error, "clCompileProgram")
-                                  : link_program(object, state);
+                                  : link_program(state);
     if (refused || status == SATOM_OK) {
-        *log = read_log(object);
+        *log = read_log(state->object);
         status = *log ? status : NO_MEMORY();
     }
-    cl->clReleaseProgram(object);
     return status;
 }
 
@@ -151,7 +164,8 @@ static satom_status find_kernel(compilation *state, binary *compiled) {
 
 static satom_status collect(compilation *state, binary *compiled) {
     TRY(find_kernel(state, compiled));
-    TRY(copy_code(state->program, compiled));
+    TRY(copy_code(satom_opencl_stays_unlinked(&state->needs) ? state->object : state->program,
+                  compiled));
     return satom_opencl_read_signature(state, compiled);
 }
 
@@ -171,8 +185,7 @@ satom_status satom_opencl_compile(const compile_request *request, binary *compil
     const satom_status status = compile(&state, compiled);
     if (state.kernel)
         satom_opencl.clReleaseKernel(state.kernel);
-    if (state.program)
-        satom_opencl.clReleaseProgram(state.program);
+    release_programs(&state);
     free(state.source);
     free(state.options);
     return status;

@@ -1,7 +1,6 @@
 /* Loads and launches kernels on the CPU. */
 #include "barriers.h"
-#include "bitcode.h"
-#include "jit/definition.h"
+#include "compile.h"
 #include "room.h"
 #include "runtime.h"
 
@@ -41,12 +40,26 @@ static satom_status fit_pocls_stack(definition *kernel, uint64_t local_bytes) {
     return SATOM_OK;
 }
 
+static satom_status link_module(definition *kernel) {
+    void *linked = NULL;
+    TRY(satom_check_room_to_compile());
+    const satom_status status = satom_opencl_link(kernel->module, &linked);
+    if (linked) {
+        satom_opencl.clReleaseProgram(kernel->module);
+        kernel->module = linked;
+    }
+    return status;
+}
+
 static satom_status find_function(definition *kernel) {
     const opencl_runtime *cl = &satom_opencl;
     launch_limits *limits = &kernel->limits;
     uint64_t most_shared_bytes;
     int error;
-    TRY(OPENCL(clBuildProgram, kernel->module, 0, NULL, "", NULL, NULL));
+    const kernel_needs needs = satom_read_needs(&kernel->compiled, kernel->compiled.symbol);
+    TRY(satom_opencl_stays_unlinked(&needs)
+            ? link_module(kernel)
+            : OPENCL(clBuildProgram, kernel->module, 0, NULL, "", NULL, NULL));
     kernel->function = cl->clCreateKernel(kernel->module, kernel->compiled.symbol, &error);
     TRY(satom_opencl_check(error, "clCreateKernel"));
     /* The grid is a GPU's, as far as PoCL can count its blocks. */
@@ -59,7 +72,6 @@ static satom_status find_function(definition *kernel) {
                    SATOM_CL_KERNEL_WORK_GROUP_SIZE));
     TRY(OPENCL_GET(clGetKernelWorkGroupInfo, &kernel->shared_bytes, kernel->function, cl->device,
                    SATOM_CL_KERNEL_LOCAL_MEM_SIZE));
-    const kernel_needs needs = satom_read_needs(&kernel->compiled, kernel->compiled.symbol);
     /* PoCL 5 and 6 report no shared arrays, and Intel's runtime counts their bytes in 32 bits. */
     if (kernel->shared_bytes == 0 || needs.shared_bytes > UINT32_MAX)
         kernel->shared_bytes = needs.shared_bytes;

@@ -101,6 +101,18 @@ static satom_status choose_language(void) {
     return SATOM_OK;
 }
 
+/* PoCL's usual method copies all that follows a conditional barrier, so n of them make 2^n copies,
+ * and in 7.1 it aborts on one in a switch. Continuation-based synchronisation does neither, but 3.1
+ * lacks it, and with 5 and 6 it prints at each compilation. Only the environment can choose it. */
+static void choose_method(void) {
+    opencl_runtime *cl = &satom_opencl;
+    const char *version = strstr(cl->identity, "PoCL ");
+    if (version && strtol(version + strlen("PoCL "), NULL, 10) >= 7)
+        setenv("POCL_WORK_GROUP_METHOD", "cbs", 0);
+    else
+        cl->copies_after_barriers = cl->is_pocl;
+}
+
 static satom_status lost_in_fork(void) {
     return FAIL(
         SATOM_UNAVAILABLE,
@@ -152,6 +164,7 @@ static satom_status start(void) {
     TRY(find_cpu(&platform));
     TRY(identify(platform));
     TRY(choose_language());
+    choose_method();
     cl->context = cl->clCreateContext(NULL, 1, &cl->device, NULL, NULL, &error);
     TRY(satom_opencl_check(error, "clCreateContext"));
     if (cl->is_pocl) {

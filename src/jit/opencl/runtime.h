@@ -103,6 +103,7 @@ typedef struct opencl_runtime {
     char *identity;
     const char *language; /* for -cl-std */
     bool is_pocl;
+    bool copies_after_barriers; /* what follows each that stands in a branch */
 } opencl_runtime;
 
 /* Usable once satom_opencl_load has succeeded. */
