@@ -56,10 +56,10 @@ static bool define(flow *f, uint64_t value, node made) {
     const node unknown = {0};
     if (made.bits == 0 || made.bits > 64 || value < f->nodes.count)
         return true;
-    while (f->nodes.count < value)
-        if (!PUSH(f->nodes, unknown))
-            return false;
-    return PUSH(f->nodes, made);
+    bool has_room = true;
+    while (has_room && f->nodes.count < value)
+        has_room = PUSH(f->nodes, unknown);
+    return has_room && PUSH(f->nodes, made);
 }
 
 static bool define_constant(flow *f, const instruction *next) {
@@ -228,11 +228,11 @@ static bool list_deciding_nodes(flow *f) {
     for (size_t i = f->nodes.count; i-- > 0;)
         for (int input = 0; input < 3; ++input)
             nodes[nodes[i].inputs[input]].decides |= nodes[i].decides;
-    for (uint64_t i = 1; i < f->nodes.count; ++i)
-        if (nodes[i].decides &&
-            (!PUSH(f->deciding, i) || (nodes[i].varies && !PUSH(f->varying, i))))
-            return false;
-    return true;
+    bool has_room = true;
+    for (uint64_t i = 1; has_room && i < f->nodes.count; ++i)
+        if (nodes[i].decides)
+            has_room = PUSH(f->deciding, i) && (!nodes[i].varies || PUSH(f->varying, i));
+    return has_room;
 }
 
 void satom_flow_destroy(flow *kernel) {

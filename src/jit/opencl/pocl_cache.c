@@ -60,12 +60,12 @@ static bool is_whole_library(int file) {
 
 /* After the magic number come blocks, each with its id and its length in words. One has names. */
 static bool is_whole_bitcode(int file) {
-    enum { STRTAB = 23 };
+    enum { STRTAB = 23, HEAD_BYTES = 8 };
     bool has_names = false;
     off_t at = 4;
-    for (uint32_t block[2]; pread(file, block, sizeof block, at) == sizeof block && block[1];) {
+    for (uint32_t block[2]; pread(file, block, HEAD_BYTES, at) == HEAD_BYTES && block[1];) {
         has_names |= (block[0] >> 2 & UINT8_MAX) == STRTAB;
-        at += 8 + 4 * (off_t)block[1];
+        at += HEAD_BYTES + 4 * (off_t)block[1];
     }
     return has_names && at == lseek(file, 0, SEEK_END);
 }
