@@ -67,6 +67,8 @@ typedef struct satom_map satom_map;
 
 /* The map never grows by itself. */
 #define SATOM_MAP_FIXED 1U
+/* Float keys are equal only when their bits are. It makes no difference to integers. */
+#define SATOM_MAP_KEYS_BY_BITS 2U
 
 /* Zero the members that you do not use. */
 typedef struct satom_map_options {

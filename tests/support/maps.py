@@ -7,7 +7,7 @@ import numpy as np
 from support.libsatom import SatomError, code_of, size_of
 
 ABSENT, EXISTS, INSERTED, FULL = range(4)
-FIXED = 1
+FIXED, KEYS_BY_BITS = 1, 2
 FOLDS = {"add": 5, "min": 8, "max": 9}
 SLICE_BYTES = 64 * 1024
 UNWRITTEN = 0xAB

@@ -17,8 +17,10 @@ static satom_status check_options(const satom_map_options *options) {
     const double load = options->max_load;
     if (load != 0 && !(load >= MIN_LOAD && load <= MAX_LOAD))
         return INVALID("`max_load` is %g, and must be from %g to %g", load, MIN_LOAD, MAX_LOAD);
-    if (options->flags & ~SATOM_MAP_FIXED)
-        return INVALID("`flags` is %#x, and the only flag is SATOM_MAP_FIXED", options->flags);
+    if (options->flags & ~(SATOM_MAP_FIXED | SATOM_MAP_KEYS_BY_BITS))
+        return INVALID("`flags` is %#x, and the only flags are SATOM_MAP_FIXED and "
+                       "SATOM_MAP_KEYS_BY_BITS",
+                       options->flags);
     return SATOM_OK;
 }
 

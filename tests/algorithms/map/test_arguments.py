@@ -24,7 +24,7 @@ def refused(message):
         ({"value_type": F32X2}, "`value_type` is f32x2"),
         ({"value_type": 7}, "`value_type` is 7, which is no satom_type"),
         *(({"max_load": load}, "from 0.1 to 0.95") for load in (-1, 0.05, 0.96, 80, np.nan)),
-        ({"flags": 6}, "the only flag is SATOM_MAP_FIXED"),
+        ({"flags": 6}, "the only flags are SATOM_MAP_FIXED and"),
     ],
 )
 def test_bad_options(new_map, options, message):
