@@ -50,9 +50,9 @@ test-full: slow-programs test-frameworks
 
 # PyTorch comes with a Python of its own, which needs its own build of the package.
 test-frameworks: $(TOOLS)/frameworks-pip.stamp $(CMAKE)
-	@$(call build,frameworks/release,python-package,-DSATOM_CUDA=OFF -DSATOM_PYTHON="$(abspath $(FRAMEWORKS))/python")
+	@$(call build,frameworks/release,satom python-package,-DSATOM_CUDA=OFF -DSATOM_PYTHON="$(abspath $(FRAMEWORKS))/python")
 	SATOM_BUILD="$(abspath $(BUILD))/frameworks" $(FRAMEWORKS)/python -m pytest -n $(JOBS) \
-		--tier frameworks -m "not gpu" tests/bindings/python $(PYTEST_ARGS)
+		--tier frameworks -m "not gpu" tests/bindings/python tests/primitives $(PYTEST_ARGS)
 
 # The three builds run side by side, and share one pool of jobs.
 slow-programs: slow-tools $(CMAKE)

@@ -4,7 +4,7 @@ add_subdirectory(compiler/lower)
 
 # libsatom is every C and CUDA file of these folders.
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS runtime/*.c primitives/*.c algorithms/*.c jit/*.c)
-file(GLOB kernels CONFIGURE_DEPENDS algorithms/*/*.cu)
+file(GLOB kernels CONFIGURE_DEPENDS primitives/*/*.cu algorithms/*/*.cu)
 
 add_library(satom SHARED ${sources})
 target_include_directories(satom PRIVATE .)

@@ -77,11 +77,9 @@ SATOM_API satom_status satom_kernel_remove(satom_kernel_set *set, const char *na
 
 /* Signatures, as the compiler sees them */
 
-/* Beside the values of satom_type, a parameter or an argument may have one of these types. */
-enum {
-    SATOM_UNTYPED = 0, /* void, a struct, a pointer: anything that has no satom_type */
-    SATOM_BOOL = SATOM_TYPE(SATOM_KIND_OPAQUE, 1, 1)
-};
+/* The type of a parameter or an argument that is neither a satom_type nor SATOM_BOOL: void, a
+ * struct or a pointer. */
+enum { SATOM_UNTYPED = 0 };
 
 typedef struct satom_kernel_info {
     size_t size; /* set to sizeof(satom_kernel_info) before the call */

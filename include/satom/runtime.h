@@ -28,6 +28,9 @@ extern "C" {
 
 #define SATOM_API __attribute__((visibility("default")))
 
+/* A column or a kernel's parameter may have this type, beside those of satom_type. */
+enum { SATOM_BOOL = SATOM_TYPE(SATOM_KIND_OPAQUE, 1, 1) };
+
 /* New values go last. */
 typedef enum satom_status {
     SATOM_OK,

@@ -97,6 +97,14 @@ satom_status satom_fault_record_for(satom_stream *stream, fault_record **record)
 }
 
 satom_status satom_report_fault(fault found) {
+    if (found.kind == FAULT_VIEW)
+        return FAIL(SATOM_BAD_INDEX,
+                    "the view of string %" PRIu64 " points into none of the %" PRIu64 " buffers",
+                    found.position, found.limit);
+    if (found.kind == FAULT_OFFSETS && found.limit == UNKNOWN_BYTES)
+        return FAIL(SATOM_BAD_INDEX,
+                    "string %" PRIu64 " cannot run from offset %" PRId64 " to %" PRId64,
+                    found.position, (int64_t)found.value, (int64_t)found.next_value);
     if (found.kind == FAULT_OFFSETS)
         return FAIL(SATOM_BAD_INDEX,
                     "string %" PRIu64 " runs from offset %" PRId64 " to %" PRId64

@@ -6,11 +6,15 @@
 
 #define NO_POSITION UINT64_MAX
 
+/* The limit of strings' offsets where the number of their bytes is not known. */
+#define UNKNOWN_BYTES ((uint64_t)INT64_MAX)
+
 typedef enum fault_kind {
     FAULT_NONE,
     FAULT_SIGNED_INDEX,
     FAULT_UNSIGNED_INDEX,
-    FAULT_OFFSETS
+    FAULT_OFFSETS,
+    FAULT_VIEW
 } fault_kind;
 
 typedef struct fault {

@@ -41,7 +41,7 @@ class Device(libsatom.Stream):
 
     def __init__(self, library, name, native=None):
         super().__init__(library, name, native)
-        self.buffers, self.sketches = [], []
+        self.name, self.buffers, self.sketches = name, [], []
 
     def release(self):
         while self.sketches:

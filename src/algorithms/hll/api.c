@@ -1,4 +1,5 @@
 #include "hll.h"
+#include "primitives/columns/columns.h"
 #include "runtime/cuda/capture.h"
 
 #include <inttypes.h>
@@ -119,6 +120,56 @@ satom_status satom_hll_add_strings(satom_stream *stream, satom_hll *sketch, sato
                                    .offset_type = offset_type,
                                    .bytes = bytes,
                                    .byte_count = byte_count});
+}
+
+static satom_status add_views(satom_stream *stream, hll_batch batch) {
+    if (!on_gpu(stream) || batch.buffer_count == 0)
+        return add(stream, batch);
+    void *list;
+    const uint64_t bytes = batch.buffer_count * sizeof *batch.buffers;
+    TRY(satom_refuse_capture(stream, "adding string views"));
+    TRY(satom_stream_alloc(stream, bytes, &list));
+    satom_status status = satom_copy(stream, list, (const void *)batch.buffers, bytes);
+    batch.buffers = (const void *const *)list;
+    if (status == SATOM_OK)
+        status = add(stream, batch);
+    satom_stream_free(stream, list);
+    return status;
+}
+
+static satom_status add_string_column(satom_stream *stream, satom_hll *sketch, const column *from) {
+    hll_batch batch = {.sketch = sketch->view,
+                       .items = from->elements,
+                       .count = from->length,
+                       .validity = from->validity};
+    if (from->type == SATOM_STRING_VIEWS) {
+        batch.type = STRING_VIEWS;
+        batch.buffers = from->buffers;
+        batch.buffer_count = from->buffer_count;
+        return add_views(stream, batch);
+    }
+    batch.type = STRINGS;
+    batch.offset_type = from->type == SATOM_STRINGS ? SATOM_I32 : SATOM_I64;
+    batch.bytes = from->characters;
+    /* The last offset ends the bytes, but the host cannot read a GPU's. */
+    if (batch.bytes && batch.count)
+        batch.byte_count =
+            on_gpu(stream) ? UNKNOWN_BYTES : LESSER(offset_at(&batch, batch.count), UNKNOWN_BYTES);
+    return add(stream, batch);
+}
+
+satom_status satom_hll_add_column(satom_stream *stream, satom_hll *sketch,
+                                  const satom_column *items) {
+    TRY(check_sketch(stream, "sketch", sketch));
+    column from;
+    TRY(satom_read_column(stream, "items", items, &from));
+    if (holds_strings(&from))
+        return add_string_column(stream, sketch, &from);
+    plain_rows rows;
+    satom_status status = satom_compact(stream, from.validity, &from, NULL, &rows);
+    if (status == SATOM_OK)
+        status = satom_hll_add(stream, sketch, number_type(&from), rows.arrays[0], rows.count);
+    return satom_free_rows(stream, &rows, status);
 }
 
 satom_status satom_hll_merge(satom_stream *stream, satom_hll *sketch, const satom_hll *other) {

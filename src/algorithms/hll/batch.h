@@ -2,23 +2,27 @@
 #ifndef SATOM_HLL_BATCH_H
 #define SATOM_HLL_BATCH_H
 
-#include "primitives/elements.h"
+#include "primitives/columns/bitmap.h"
 #include "runtime/fault.h"
 
 #include <satom/hll.h>
 
-/* Stands in a batch for the type of strings. */
-enum { STRINGS = 0 };
+/* These stand in a batch for the type of strings. */
+enum { STRINGS, STRING_VIEWS };
 
 typedef struct hll_batch {
     satom_hll_view sketch;
     int type;
-    const void *items; /* or the strings' offsets */
+    const void *items; /* or the strings' offsets, or their views */
     uint64_t count;
 
+    /* For strings. */
+    bitmap validity;
     int offset_type;
     const uint8_t *bytes;
     uint64_t byte_count;
+    const void *const *buffers; /* of views, listed in the device's memory */
+    uint64_t buffer_count;
 
     /* For a GPU. */
     fault_record *faults;
@@ -29,26 +33,69 @@ typedef struct merge_params {
     satom_hll_view into, from;
 } merge_params;
 
+SATOM_INLINE int is_of_strings(const hll_batch *batch) {
+    return batch->type == STRINGS || batch->type == STRING_VIEWS;
+}
+
 SATOM_INLINE uint64_t offset_at(const hll_batch *batch, uint64_t i) {
-    return extended(batch->offset_type, read_element(batch->offset_type, batch->items, i));
+    return read_index(batch->offset_type, batch->items, i);
+}
+
+/* Arrow's. A string of up to 12 bytes stands in place of the last three members. */
+typedef struct string_view {
+    int32_t length;
+    uint8_t prefix[4];
+    int32_t buffer, offset;
+} string_view;
+
+typedef struct byte_string {
+    const uint8_t *bytes;
+    uint64_t length;
+} byte_string;
+
+/* Gives whether string i is a sound one. */
+SATOM_INLINE int find_string(const hll_batch *batch, uint64_t i, byte_string *found) {
+    if (batch->type == STRINGS) {
+        const uint64_t begin = offset_at(batch, i), end = offset_at(batch, i + 1);
+        if (begin > end || end > batch->byte_count)
+            return 0;
+        found->bytes = begin ? batch->bytes + begin : batch->bytes;
+        found->length = end - begin;
+        return 1;
+    }
+    const string_view *view = (const string_view *)batch->items + i;
+    found->bytes = (const uint8_t *)view + sizeof view->length;
+    found->length = (uint32_t)view->length;
+    if (found->length <= sizeof *view - sizeof view->length)
+        return 1;
+    if ((view->length | view->offset) < 0 || (uint32_t)view->buffer >= batch->buffer_count)
+        return 0;
+    found->bytes = (const uint8_t *)batch->buffers[view->buffer] + view->offset;
+    return 1;
 }
 
 typedef enum string_outcome { STRING_HIT, STRING_IGNORED, STRING_BAD } string_outcome;
 
 SATOM_INLINE string_outcome string_hit(const hll_batch *batch, uint64_t i, satom_hll_hit *hit) {
-    const uint64_t begin = offset_at(batch, i), end = offset_at(batch, i + 1);
-    if (begin > end || end > batch->byte_count)
-        return STRING_BAD;
-    if (!satom_hll_takes_string(batch->sketch.profile, end - begin))
+    byte_string s;
+    if (!bit_at(batch->validity, i))
         return STRING_IGNORED;
-    *hit = satom_hll_string_hit(batch->sketch.profile, batch->sketch.precision,
-                                begin ? batch->bytes + begin : batch->bytes, end - begin);
+    if (!find_string(batch, i, &s))
+        return STRING_BAD;
+    if (!satom_hll_takes_string(batch->sketch.profile, s.length))
+        return STRING_IGNORED;
+    *hit = satom_hll_string_hit(batch->sketch.profile, batch->sketch.precision, s.bytes, s.length);
     return STRING_HIT;
 }
 
 SATOM_INLINE fault bad_string(const hll_batch *batch, uint64_t i) {
-    const fault found = {FAULT_OFFSETS, i, offset_at(batch, i), offset_at(batch, i + 1),
-                         batch->byte_count};
+    fault found = {FAULT_VIEW, i, 0, 0, batch->buffer_count};
+    if (batch->type == STRINGS) {
+        found.kind = FAULT_OFFSETS;
+        found.value = offset_at(batch, i);
+        found.next_value = offset_at(batch, i + 1);
+        found.limit = batch->byte_count;
+    }
     return found;
 }
 

@@ -38,8 +38,13 @@ __attribute__((noinline)) static void add_numbers(const hll_batch *batch, interv
     add_numbers_as(batch->sketch.profile, batch->type, batch, mine, ranks);
 }
 
-/* Gives the first bad string's position. */
-static uint64_t add_strings(hll_batch batch, interval mine, uint8_t *ranks) {
+/* Gives the first bad string's position. `batch` is a copy, whose constants the compiler can see.
+ */
+SATOM_INLINE uint64_t add_strings_as(int profile, int type, int offset_type, hll_batch batch,
+                                     interval mine, uint8_t *ranks) {
+    batch.sketch.profile = profile;
+    batch.type = type;
+    batch.offset_type = offset_type;
     uint64_t first_bad = NO_POSITION;
     for (uint64_t i = mine.begin; i < mine.end; ++i) {
         satom_hll_hit hit;
@@ -52,12 +57,25 @@ static uint64_t add_strings(hll_batch batch, interval mine, uint8_t *ranks) {
     return first_bad;
 }
 
+__attribute__((noinline)) static uint64_t add_strings(const hll_batch *batch, interval mine,
+                                                      uint8_t *ranks) {
+#define ADD_STRINGS_AS(profile_name, layout, offsets)                                              \
+    if (batch->sketch.profile == SATOM_HLL_##profile_name && batch->type == (layout) &&            \
+        batch->offset_type == (offsets))                                                           \
+        return add_strings_as(SATOM_HLL_##profile_name, layout, offsets, *batch, mine, ranks);
+    ADD_STRINGS_AS(SPARK, STRINGS, SATOM_I32)
+    ADD_STRINGS_AS(SPARK, STRINGS, SATOM_I64)
+    ADD_STRINGS_AS(SPARK, STRING_VIEWS, 0)
+    return add_strings_as(batch->sketch.profile, batch->type, batch->offset_type, *batch, mine,
+                          ranks);
+}
+
 static void add_items(void *context, interval items, void *ranks) {
     team_add *team = context;
-    if (team->batch->type != STRINGS)
+    if (!is_of_strings(team->batch))
         add_numbers(team->batch, items, ranks);
     else
-        satom_store_min(&team->first_bad, add_strings(*team->batch, items, ranks), SATOM_RELAXED,
+        satom_store_min(&team->first_bad, add_strings(team->batch, items, ranks), SATOM_RELAXED,
                         SATOM_DEVICE);
 }
 
@@ -71,11 +89,17 @@ static void raise_registers(void *context, interval registers, private_copies co
     }
 }
 
+/* How long a string is, to space the checks for an interrupt. Views do not tell their total. */
+static uint64_t usual_length(const hll_batch *batch) {
+    enum { LONG_STRING = 4096 };
+    return batch->buffer_count ? LONG_STRING : batch->byte_count / batch->count;
+}
+
 satom_status satom_hll_add_cpu(satom_stream *stream, const hll_batch *batch) {
     const int team_size = satom_team_size(stream, batch->count);
     team_add team = {batch, NO_POSITION};
     team_reduction r = {.items = batch->count,
-                        .item_elements = batch->byte_count / batch->count / sizeof(uint64_t),
+                        .item_elements = usual_length(batch) / sizeof(uint64_t),
                         .slots = registers_at(batch->sketch.precision),
                         .op = SATOM_OP_MAX,
                         .type = SATOM_U8,

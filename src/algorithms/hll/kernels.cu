@@ -152,7 +152,7 @@ KERNEL add_any(const __grid_constant__ hll_batch batch) {
             continue;
         satom_hll_hit hit;
         string_outcome outcome = STRING_HIT;
-        if (batch.type == STRINGS)
+        if (is_of_strings(&batch))
             outcome = string_hit(&batch, i, &hit);
         else
             hit = satom_hll_number_hit(batch.sketch.profile, batch.sketch.precision, batch.type,

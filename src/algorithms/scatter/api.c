@@ -75,12 +75,11 @@ static satom_status reproducible_sum(program *p) {
 
 static satom_status assign(program *p) {
     satom_scatter_request *r = &p->stage.request;
-    TRY(take_scratch(p, r->cells * sizeof(int64_t)));
-    p->stage.writers = p->scratch;
-
-    /* The last writer is found once for each row. */
+    /* Without nulls, a row's elements share their last writer. */
     const uint64_t width = r->width;
-    r->width = 1;
+    r->width = p->stage.validity.bytes ? width : 1;
+    TRY(take_scratch(p, slots_of(r) * sizeof(int64_t)));
+    p->stage.writers = p->scratch;
     TRY(step(p, STEP_CLEAR_WRITER));
     TRY(fold(p, TERM_POSITION, SATOM_OP_MAX, SATOM_I64, p->stage.writers));
     r->width = width;
@@ -155,14 +154,18 @@ static bool overlap(array a, array b) {
            b_at < a_at + a.count * a.element_bytes;
 }
 
-static satom_status check_arrays(const satom_stream *stream, const satom_scatter_request *r) {
+satom_status satom_check_scatter_shape(const satom_scatter_request *r) {
     if (r->width < 1 || r->width > MAX_WIDTH)
         return INVALID("`width` is %" PRIu64 ", and must be from 1, for single values, to 2^31",
                        r->width);
     if (GREATER(r->cells, r->count) > MAX_ELEMENTS / r->width)
         return INVALID("`%s` times `width` is over the limit of 2^44 elements",
                        r->cells > r->count ? "cells" : "count");
+    return SATOM_OK;
+}
 
+static satom_status check_arrays(const satom_stream *stream, const satom_scatter_request *r) {
+    TRY(satom_check_scatter_shape(r));
     enum { WRITTEN = 2, ARRAYS = 4 };
     const array arrays[ARRAYS] = {
         {"out", r->out, gives_positions(r) && !r->out ? 0 : slots_of(r), SATOM_BYTES(r->type)},
@@ -192,14 +195,12 @@ static satom_status check(const satom_stream *stream, const satom_scatter_reques
     return check_arrays(stream, r);
 }
 
-satom_status satom_scatter(satom_stream *stream, const satom_scatter_request *request) {
-    REQUIRE(stream);
-    satom_scatter_request own;
-    READ_SIZED(request, satom_scatter_request, &own);
-    request = &own;
+satom_status satom_scatter_valid(satom_stream *stream, const satom_scatter_request *request,
+                                 bitmap validity) {
     TRY(check(stream, request));
     program p = {.stream = stream,
                  .stage = {.request = *request,
+                           .validity = validity,
                            .by_items = request->count * RANDOM_ACCESS_COST < request->cells},
                  .spare_scratch = stream->scratch_limit,
                  .first_bad = NO_POSITION};
@@ -208,4 +209,11 @@ satom_status satom_scatter(satom_stream *stream, const satom_scatter_request *re
     TRY(status);
     return p.first_bad == NO_POSITION ? SATOM_OK
                                       : satom_report_fault(bad_index(request, p.first_bad));
+}
+
+satom_status satom_scatter(satom_stream *stream, const satom_scatter_request *request) {
+    REQUIRE(stream);
+    satom_scatter_request own;
+    READ_SIZED(request, satom_scatter_request, &own);
+    return satom_scatter_valid(stream, &own, (bitmap){0});
 }

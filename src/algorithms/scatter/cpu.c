@@ -84,12 +84,13 @@ static satom_status run_pass(satom_stream *stream, team_pass *team, uint64_t all
     if (team_size > 1 && satom_take_copies(stream, &by_copies, team_size, allowed))
         return satom_reduce_on_team(stream, &by_copies, team_size);
 
-    /* A partition keeps one value of each item, and not its position. */
+    /* A partition keeps one value of each item, and neither its position nor its validity. */
     team_partition by_owner = {
         r->count,        r->index_type,          r->type, r->index, r->values,
         .context = team, .consume = fold_segment};
     if (team_size >= FEWEST_PARTITIONS && r->width == 1 && how.term != TERM_POSITION &&
-        how.term != TERM_MATCH && satom_take_buffers(stream, &by_owner, team_size, allowed))
+        how.term != TERM_MATCH && !team->stage->validity.bytes &&
+        satom_take_buffers(stream, &by_owner, team_size, allowed))
         return satom_partition_on_team(stream, &by_owner, team_size);
 
     team->skipped = r->count;

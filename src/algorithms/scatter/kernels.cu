@@ -172,6 +172,12 @@ __device__ __forceinline__ void fold_values(const gpu_pass &p) {
                     first_value + v * BLOCK_THREADS < p.value_count)
                     note_bad_position(p.faults, position(v));
             });
+        if (p.stage.validity.bytes)
+            across_batch([&](uint32_t v) {
+                const uint64_t value = p.first_item * width + first_value + v * BLOCK_THREADS;
+                if (slots[v] != no_slot && !bit_at(p.stage.validity, value))
+                    slots[v] = no_slot;
+            });
         if (Fold::takes_values(p.stage.pass))
             across_batch([&](uint32_t v) { terms[v] = Fold::from_value(p, next_bits[v]); });
         else

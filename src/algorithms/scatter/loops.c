@@ -62,7 +62,7 @@ SATOM_INLINE uint64_t fold_directly(pass how, int index_type, const scatter_stag
     return mine.items.end - mine.items.begin - skipped;
 }
 
-SATOM_INLINE uint64_t fold_batches(pass how, const scatter_stage *stage,
+SATOM_INLINE uint64_t fold_batches(pass how, bool has_nulls, const scatter_stage *stage,
                                    const satom_scatter_request *r, portion mine) {
     const uint64_t width = r->width, row_bytes = width * bytes_of(how.target_type);
     uint64_t taken = 0;
@@ -72,7 +72,8 @@ SATOM_INLINE uint64_t fold_batches(pass how, const scatter_stage *stage,
                 prefetch_cell(mine.target, b.cells[fetched], row_bytes);
             const uint64_t item = b.items[i], cell = b.cells[i];
             for (uint64_t j = 0; j < width; ++j)
-                fold_value(how, stage, mine.target, item, item * width + j, cell * width + j);
+                if (!has_nulls || bit_at(stage->validity, item * width + j))
+                    fold_value(how, stage, mine.target, item, item * width + j, cell * width + j);
         }
     }
     return taken;
@@ -82,10 +83,12 @@ SATOM_INLINE uint64_t fold_portion_as(pass how, const scatter_stage *shared, por
     /* The compiler can see that no store to the target changes a local copy. */
     const scatter_stage stage = *shared;
     const satom_scatter_request *r = &shared->request;
+    if (stage.validity.bytes)
+        return fold_batches(how, true, &stage, r, mine);
     /* A u32 index reads the same as an i32 while the cells are few enough. */
     const bool fits_i32 = r->index_type != SATOM_U32 || r->cells <= INT32_MAX;
     if (r->width > 1 || mine.owned.end - mine.owned.begin < r->cells || !fits_i32)
-        return fold_batches(how, &stage, r, mine);
+        return fold_batches(how, false, &stage, r, mine);
     return SATOM_BYTES(r->index_type) == 8 ? fold_directly(how, SATOM_U64, &stage, mine)
                                            : fold_directly(how, SATOM_I32, &stage, mine);
 }

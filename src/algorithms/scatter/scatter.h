@@ -1,9 +1,16 @@
-/* What each device offers: a pass and a step. */
+/* What the scatter's files offer each other. Each device has a pass and a step. */
 #ifndef SATOM_SCATTER_SCATTER_H
 #define SATOM_SCATTER_SCATTER_H
 
 #include "primitives/arguments.h"
 #include "stage.h"
+
+/* Checks `width`, and the numbers of elements that follow from it. */
+satom_status satom_check_scatter_shape(const satom_scatter_request *request);
+
+/* satom_scatter, on a request of this version, for the values whose bits are 1. */
+satom_status satom_scatter_valid(satom_stream *stream, const satom_scatter_request *request,
+                                 bitmap validity);
 
 /* Sets `first_bad` to the first position with a bad index, or NO_POSITION. */
 satom_status satom_pass_cpu(satom_stream *stream, const scatter_stage *stage,

@@ -8,6 +8,7 @@
 
 #include "fixed_sum.h"
 #include "policy.h"
+#include "primitives/columns/bitmap.h"
 #include "primitives/reduce.h"
 #include "runtime/fault.h"
 
@@ -44,6 +45,7 @@ typedef struct pass {
 
 typedef struct scatter_stage {
     satom_scatter_request request;
+    bitmap validity; /* of the values; a pass skips a null */
     pass pass;
     void *target;
     int limb;
@@ -52,7 +54,7 @@ typedef struct scatter_stage {
 
     /* Views of the scratch memory. Each operation uses its own. */
     void *sums;       /* f32 */
-    int64_t *writers; /* for each cell, the last item that names it */
+    int64_t *writers; /* the last item for each cell or, where values may be null, each slot */
     void *best;       /* of the values' type */
     uint32_t *scales;
     int64_t *limbs[2];

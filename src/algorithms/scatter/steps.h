@@ -33,10 +33,10 @@ SATOM_INLINE void run_step(const scatter_stage *stage, uint64_t cell, uint64_t c
         break;
     }
     case STEP_CLEAR_WRITER:
-        stage->writers[cell] = SATOM_NO_POSITION;
+        stage->writers[slot] = SATOM_NO_POSITION;
         break;
     case STEP_COPY_FROM_WRITER:
-        copy_winner(r, stage->writers[cell], slot, column);
+        copy_winner(r, stage->writers[stage->validity.bytes ? slot : cell], slot, column);
         break;
     case STEP_CLEAR_BEST: {
         const int fold = r->op == SATOM_SCATTER_ARGMIN ? SATOM_OP_MIN : SATOM_OP_MAX;
