@@ -5,6 +5,18 @@
 #include "kernel.cuh"
 #include "reduce.h"
 
+/* The hardware's add flushes subnormals in global memory, and add_exact's remedy for small terms is
+ * a CAS loop. Zeros are too common for that, and the only sum that they change is -0 + 0. */
+__device__ __forceinline__ void add_to_global(float *cell, float term) {
+    constexpr uint32_t minus_zero = 0x80000000;
+    const uint32_t bits = satom_f32_bits(term);
+    if (bits & ~minus_zero)
+        satom_store_add_exact(cell, term, SATOM_RELAXED, IN_GRID);
+    else if (uint32_t expected = minus_zero; bits == 0)
+        satom_compare_exchange(reinterpret_cast<uint32_t *>(cell), &expected, 0U, SATOM_RELAXED,
+                               SATOM_RELAXED, IN_GRID);
+}
+
 /* A sum or product of U32, U64, F32 or F64. */
 template <int Op, int Type>
 struct arithmetic_reduction {
@@ -18,7 +30,9 @@ struct arithmetic_reduction {
 
     template <int Scope, class Cell, class Value>
     __device__ static void apply(Cell *cell, Value value) {
-        if constexpr (Op == SATOM_OP_ADD)
+        if constexpr (Op == SATOM_OP_ADD && Type == SATOM_F32 && Scope == IN_GRID)
+            add_to_global(cell, value);
+        else if constexpr (Op == SATOM_OP_ADD)
             satom_store_add(cell, value, SATOM_RELAXED, Scope);
         else
             satom_store_mul(cell, value, SATOM_RELAXED, Scope);

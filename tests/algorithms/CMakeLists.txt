@@ -1,1 +1,2 @@
 satom_add_program(bulk-exercise GROUPS tests thread-tests SOURCES exercise.c LIBRARIES satom::satom)
+satom_add_program(float-modes GROUPS tests SOURCES float_modes.c LIBRARIES satom::satom m)

@@ -37,6 +37,7 @@ satom_status satom_sample_range(satom_stream *stream, satom_type sample_type, co
     TRY(satom_check_number_type("sample_type", sample_type));
     TRY(satom_check_array(stream, "samples", samples, sample_count, SATOM_BYTES(sample_type)));
 
+    USE_DEFAULT_FLOAT_MODE();
     extremes found = {0, 0};
     const satom_status status =
         on_gpu(stream) ? satom_extremes_gpu(stream, sample_type, samples, sample_count, &found)

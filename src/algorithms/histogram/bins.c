@@ -291,6 +291,7 @@ satom_status satom_bins_even(satom_stream *stream, satom_type sample_type, uint6
         return INVALID("the range from %g to %g is not finite", nearest_double(low),
                        nearest_double(high));
     TRY(begin(stream, sample_type, count, bins));
+    USE_DEFAULT_FLOAT_MODE();
     edge *edges = NULL;
     interrupt_timer timer = {.stream = stream};
     const satom_status status = SATOM_IS_FLOAT(sample_type)
@@ -307,6 +308,7 @@ satom_status satom_bins_from_edges(satom_stream *stream, satom_type sample_type,
     REQUIRE(edges);
     TRY(satom_check_number_type("edge_type", edge_type));
     TRY(begin(stream, sample_type, count, bins));
+    USE_DEFAULT_FLOAT_MODE();
     edge *table = NULL;
     interrupt_timer timer = {.stream = stream};
     const satom_status status = given_edges(&timer, *bins, edge_type, edges, &table);

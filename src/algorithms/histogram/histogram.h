@@ -4,6 +4,7 @@
 
 #include "binning.h"
 #include "primitives/arguments.h"
+#include "runtime/cpu/float_mode.h"
 #include "runtime/cpu/interrupt.h"
 
 #include <satom/histogram.h>

@@ -1,5 +1,6 @@
 #include "hll.h"
 #include "primitives/columns/columns.h"
+#include "runtime/cpu/float_mode.h"
 #include "runtime/cuda/capture.h"
 
 #include <inttypes.h>
@@ -232,6 +233,7 @@ static satom_status fetch_ranks(satom_stream *stream, satom_hll_view view, host_
 satom_status satom_hll_estimate(satom_stream *stream, const satom_hll *sketch, double *estimate) {
     TRY(check_sketch(stream, "sketch", sketch));
     REQUIRE(estimate);
+    USE_DEFAULT_FLOAT_MODE();
     host_copy copy;
     TRY(new_host_copy(sketch->view.precision, &copy));
     const satom_status status = fetch_ranks(stream, sketch->view, copy);

@@ -117,6 +117,7 @@ static satom_status run_in_parts(satom_stream *stream, satom_map *map, map_batch
 }
 
 static satom_status run_growing(satom_stream *stream, satom_map *map, map_batch batch) {
+    USE_DEFAULT_FLOAT_MODE();
     /* For the rows that are never tried, if the map cannot grow. */
     if (batch.outcomes)
         TRY(satom_fill(stream, batch.outcomes, SATOM_MAP_FULL, batch.count));

@@ -3,6 +3,7 @@
 #define SATOM_MAP_MAP_H
 
 #include "primitives/arguments.h"
+#include "runtime/cpu/float_mode.h"
 #include "work.h"
 
 /* What a device does. No batch or query is empty. */

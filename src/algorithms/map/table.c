@@ -24,6 +24,7 @@ satom_status satom_map_wipe(satom_stream *stream, satom_map *map) {
 
 /* Sets the view's sizes, and the map's that follow from them. */
 static satom_status measure(satom_map *map, uint64_t capacity) {
+    USE_DEFAULT_FLOAT_MODE();
     satom_map_view *view = &map->table.view;
     const satom_map_shape shape = satom_map_shape_in(*view);
     const uint64_t bucket_slots = SATOM_MAP_BUCKET_CELLS * (uint64_t)slots_in_cell(shape);

@@ -1,4 +1,5 @@
 #include "interrupt.h"
+#include "float_mode.h"
 
 #include <string.h>
 #include <time.h>
@@ -19,7 +20,7 @@ satom_status satom_poll_interrupt(interrupt_timer *timer) {
     if (!stream || !stream->interrupt_check)
         return SATOM_OK;
     if (!timer->has_fired && nanoseconds(CLOCK_MONOTONIC_COARSE) >= timer->due) {
-        timer->has_fired = timer->due != 0 && stream->interrupt_check(stream->interrupt_context);
+        timer->has_fired = timer->due != 0 && satom_check_in_callers_mode(stream);
         timer->due = nanoseconds(CLOCK_MONOTONIC_COARSE) + CHECK_PERIOD;
     }
     return timer->has_fired ? FAIL(SATOM_INTERRUPTED, "the call was interrupted") : SATOM_OK;

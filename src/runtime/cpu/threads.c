@@ -1,9 +1,9 @@
 #include "threads.h"
+#include "float_mode.h"
 #include "runtime/sizes.h"
 
 #include <satom/atomic.h>
 
-#include <fenv.h>
 #include <stdlib.h>
 
 enum {
@@ -45,8 +45,7 @@ typedef struct thread_team {
     team_work *work;
     void *context;
     int size;
-    int must_stop; /* atomic, and orders nothing */
-    const fenv_t *callers_mode;
+    int must_stop;         /* atomic, and orders nothing */
     interrupt_timer timer; /* the calling thread's */
 } thread_team;
 
@@ -70,17 +69,12 @@ static void work_as_caller(thread_team *team, int number) {
     team->work(team->context, (worker){number, team->size, team, true});
 }
 
-/* A share must round alike on whichever thread runs it. */
 static void work_as_helper(void *shared, int number) {
     thread_team *team = shared;
-    fesetenv(team->callers_mode);
     team->work(team->context, (worker){number, team->size, team, false});
 }
 
 static satom_status work_with_helpers(thread_team *team) {
-    fenv_t mode;
-    fegetenv(&mode);
-    team->callers_mode = &mode;
     const unsigned generation = satom_process_generation();
     helper *crew[MAX_THREADS];
     const int helpers = satom_borrow_helpers(crew, team->size - 1);
@@ -98,7 +92,6 @@ static satom_status work_with_helpers(thread_team *team) {
         else
             while (generation == satom_process_generation() && !satom_await_task(crew[i]))
                 poll_for(team);
-    team->callers_mode = NULL;
     if (generation != satom_process_generation())
         return FAIL(SATOM_INTERRUPTED, "the call lost its threads in a fork");
     satom_return_helpers(crew, helpers);
@@ -107,6 +100,8 @@ static satom_status work_with_helpers(thread_team *team) {
 
 satom_status satom_run_team(const satom_stream *stream, int team_size, team_work *work,
                             void *context) {
+    /* Helpers are only ever started from here, so they inherit the default too. */
+    USE_DEFAULT_FLOAT_MODE();
     thread_team team = {
         .work = work, .context = context, .size = team_size, .timer = {.stream = stream}};
     if (team_size == 1)

@@ -35,7 +35,8 @@ typedef void team_work(void *context, worker me);
 
 /* Calls the function once for each worker, and returns when all have. The calling thread runs those
  * that no other has begun, so results depend on the team's size alone, and no worker may wait for
- * another to begin. It fails only with SATOM_INTERRUPTED, when some slices may be left undone. */
+ * another to begin. All run in the default float mode. It fails only with SATOM_INTERRUPTED, when
+ * some slices may be left undone. */
 satom_status satom_run_team(const satom_stream *stream, int team_size, team_work *work,
                             void *context);
 

@@ -124,15 +124,16 @@ SATOM_MAP_INLINE void satom_map_change(satom_map_shape shape, satom_u64 *cell, s
         satom_store((satom_u32 *)value, (satom_u32)operand, SATOM_RELAXED, SATOM_MAP_SCOPE);
     } else if (adds && type == SATOM_F64) {
         satom_store_add((double *)value, satom_f64_value(operand), SATOM_RELAXED, SATOM_MAP_SCOPE);
-    } else if (adds && type == SATOM_F32) {
+    } else if (adds && type == SATOM_F32 && (operand & SATOM_F32_MAGNITUDE) != 0) {
         satom_store_add_exact((float *)value, satom_f32_value((satom_u32)operand), SATOM_RELAXED,
                               SATOM_MAP_SCOPE);
     } else if (adds && SATOM_BYTES(type) == 8) {
         satom_store_add(word, operand, SATOM_RELAXED, SATOM_MAP_SCOPE);
-    } else if (adds && SATOM_BYTES(type) == 4) {
+    } else if (adds && SATOM_BYTES(type) == 4 && type != SATOM_F32) {
         satom_store_add((satom_u32 *)value, (satom_u32)operand, SATOM_RELAXED, SATOM_MAP_SCOPE);
     } else {
-        /* Most minima and maxima change nothing, and then need no write. */
+        /* Most minima and maxima change nothing, and then need no write. Nor does adding a zero,
+         * for which add_exact would take a CAS. */
         satom_u64 seen = wide ? slot.wide_value : slot.word, before, after;
         do {
             before = seen >> shift & satom_map_empty(shape);
