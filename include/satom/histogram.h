@@ -47,7 +47,8 @@ typedef struct satom_bins satom_bins;
 
 /* `count` bins of equal width from `low` to `high`. If the two are equal, each moves out by a half.
  * Integer samples are binned by exact arithmetic. Float samples get NumPy's edges: those of
- * numpy.linspace(low, high, count + 1), rounded to the samples' type. It may wait. */
+ * numpy.linspace(low, high, count + 1), rounded to the samples' type, or to f64 if they would
+ * then coincide or overflow. It may wait. */
 SATOM_API satom_status satom_bins_even(satom_stream *stream, satom_type sample_type, uint64_t count,
                                        satom_number low, satom_number high, satom_bins **bins);
 

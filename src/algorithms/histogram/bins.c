@@ -153,38 +153,48 @@ static double rounded(int type, double value) {
     return type == SATOM_F64 ? value : double_value(type, nearest_bits(type, value));
 }
 
-/* Follows numpy.linspace step by step. It computes in the bounds' type where they share a float
- * type, as the samples' own least and greatest do, and otherwise in doubles. */
-static satom_status even_float_edges(interrupt_timer *timer, satom_bins *bins, satom_number from,
-                                     satom_number to, edge **edges) {
-    const int work = from.type == to.type && SATOM_IS_FLOAT(from.type) ? from.type : SATOM_F64;
-    double low = rounded(work, nearest_double(from)), high = rounded(work, nearest_double(to));
+/* Follows numpy.linspace step by step in the type `work`, and rounds its edges to `type`. */
+static satom_status linspace(interrupt_timer *timer, binning *b, int work, int type, double low,
+                             double high, edge *edges) {
+    low = rounded(work, low), high = rounded(work, high);
     if (low > high)
         return INVALID("`low` is above `high`");
     if (low == high)
         low = rounded(work, low - 0.5), high = rounded(work, high + 0.5);
 
-    binning *b = &bins->binning;
-    set_float_range(b, rounded(bins->type, low), rounded(bins->type, high));
+    set_float_range(b, rounded(type, low), rounded(type, high));
     const double width = rounded(work, high - low);
     if (!isfinite(width) || !isfinite(b->low) || !isfinite(b->high))
         return INVALID("the range from %g to %g is too wide for %s", low, high,
-                       satom_type_word(bins->type));
+                       satom_type_word(type));
 
-    TRY(new_edges(bins, edges));
     const double step = rounded(work, width / rounded(work, b->bins));
     double previous = -INFINITY;
     for (uint32_t bin = 0; bin < b->bins; ++bin) {
         TRY(poll_at_step(timer, bin));
         const double along = rounded(work, rounded(work, bin) * step);
-        const double at = rounded(bins->type, rounded(work, along + low));
+        const double at = rounded(type, rounded(work, along + low));
         if (!(previous < at && at < b->high))
             return INVALID("%" PRIu32 " bins are too many: %s has no distinct edges for them from "
                            "%.17g to %.17g",
-                           b->bins, satom_type_word(bins->type), low, high);
-        (*edges)[bin].real = previous = at;
+                           b->bins, satom_type_word(type), low, high);
+        edges[bin].real = previous = at;
     }
     return SATOM_OK;
+}
+
+/* NumPy computes in the bounds' type where they share a float type, as the samples' own least and
+ * greatest do, and otherwise in doubles. Edges that would coincide or overflow become doubles. */
+static satom_status even_float_edges(interrupt_timer *timer, satom_bins *bins, satom_number from,
+                                     satom_number to, edge **edges) {
+    const int work = from.type == to.type && SATOM_IS_FLOAT(from.type) ? from.type : SATOM_F64;
+    const double low = nearest_double(from), high = nearest_double(to);
+    TRY(new_edges(bins, edges));
+    const satom_status status =
+        linspace(timer, &bins->binning, work, bins->type, low, high, *edges);
+    return status == SATOM_INVALID_ARGUMENT
+               ? linspace(timer, &bins->binning, SATOM_F64, SATOM_F64, low, high, *edges)
+               : status;
 }
 
 static satom_status check_rising(interrupt_timer *timer, uint32_t bins, satom_type type,

@@ -79,6 +79,38 @@ def test_even_bf16_bins_have_rounded_edges(device):
     assert_array_equal(device.histogram(samples, 37, (-3, 7), "bf16"), expected)
 
 
+@pytest.mark.parametrize(
+    ("word", "bins", "low", "high"),
+    [
+        ("bf16", 256, 1, 2),
+        ("bf16", 256, -3.3, 100.1),
+        ("bf16", 70_001, -1, 1),
+        ("f16", 5000, 1, 2),
+        ("f16", 10, 0, 1e6),
+        ("f16", 3, 4096, 4096),
+        ("f32", 1000, 2**24, 2**24 + 100),
+        ("f32", 7, 1e-50, 2e-45),
+        ("f32", 7, 1 + 1e-9, 1 + 2e-9),
+        ("f32", 5, -1e300, 1e300),
+    ],
+)
+def test_edges_that_the_samples_type_lacks_are_f64(device, rng, word, bins, low, high):
+    edges = np.histogram_bin_edges([], bins, (low, high))
+    samples = floats_around(edges, word, rng) if word == "f32" else any_bits(rng, word, 70_000)
+    expected = exact_counts(readable(samples, word), edges.tolist())
+    assert_array_equal(device.histogram(samples, bins, (low, high), word), expected)
+
+
+@pytest.mark.parametrize(
+    ("word", "bins", "low", "high"),
+    [("bf16", 256, 1, 3), ("f16", 9, -6e4, 6e4), ("f32", 4, 1e10, 1e10)],
+)
+def test_the_same_over_the_samples_own_range(device, rng, word, bins, low, high):
+    samples = as_type(rng.uniform(low, high, 10_000), word)
+    found = device.histogram(samples, bins, device.sample_range(samples, word), word)
+    assert_array_equal(found, np.histogram(readable(samples, word).astype(np.float64), bins)[0])
+
+
 @pytest.mark.parametrize("word", ["f16", "f32", "f64"])
 def test_the_samples_own_range_gives_numpys_default(device, rng, word):
     for bins in (3, 10, 77):
@@ -183,8 +215,8 @@ def test_no_scratch_is_needed(device, rng):
         ("i32", 4, (1, 0), "`low` is above `high`"),
         ("f64", 4, (0, np.inf), "not finite"),
         ("i8", 4, (np.nan, 1), "not finite"),
-        ("f16", 4, (0, 1e6), "too wide for f16"),
-        ("f16", 5000, (1, 2), "5000 bins are too many"),
+        ("f64", 4, (-1e308, 1e308), "too wide for f64"),
+        ("f16", 5000, (1, 1 + 1e-13), "5000 bins are too many: f64"),
         ("i64", 4, (0, 1e30), "give edges instead"),
         ("u128", 4, (0, 1), "`sample_type` is u128"),
     ],
