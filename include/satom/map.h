@@ -1,8 +1,9 @@
 /* A hash map and set, on the CPU or a GPU. docs/map.md is the reference, and <satom/runtime.h> says
  * when work runs.
  *
- * Keys and values are numbers of 1, 2, 4 or 8 bytes. Every bit pattern is legal, and keys are equal
- * when their bits are. A set is a map without values. */
+ * Keys and values are numbers of 1, 2, 4 or 8 bytes. Every bit pattern is legal. Float keys are
+ * equal by value: the zeros are one key, stored as +0, and the NaNs another, stored as the positive
+ * quiet NaN. A set is a map without values. */
 #ifndef SATOM_MAP_H
 #define SATOM_MAP_H
 

@@ -37,6 +37,7 @@ __device__ __forceinline__ void split_rows(const sliced_batch &params) {
     if constexpr (Layout::has_value)
         read_fields(values, batch.table.view.value_type, batch.values, first, SPLIT_THREADS,
                     batch.count);
+    make_canonical(batch.table.view, keys);
     record records[rows];
 #pragma unroll
     for (int r = 0; r < rows; ++r) {

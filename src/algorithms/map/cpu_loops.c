@@ -24,9 +24,19 @@ SATOM_INLINE void write_field(satom_map_shape shape, int type, void *array, uint
         write_element(type, array, i, bits);
 }
 
+/* Integer keys that fill their field still meet a single test. */
+SATOM_INLINE uint64_t read_key(satom_map_shape shape, int type, const void *keys, uint64_t row) {
+    const int bytes = shape.field_bytes, as_integer = SATOM_UNSIGNED_TYPE(bytes);
+    if (__builtin_expect(type == as_integer, 1))
+        return read_element(as_integer, keys, row);
+    return fills_field(shape, type)
+               ? satom_map_canonical_of(bytes, type, read_element(as_integer, keys, row))
+               : satom_map_canonical(type, read_element(type, keys, row));
+}
+
 SATOM_INLINE satom_map_probe probe_at(satom_map_view view, satom_map_shape shape, int key_type,
                                       const void *keys, uint64_t row) {
-    return satom_map_first_probe(view, shape, read_field(shape, key_type, keys, row));
+    return satom_map_first_probe(view, shape, read_key(shape, key_type, keys, row));
 }
 
 SATOM_INLINE void prefetch_slots(satom_map_view view, satom_map_shape shape, uint32_t bucket) {
@@ -150,7 +160,7 @@ SATOM_INLINE satom_map_outcome update(const map_rows *rows, satom_map_shape shap
     hot_key *hot = NULL;
     uint64_t key = 0;
     if (rows->cache.entries) {
-        key = read_field(shape, rows->key_type, rows->keys, row);
+        key = read_key(shape, rows->key_type, rows->keys, row);
         hot = place_in_cache(rows->cache, probe.slice_hash, key);
         /* An assign may drop the value, as the table has one of the key's values already. */
         if (absorb(rows->op, type, hot, key, value))
@@ -193,7 +203,7 @@ SATOM_INLINE bool change_row(const map_rows *rows, satom_map_shape shape, change
 SATOM_INLINE uint64_t absorb_rows(const map_rows *rows, satom_map_shape shape, int op, int type,
                                   uint64_t row) {
     for (; row < rows->range.end; ++row) {
-        const uint64_t key = read_field(shape, rows->key_type, rows->keys, row);
+        const uint64_t key = read_key(shape, rows->key_type, rows->keys, row);
         const uint32_t hash = satom_map_first_probe(rows->view, shape, key).slice_hash;
         hot_key *hot = place_in_cache(rows->cache, hash, key);
         if (!absorb(op, type, hot, key, read_field(shape, type, rows->values, row)))

@@ -110,7 +110,7 @@ __device__ __forceinline__ void fold_rows(const fold_params &params, const Fold 
 #pragma unroll 1
     for (uint32_t taking_part = warp_lanes; taking_part < BLOCK_THREADS; taking_part *= 16) {
         if (threadIdx.x < taking_part && first < batch.count) {
-            const field key = read_field<field>(view.key_type, batch.keys, first);
+            const field key = canonical(view, read_field<field>(view.key_type, batch.keys, first));
             if (uint32_t vacant;
                 cache.find(key, vacant) == cache.no_slot &&
                 mine.note(Layout::put(view, SATOM_MAP_KEEP, key, identity)) != SATOM_MAP_FULL)
@@ -123,6 +123,7 @@ __device__ __forceinline__ void fold_rows(const fold_params &params, const Fold 
         segment<field> now;
         now.read(batch, first);
         now.prefetch(batch, first + segments_ahead * stride);
+        make_canonical(view, now.keys);
         to_do &= now.merge(batch.count - min(first, batch.count), fold);
         to_do &= ~now.fold_at_home(cache, to_do, fold);
         for (; to_do != 0; to_do &= to_do - 1) {

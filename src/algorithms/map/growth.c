@@ -8,11 +8,12 @@
 
 static satom_status estimate_with(satom_stream *stream, satom_hll *sketch, const map_batch *batch,
                                   uint64_t *keys) {
-    const satom_type bits = SATOM_UNSIGNED_TYPE(SATOM_BYTES(batch->table.view.key_type));
+    /* A sketch, too, counts the zeros of a float type as one, and its NaNs. */
+    const satom_type type = batch->table.view.key_type;
     uint32_t registers[1 << SKETCH_PRECISION];
     uint8_t ranks[1 << SKETCH_PRECISION];
     satom_hll_view view;
-    TRY(satom_hll_add(stream, sketch, bits, batch->keys, batch->count));
+    TRY(satom_hll_add(stream, sketch, type, batch->keys, batch->count));
     /* Not satom_hll_estimate, whose wait would swallow an earlier call's SATOM_BAD_INDEX. */
     TRY(satom_hll_get_view(sketch, &view));
     TRY(satom_copy(stream, registers, view.registers, sizeof registers));

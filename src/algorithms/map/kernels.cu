@@ -15,7 +15,8 @@ __device__ __forceinline__ void write_rows(const map_batch &batch) {
         const field key = read_field<field>(view.key_type, batch.keys, row);
         const field value =
             batch.values ? read_field<field>(view.value_type, batch.values, row) : 0;
-        const satom_map_outcome outcome = mine.note(Layout::put(view, batch.op, key, value));
+        const satom_map_outcome outcome =
+            mine.note(Layout::put(view, batch.op, canonical(view, key), value));
         if (batch.outcomes)
             batch.outcomes[row] = uint8_t(outcome);
         stopped = outcome == SATOM_MAP_FULL && batch.may_stop;
@@ -35,7 +36,8 @@ __device__ __forceinline__ void erase_rows(const map_query &query) {
         if (row >= query.count)
             continue;
         const auto key = read_field<typename Layout::field>(view.key_type, query.keys, row);
-        const satom_u64 sentinel = satom_map_remove(view, shape, Layout::probe(view, key));
+        const satom_u64 sentinel =
+            satom_map_remove(view, shape, Layout::probe(view, canonical(view, key)));
         erased += sentinel != 0;
         tombstones += sentinel == satom_map_tombstone(shape);
     }

@@ -44,6 +44,21 @@ struct layout {
     }
 };
 
+/* Follows each read of the caller's keys. It waits for the read, so other loads go first. */
+template <class Field>
+__device__ __forceinline__ Field canonical(satom_map_view view, Field key) {
+    return Field(satom_map_canonical(view.key_type, key));
+}
+
+/* Integers meet one test for all the rows. */
+template <class Field, int Rows>
+__device__ __forceinline__ void make_canonical(satom_map_view view, Field (&keys)[Rows]) {
+    if (SATOM_IS_FLOAT(view.key_type))
+#pragma unroll
+        for (Field &key : keys)
+            key = canonical(view, key);
+}
+
 /* One thread's outcomes. */
 struct tally {
     uint32_t inserted = 0, refused = 0;

@@ -46,7 +46,7 @@ __device__ __forceinline__ void find_rows(const map_query &query) {
     };
     field next = key_at(grid_thread());
     for (uint64_t row = grid_thread(); any_lane(row < query.count); row += grid_threads()) {
-        const field key = next;
+        const field key = canonical(view, next);
         next = key_at(row + grid_threads());
         field value;
         const bool found = get<Layout>(view, key, value);
@@ -79,6 +79,7 @@ __device__ __forceinline__ void sort_keys(const sorted_query &params) {
     field keys[rows];
     read_fields(keys, query.table.view.key_type, query.keys, first, SPLIT_THREADS, end);
     splitter<field> tile(params.bins, 0);
+    make_canonical(query.table.view, keys);
     uint32_t bins[rows];
 #pragma unroll
     for (int r = 0; r < rows; ++r) {
@@ -147,9 +148,9 @@ __device__ __forceinline__ void gather_answers(const sorted_query &params) {
 
     for (; unanswered != 0; unanswered &= unanswered - 1) {
         const uint32_t row = first + (__ffs(int(unanswered)) - 1) * SPLIT_THREADS;
+        const field key = canonical(view, read_field<field>(view.key_type, query.keys, row));
         field value;
-        const bool found =
-            get<Layout>(view, read_field<field>(view.key_type, query.keys, row), value);
+        const bool found = get<Layout>(view, key, value);
         answer(query, row, found, value);
     }
 }

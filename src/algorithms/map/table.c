@@ -71,9 +71,12 @@ static satom_status install(satom_stream *stream, satom_map *map) {
 }
 
 satom_status satom_map_allocate(satom_stream *stream, satom_map *map, uint64_t capacity) {
-    map->table.view = (satom_map_view){.layout_version = SATOM_MAP_LAYOUT_VERSION,
-                                       .key_type = map->info.key_type,
-                                       .value_type = map->info.value_type};
+    const int type = map->info.key_type;
+    const bool by_bits = !SATOM_IS_FLOAT(type) || (map->info.flags & SATOM_MAP_KEYS_BY_BITS);
+    map->table.view =
+        (satom_map_view){.layout_version = SATOM_MAP_LAYOUT_VERSION,
+                         .key_type = by_bits ? SATOM_UNSIGNED_TYPE(SATOM_BYTES(type)) : type,
+                         .value_type = map->info.value_type};
     TRY(measure(map, capacity));
     return install(stream, map);
 }

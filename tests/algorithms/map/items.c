@@ -186,13 +186,14 @@ static void mismatches(const trial *t) {
     }
 }
 
-static satom_map *new_map(const trial *t, uint64_t capacity) {
+static satom_map *new_map(const trial *t, satom_type key_type, unsigned flags, uint64_t capacity) {
     const satom_map_options options = {.size = sizeof options,
-                                       .key_type = t->of.key,
+                                       .key_type = key_type,
                                        .value_type = t->of.value,
                                        .capacity = capacity,
                                        .max_load = 0.95,
-                                       .seed = 6};
+                                       .seed = 6,
+                                       .flags = flags};
     satom_map *map;
     OK(satom_map_create(t->stream, &options, &map));
     return map;
@@ -250,8 +251,45 @@ static void overfill_and_grow(const trial *t) {
     CHECK(size_of_map(t->stream, t->map) == t->keys - half);
 }
 
+/* One peer group calls with the zeros, one with NaNs, and one with their neighbours. */
+static void run_on_floats(const trial *t, uint64_t infinity, call each) {
+    const uint64_t all = all_bits(t->of.key), sign = all - all / 2;
+    const uint64_t keys[3][PEERS] = {{0, sign, sign, 0},
+                                     {infinity + 1, all, all / 2, sign | (infinity + 1)},
+                                     {1, sign | 1, infinity, sign | infinity}};
+    for (int n = 0; n < 3; ++n)
+        for (int i = 0; i < PEERS; ++i)
+            t->groups[n][i] = (row){.key = keys[n][i], .call = each, .op = SATOM_OP_MAX};
+    run_as(t, t->of, 3);
+}
+
+/* The map's key type decides, whatever the type of the caller's variable. */
+static void floats_by_value(trial *t, satom_type type, uint64_t infinity) {
+    if (SATOM_BYTES(type) != SATOM_BYTES(t->of.key))
+        return;
+    t->map = new_map(t, type, 0, 16);
+    for (call each = INSERT; each <= APPLY; ++each) {
+        run_on_floats(t, infinity, each);
+        CHECK(one_inserts(t->groups[0], PEERS) && one_inserts(t->groups[1], PEERS));
+        CHECK(size_of_map(t->stream, t->map) == 2 + PEERS);
+        for (call look = FIND; look <= CONTAINS; ++look) {
+            run_on_floats(t, infinity, look);
+            for (int n = 0; n < 3; ++n)
+                CHECK(count_of(t->groups[n], PEERS, SATOM_MAP_EXISTS) == PEERS);
+        }
+        run_on_floats(t, infinity, ERASE);
+        CHECK(size_of_map(t->stream, t->map) == 0);
+    }
+    OK(satom_map_destroy(t->stream, t->map));
+}
+
 static void try_all(trial *t) {
-    t->map = new_map(t, t->keys);
+    floats_by_value(t, SATOM_F16, 0x7c00);
+    floats_by_value(t, SATOM_BF16, 0x7f80);
+    floats_by_value(t, SATOM_F32, 0x7f800000);
+    floats_by_value(t, SATOM_F64, 0x7ff0000000000000);
+
+    t->map = new_map(t, t->of.key, SATOM_MAP_KEYS_BY_BITS, t->keys);
     inserts_beside_finds(t, 1);
     for (int turn = 0; turn < 2; ++turn) {
         erases_beside_finds(t);
@@ -272,7 +310,7 @@ static void try_all(trial *t) {
     one_key_from_all(t, all_bits(t->of.key));
     OK(satom_map_destroy(t->stream, t->map));
 
-    t->map = new_map(t, 1);
+    t->map = new_map(t, t->of.key, SATOM_MAP_KEYS_BY_BITS, 1);
     overfill_and_grow(t);
     OK(satom_map_destroy(t->stream, t->map));
 }

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from algorithms.map.reference import same
-from support.maps import FIXED
+from support.maps import FIXED, KEYS_BY_BITS
 
 COUNT = 50_000
 IDS = np.arange(COUNT, dtype=np.uint64)
@@ -20,7 +20,9 @@ PATTERNS = {
 
 
 def cost_of(new_map, word, keys, **options):
-    table = new_map(word, "u32", capacity=COUNT, max_load=0.9, flags=FIXED, **options)
+    table = new_map(
+        word, "u32", capacity=COUNT, max_load=0.9, flags=FIXED | KEYS_BY_BITS, **options
+    )
     assert table.write("insert", keys.astype(table.key_bits), IDS.astype(np.uint32)) == (None, None)
     assert table.size() == len(np.unique(keys.astype(table.key_bits)))
     return table.buckets_for_a_miss() - 1

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from algorithms.map.inputs import ALL_WIDTHS, any_values, distinct_keys, drawn, edge_bits, highest
-from support.maps import FOLDS
+from support.maps import FOLDS, KEYS_BY_BITS
 
 # The largest is shared among CPU threads.
 BATCHES = [0, 1, 2, 31, 33, 300, 1025, 5000, 20_000, 100_001]
@@ -67,16 +67,10 @@ def test_keys_and_values_that_look_like_sentinels(new_map, key_word, value_word)
 
 @pytest.mark.parametrize(("key_word", "value_word"), [("u8", None), ("i16", "i8"), ("f16", "f64")])
 def test_every_key_of_a_type(new_map, key_word, value_word):
-    table = new_map(key_word, value_word)
+    table = new_map(key_word, value_word, flags=KEYS_BY_BITS)
     table.insert(np.arange(highest(key_word) + 1))
     table.check()
     assert table.size() == highest(key_word) + 1
-
-
-def test_float_keys_are_equal_when_their_bits_are(new_map):
-    table = new_map("f32", "u8")
-    table.insert(np.array([0.0, -0.0, np.nan, -np.nan, np.nan], np.float32).view(np.uint32))
-    assert table.size() == 4
 
 
 @pytest.mark.parametrize("how", ["insert", "assign"])

@@ -15,8 +15,11 @@
   (size :size) (key-type :int) (value-type :int) (capacity :uint64) (max-load :double)
   (seed :uint64) (flags :uint))
 
-(defun make-hash-map (key-type value-type &key (capacity 0))
-  "An empty map on the current device, which grows as it must. With no VALUE-TYPE it is a set."
+(defconstant +keys-by-bits+ 2)
+
+(defun make-hash-map (key-type value-type &key (capacity 0) keys-by-bits)
+  "An empty map on the current device, which grows as it must. With no VALUE-TYPE it is a set.
+Float keys are equal by value, with one zero and one NaN, unless KEYS-BY-BITS."
   (check-type capacity (unsigned-byte 64))
   (let ((key (element-type key-type))
         (value (and value-type (element-type value-type))))
@@ -24,7 +27,8 @@
       (fail "A map's values are numbers. Use UINT8 for BOOL."))
     (with-struct (options map-options key-type (scalar-code key)
                                       value-type (if value (scalar-code value) 0)
-                                      capacity capacity)
+                                      capacity capacity
+                                      flags (if keys-by-bits +keys-by-bits+ 0))
       (wrap-hash-map (context-device (context))
                      (call-giving :pointer "satom_map_create" :pointer (current-stream)
                                   :pointer options)

@@ -37,6 +37,12 @@ SATOM_MAP_INLINE int satom_map_suits(satom_map_view view, int key_bytes, int val
            key_bytes == SATOM_BYTES(view.key_type) && value_bytes == SATOM_BYTES(view.value_type);
 }
 
+SATOM_MAP_INLINE satom_map_probe satom_map_probe_for(satom_map_view view, satom_map_shape shape,
+                                                     satom_map_item key) {
+    return satom_map_first_probe(view, shape,
+                                 satom_map_canonical_of(key.bytes, view.key_type, key.bits));
+}
+
 /* A count would have every thread update one cell. The library counts when it is next asked. */
 SATOM_MAP_INLINE void satom_map_touch(satom_map_view view) {
     if (!satom_load(view.touched, SATOM_RELAXED, SATOM_MAP_SCOPE))
@@ -56,7 +62,7 @@ SATOM_MAP_INLINE satom_map_placing satom_map_place_item(satom_map_view view, sat
     if (!satom_map_suits(view, key.bytes, value.bytes))
         return placing;
     const satom_map_shape shape = satom_map_shape_of(key.bytes, value.bytes);
-    satom_map_probe probe = satom_map_first_probe(view, shape, key.bits);
+    satom_map_probe probe = satom_map_probe_for(view, shape, key);
     placing.outcome = satom_map_place(view, shape, &probe, value.bits, &placing.slot);
     placing.bucket = probe.bucket;
     if (placing.outcome == SATOM_MAP_INSERTED)
@@ -109,7 +115,7 @@ SATOM_MAP_INLINE satom_map_outcome satom_map_find_value(satom_map_view view, sat
     if (!satom_map_suits(view, key.bytes, value_bytes))
         return SATOM_MAP_MISMATCH;
     const satom_map_shape shape = satom_map_shape_of(key.bytes, value_bytes);
-    satom_map_probe probe = satom_map_first_probe(view, shape, key.bits);
+    satom_map_probe probe = satom_map_probe_for(view, shape, key);
     satom_map_slot slot;
     if (satom_map_seek(view, shape, &probe, &slot) != SATOM_MAP_EXISTS)
         return SATOM_MAP_ABSENT;
@@ -133,7 +139,7 @@ SATOM_MAP_INLINE satom_map_outcome satom_map_visit_key(satom_map_view view, sato
     if (!satom_map_suits(view, key.bytes, SATOM_BYTES(view.value_type)))
         return SATOM_MAP_MISMATCH;
     const satom_map_shape shape = satom_map_shape_of(key.bytes, SATOM_BYTES(view.value_type));
-    const satom_map_probe probe = satom_map_first_probe(view, shape, key.bits);
+    const satom_map_probe probe = satom_map_probe_for(view, shape, key);
     satom_u64 value;
     if (erases ? !satom_map_remove(view, shape, probe) : !satom_map_get(view, shape, probe, &value))
         return SATOM_MAP_ABSENT;

@@ -48,7 +48,7 @@ enum {
 /* It owns nothing, and is passed to a kernel by value. The members are satom's own. */
 typedef struct satom_map_view {
     int layout_version;
-    int key_type;
+    int key_type;   /* unsigned if keys are equal when their bits are, and otherwise a float */
     int value_type; /* 0 for a set */
     satom_u32 slices;
     satom_u32 slice_bits;
@@ -124,6 +124,26 @@ SATOM_MAP_INLINE satom_u64 satom_map_busy(satom_map_shape shape) {
 
 SATOM_MAP_INLINE int satom_map_is_sentinel(satom_map_shape shape, satom_u64 key) {
     return key >= satom_map_busy(shape);
+}
+
+/* The key that the table holds for all those that equal this one: +0 for a zero, and the positive
+ * quiet NaN for a NaN. Each of the caller's keys passes through here before it is hashed. */
+SATOM_MAP_INLINE satom_u64 satom_map_canonical(int key_type, satom_u64 key) {
+    if (!SATOM_IS_FLOAT(key_type))
+        return key;
+    const satom_u64 quiet_nan = key_type == SATOM_F16    ? 0x7e00
+                                : key_type == SATOM_BF16 ? 0x7fc0
+                                : key_type == SATOM_F32  ? 0x7fc00000
+                                                         : 0x7ff8000000000000ULL;
+    const satom_u64 infinity = quiet_nan & (quiet_nan - 1);
+    const satom_u64 magnitude = key & (quiet_nan | (quiet_nan - 1));
+    return magnitude > infinity ? quiet_nan : magnitude != 0 ? key : 0;
+}
+
+/* The same for a key of `bytes` bytes. Where that is a constant, so mostly is the float type. */
+SATOM_MAP_INLINE satom_u64 satom_map_canonical_of(int bytes, int key_type, satom_u64 key) {
+    const int as_float = bytes == 8 ? SATOM_F64 : bytes == 4 ? SATOM_F32 : key_type;
+    return bytes > 1 && SATOM_IS_FLOAT(key_type) ? satom_map_canonical(as_float, key) : key;
 }
 
 /* A key on its way through the buckets. */
