@@ -101,7 +101,8 @@ SATOM_API satom_status satom_hll_save(satom_stream *stream, const satom_hll *ske
                                       uint64_t capacity);
 
 /* Makes a sketch, as satom_hll_create does, from bytes in host memory. It takes every DataSketches
- * mode, and the bytes give the precision. It may wait. */
+ * mode, and the bytes give the precision. Spark's give it only by their length, so check the view's
+ * if they might be truncated. It may wait. */
 SATOM_API satom_status satom_hll_load(satom_stream *stream, int profile, const void *bytes,
                                       uint64_t size, satom_hll **sketch);
 

@@ -25,7 +25,7 @@
    ;; Bulk calls
    #:histogram-into #:scatter-into
    #:hll #:hll-p #:make-hll #:free-hll #:with-hll #:hll-add #:hll-add-strings #:hll-merge
-   #:hll-estimate #:hll-to-octets #:hll-from-octets
+   #:hll-estimate #:hll-precision #:hll-to-octets #:hll-from-octets
    #:hash-map #:hash-map-p #:make-hash-map #:free-hash-map #:with-hash-map #:hash-map-insert
    #:hash-map-assign #:hash-map-apply #:hash-map-erase #:hash-map-find #:hash-map-contains
    #:hash-map-count #:hash-map-entries

@@ -3,7 +3,8 @@
  * A small sketch is a list or a hash set of coupons, each a rank with 26 bits of index. A large one
  * is an array of 4, 6 or 8 bits a register. HLL_4 counts from the lowest rank, and keeps the ranks
  * that overflow as coupons after the array. A compact form packs its coupons, and an updatable one
- * keeps its whole table, with zeros in the free places. */
+ * keeps its whole table, with zeros in the free places. A sketch that was built in place has more
+ * zeros after it, up to the size to which it might have grown. */
 #include "hll.h"
 
 #include <inttypes.h>
@@ -109,7 +110,7 @@ static satom_status precision_of(const uint8_t *bytes, uint64_t size, int *preci
     return SATOM_OK;
 }
 
-/* The places from `at` to the end of the bytes, of which `count` hold a coupon. */
+/* The places from `at` on, of which `count` hold a coupon. */
 typedef struct coupons {
     const uint8_t *at;
     uint64_t places;
@@ -120,7 +121,8 @@ static uint32_t coupon_at(coupons table, uint64_t place) {
     return (uint32_t)satom_read_bytes(table.at + place * COUPON_BYTES, COUPON_BYTES);
 }
 
-/* A table with no coupons is left out or written as zeros, and its size may go unrecorded. */
+/* The table ends the sketch. One with no coupons may be left out, or its size go unrecorded, so it
+ * counts as padding. */
 static satom_status find_coupons(const header *h, const uint8_t *bytes, uint64_t size,
                                  uint64_t start, uint32_t count, coupons *table) {
     if (h->table_shift > COUPON_INDEX_BITS)
@@ -130,10 +132,12 @@ static satom_status find_coupons(const header *h, const uint8_t *bytes, uint64_t
     const uint64_t end = start + places * COUPON_BYTES;
     if (size < end)
         return truncated(size, end);
-    if (size > end && (compact || count != 0 || (size - end) % COUPON_BYTES != 0))
-        return CORRUPT("it ends at byte %" PRIu64 " of %" PRIu64, end, size);
+    for (uint64_t at = end; at < size; ++at)
+        if (bytes[at] != 0)
+            return CORRUPT("it ends at byte %" PRIu64 " of %" PRIu64 ", and the rest is not zeros",
+                           end, size);
 
-    *table = (coupons){bytes + start, (size - start) / COUPON_BYTES, count};
+    *table = (coupons){bytes + start, places, count};
     uint64_t found = 0;
     for (uint64_t place = 0; place < table->places; ++place) {
         const uint32_t coupon = coupon_at(*table, place);

@@ -170,6 +170,23 @@ def test_every_datasketches_mode_loads(device, precision):
     assert len(modes) == (9 if precision in (8, 12) else 6)
 
 
+def padded(saved, precision, width):
+    most = datasketches.hll_sketch.get_max_updatable_serialization_bytes(precision, width)
+    return saved.ljust(most, b"\0")
+
+
+@pytest.mark.parametrize("precision", [4, 8, 12])
+@pytest.mark.parametrize("width", WIDTHS, ids=str)
+def test_zeros_may_follow_a_datasketches_sketch(cpu, precision, width):
+    for count in (0, 1, 7, 8, 30, 300, 30_000):
+        expected = their_registers(range(count), precision)
+        for saved in both_forms(their_sketch(range(count), precision, width)):
+            for longer in padded(saved, precision, width), saved + bytes(1):
+                assert_array_equal(cpu.registers(cpu.load("datasketches", longer)), expected)
+                with pytest.raises(SatomError, match=r"CORRUPT_DATA.*the rest is not zeros"):
+                    cpu.load("datasketches", longer + b"\1")
+
+
 def overflowing_sketch(cpu):
     """An HLL_4 sketch with overflows, whose lowest rank is above 0, and its registers."""
     items = np.arange(3_000_000)
@@ -187,7 +204,8 @@ def test_unions_and_overflows_load(device, cpu):
     assert narrow[6] > 0 and struct.unpack_from("<I", narrow, 36)[0] > 0
     for width in WIDTHS:
         for saved in both_forms(union.get_result(width)):
-            assert_array_equal(device.registers(device.load("datasketches", saved)), expected)
+            for form in saved, padded(saved, 16, width):
+                assert_array_equal(device.registers(device.load("datasketches", form)), expected)
 
 
 def test_a_union_result_loads_after_further_updates(cpu):
@@ -212,7 +230,12 @@ def test_flag_32_turns_the_check_of_totals_off(cpu):
     assert cpu.registers(cpu.load("datasketches", bytes(saved)))[10] == 20
 
 
-def test_every_truncation_is_refused(cpu):
+def test_truncated_spark_bytes_show_in_the_precision(cpu):
+    saved = cpu.save(cpu.sketch("spark", 10))
+    assert [cpu.view(cpu.load("spark", saved[:n])).precision for n in (824, 416)] == [10, 9]
+
+
+def test_truncations_are_refused(cpu):
     for count in (3, 40, 2000):
         for width in WIDTHS:
             saved = their_sketch(range(count), 10, width).serialize_compact()

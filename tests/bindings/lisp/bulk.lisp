@@ -69,6 +69,12 @@
   (with-hll (words :precision 10)
     (is (round (hll-estimate (hll-add-strings words (list "a" "bc" "a" (string (code-char 955))))))
         3))
+  (with-hll (empty :precision 10)
+    (let ((octets (hll-to-octets empty)))
+      (free-hll (hll-from-octets octets :precision 10))
+      (is (hll-precision empty) 10)
+      (signals satom-error (hll-from-octets (subseq octets 0 416) :precision 10)
+               "precision 9, not 10")))
   (signals satom-error (make-hll :precision 99) "99")
   (signals satom-error (make-hll :profile :redis) ":SPARK")
   (is (satom-error-status (signals satom-error (hll-from-octets #(1 2 3)))) :corrupt-data))
@@ -97,3 +103,10 @@
     (with-hash-map (set 'int64 nil :capacity 100)
       (is (sort (hash-map-entries (hash-map-insert set keys)) #'<) '(-1 5))
       (signals satom-error (hash-map-insert set keys values) "is a set"))))
+
+(deftest float-keys
+  (with-blocks ((keys 'float '(-0.0 0.0 1.0)))
+    (with-hash-map (set 'float nil)
+      (is (hash-map-count (hash-map-insert set keys)) 2))
+    (with-hash-map (set 'float nil :keys-by-bits t)
+      (is (hash-map-count (hash-map-insert set keys)) 3))))

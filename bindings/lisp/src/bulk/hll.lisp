@@ -61,6 +61,13 @@
   (call-giving :double "satom_hll_estimate" :pointer (current-stream)
                :pointer (sketch-handle sketch)))
 
+(cffi:defcstruct hll-view (registers :pointer) (precision :int) (profile :int))
+
+(defun hll-precision (sketch)
+  (cffi:with-foreign-object (view '(:struct hll-view))
+    (call "satom_hll_get_view" :pointer (sketch-handle sketch) :pointer view)
+    (cffi:foreign-slot-value view '(:struct hll-view) 'precision)))
+
 (defun hll-to-octets (sketch)
   "The sketch in its profile's format."
   (let* ((size (call-for :uint64 "satom_hll_saved_size" :pointer (sketch-handle sketch)))
@@ -70,9 +77,19 @@
             :pointer bytes :uint64 size))
     octets))
 
-(defun hll-from-octets (octets &key (profile :spark))
-  "A new sketch on the current device, which the caller frees."
+(defun load-hll (octets profile)
   (cffi:with-pointer-to-vector-data (bytes (coerce octets '(simple-array (unsigned-byte 8) (*))))
     (wrap-hll (context-device (context))
               (call-giving :pointer "satom_hll_load" :pointer (current-stream)
                            :int (profile-code profile) :pointer bytes :uint64 (length octets)))))
+
+(defun hll-from-octets (octets &key (profile :spark) precision)
+  "A new sketch on the current device, which the caller frees. It must have PRECISION, if that is
+given: Spark's octets have no header, so truncated ones may pass for a smaller sketch."
+  (check-type precision (or null integer))
+  (let* ((sketch (load-hll octets profile))
+         (found (hll-precision sketch)))
+    (when (and precision (/= found precision))
+      (free-hll sketch)
+      (fail "These ~D octets are a sketch of precision ~D, not ~D." (length octets) found precision))
+    sketch))
