@@ -1,5 +1,6 @@
 /* Each thread gathers ranks in bytes of its own, and raises the sketch's registers at its end. */
 #include "hll.h"
+#include "policy.h"
 #include "primitives/private_copies.h"
 
 typedef struct team_add {
@@ -8,11 +9,12 @@ typedef struct team_add {
 } team_add;
 
 SATOM_INLINE void record(satom_hll_view sketch, uint8_t *ranks, satom_hll_hit hit) {
-    const uint8_t rank = (uint8_t)satom_hll_rank(hit);
+    /* Few items raise a rank, and on some processors a shift is much cheaper than counting zeros.
+     */
     if (!ranks)
-        satom_hll_raise(sketch, hit.index, rank);
-    else if (__builtin_expect(rank > ranks[hit.index], 0))
-        ranks[hit.index] = rank;
+        satom_hll_raise(sketch, hit.index, satom_hll_rank(hit));
+    else if (__builtin_expect(hit.tail <= UINT64_MAX >> ranks[hit.index], 0))
+        ranks[hit.index] = (uint8_t)satom_hll_rank(hit);
 }
 
 SATOM_INLINE void add_numbers_as(int profile, int type, const hll_batch *batch, interval mine,
@@ -38,36 +40,70 @@ __attribute__((noinline)) static void add_numbers(const hll_batch *batch, interv
     add_numbers_as(batch->sketch.profile, batch->type, batch, mine, ranks);
 }
 
-/* Gives the first bad string's position. `batch` is a copy, whose constants the compiler can see.
+/* The hashes branch on a string's length, which is hard to predict. So short strings wait here, to
+ * be hashed in a row with others of their length. */
+typedef struct length_groups {
+    uint8_t sizes[GROUPED_LENGTHS];
+    const uint8_t *strings[GROUPED_LENGTHS][GROUP_SIZE];
+} length_groups;
+
+SATOM_INLINE void add_group_as(int profile, satom_hll_view sketch, const uint8_t *const *strings,
+                               int count, uint64_t length, uint8_t *ranks) {
+    if (satom_hll_takes_string(profile, length))
+        for (int i = 0; i < count; ++i)
+            record(sketch, ranks,
+                   satom_hll_string_hit(profile, sketch.precision, strings[i], length));
+}
+
+__attribute__((noinline)) static void add_group(satom_hll_view sketch,
+                                                const uint8_t *const *strings, int count,
+                                                uint64_t length, uint8_t *ranks) {
+    if (sketch.profile == SATOM_HLL_SPARK)
+        add_group_as(SATOM_HLL_SPARK, sketch, strings, count, length, ranks);
+    else
+        add_group_as(SATOM_HLL_DATASKETCHES, sketch, strings, count, length, ranks);
+}
+
+/* Gives the first bad string's position. `batch` is a copy, in which the compiler sees the layout.
  */
-SATOM_INLINE uint64_t add_strings_as(int profile, int type, int offset_type, hll_batch batch,
-                                     interval mine, uint8_t *ranks) {
-    batch.sketch.profile = profile;
+SATOM_INLINE uint64_t add_strings_as(int type, int offset_type, hll_batch batch, interval mine,
+                                     uint8_t *ranks) {
     batch.type = type;
     batch.offset_type = offset_type;
+    length_groups waiting;
+    memset(waiting.sizes, 0, sizeof waiting.sizes);
     uint64_t first_bad = NO_POSITION;
     for (uint64_t i = mine.begin; i < mine.end; ++i) {
-        satom_hll_hit hit;
-        const string_outcome outcome = string_hit(&batch, i, &hit);
-        if (outcome == STRING_HIT)
-            record(batch.sketch, ranks, hit);
-        else if (outcome == STRING_BAD)
+        byte_string s;
+        if (!bit_at(batch.validity, i))
+            continue;
+        if (__builtin_expect(!find_string(&batch, i, &s), 0)) {
             first_bad = LESSER(first_bad, i);
+        } else if (s.length >= GROUPED_LENGTHS) {
+            add_group(batch.sketch, (const uint8_t *[]){s.bytes}, 1, s.length, ranks);
+        } else {
+            prefetch_ahead(s.bytes);
+            const int place = waiting.sizes[s.length];
+            waiting.strings[s.length][place] = s.bytes;
+            waiting.sizes[s.length] = (uint8_t)((place + 1) % GROUP_SIZE);
+            if (place == GROUP_SIZE - 1)
+                add_group(batch.sketch, waiting.strings[s.length], GROUP_SIZE, s.length, ranks);
+        }
     }
+    for (uint64_t length = 0; length < GROUPED_LENGTHS; ++length)
+        if (waiting.sizes[length])
+            add_group(batch.sketch, waiting.strings[length], waiting.sizes[length], length, ranks);
     return first_bad;
 }
 
 __attribute__((noinline)) static uint64_t add_strings(const hll_batch *batch, interval mine,
                                                       uint8_t *ranks) {
-#define ADD_STRINGS_AS(profile_name, layout, offsets)                                              \
-    if (batch->sketch.profile == SATOM_HLL_##profile_name && batch->type == (layout) &&            \
-        batch->offset_type == (offsets))                                                           \
-        return add_strings_as(SATOM_HLL_##profile_name, layout, offsets, *batch, mine, ranks);
-    ADD_STRINGS_AS(SPARK, STRINGS, SATOM_I32)
-    ADD_STRINGS_AS(SPARK, STRINGS, SATOM_I64)
-    ADD_STRINGS_AS(SPARK, STRING_VIEWS, 0)
-    return add_strings_as(batch->sketch.profile, batch->type, batch->offset_type, *batch, mine,
-                          ranks);
+    return batch->type == STRING_VIEWS ? add_strings_as(STRING_VIEWS, 0, *batch, mine, ranks)
+           : batch->offset_type == SATOM_I32
+               ? add_strings_as(STRINGS, SATOM_I32, *batch, mine, ranks)
+           : batch->offset_type == SATOM_U32
+               ? add_strings_as(STRINGS, SATOM_U32, *batch, mine, ranks)
+               : add_strings_as(STRINGS, SATOM_I64, *batch, mine, ranks);
 }
 
 static void add_items(void *context, interval items, void *ranks) {
@@ -91,8 +127,7 @@ static void raise_registers(void *context, interval registers, private_copies co
 
 /* How long a string is, to space the checks for an interrupt. Views do not tell their total. */
 static uint64_t usual_length(const hll_batch *batch) {
-    enum { LONG_STRING = 4096 };
-    return batch->buffer_count ? LONG_STRING : batch->byte_count / batch->count;
+    return batch->buffer_count ? GROUPED_LENGTHS / 2 : batch->byte_count / batch->count;
 }
 
 satom_status satom_hll_add_cpu(satom_stream *stream, const hll_batch *batch) {

@@ -14,4 +14,7 @@ enum {
     REFRESH_AFTER_LEAD_IN = 4
 };
 
+/* A CPU thread hashes the strings below this length in groups of one length. */
+enum { GROUPED_LENGTHS = 128, GROUP_SIZE = 32 };
+
 #endif

@@ -86,7 +86,9 @@ SATOM_INLINE satom_u64 satom_xxh64(const satom_u8 *bytes, satom_u64 length, sato
     for (hash += length; at + 8 <= length; at += 8)
         hash = satom_xxh_take_8(hash, satom_read_bytes(bytes + at, 8));
     if (at + 4 <= length) {
-        hash = satom_xxh_take_4(hash, (satom_u32)satom_read_bytes(bytes + at, 4));
+        satom_u32 word;
+        SATOM_MEMCPY(&word, bytes + at, 4);
+        hash = satom_xxh_take_4(hash, word);
         at += 4;
     }
     for (; at < length; ++at)
