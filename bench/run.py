@@ -48,6 +48,7 @@ PROGRAMS = [
     Program("algorithms/map", "cpu", "bench-map-cpu", "Debian's libabsl-dev and libhts-dev"),
     Program("algorithms/hll", "gpu", "bench-hll-gpu", "nvcc"),
     Program("algorithms/hll", "cpu", "cpu.py", "numpy"),
+    Program("algorithms/hll", "cpu", "strings.py", "satom polars pyarrow"),
     Program("jit", "gpu", "bench-jit define cuda:0"),
     Program("jit", "gpu", "bench-jit launch cuda:0"),
     Program("jit", "cpu", "bench-jit define 90"),
