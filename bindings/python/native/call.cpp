@@ -62,8 +62,22 @@ void *Call::data(const Operand &operand) {
     return operand.device == stream.device ? operand.data : copy(operand);
 }
 
-void *Call::spread(const Operand &operand, uint64_t count) {
-    return operand.size == count ? data(operand) : copy(operand, count);
+satom_column Call::column(const Operand &operand) {
+    satom_column column = operand.column;
+    if (operand.device != stream.device)
+        column.data = copy(operand);
+    if (!operand.validity.is_none())
+        column.validity = static_cast<uint8_t *>(data(nb::cast<const Operand &>(operand.validity)));
+    return column;
+}
+
+satom_column Call::spread(const Operand &operand, uint64_t count) {
+    if (operand.size == count)
+        return column(operand);
+    satom_column repeated = operand.column;
+    repeated.data = copy(operand, count);
+    repeated.length = count;
+    return repeated;
 }
 
 void Call::finish() const {

@@ -30,8 +30,11 @@ class Call {
     /* The operand's elements on the call's device, copied there if need be. */
     void *data(const Operand &operand);
 
-    /* `count` values, from an operand that has that many or is a single number. */
-    void *spread(const Operand &operand, uint64_t count);
+    /* The same with its nulls. Strings must be on the call's device already. */
+    satom_column column(const Operand &operand);
+
+    /* `count` values, from an operand that has that many or is one number that is not null. */
+    satom_column spread(const Operand &operand, uint64_t count);
 
     /* Comes after the work is queued. It waits if some operand's library would not. */
     void finish() const;

@@ -71,11 +71,10 @@ class Member {
 
     template <typename... Arguments>
     nb::object operator()(nb::handle self, const Arguments &...arguments) const {
-        PyObject *const stack[] = {self.ptr(), arguments.ptr()...};
         PyObject *result;
         entering_python([&] {
             result =
-                PyObject_VectorcallMethod(name.ptr(), stack, 1 + sizeof...(arguments), nullptr);
+                PyObject_CallMethodObjArgs(self.ptr(), name.ptr(), arguments.ptr()..., nullptr);
         });
         return owned(result);
     }

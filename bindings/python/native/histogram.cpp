@@ -17,15 +17,15 @@ template <typename Make>
 nb::object histogram(const Operand &samples, uint64_t bins, std::vector<uint64_t> &key,
                      const char *origin, Make make) {
     Call call(samples.device, "`samples`", {&samples});
+    const satom_column column = call.column(samples);
     const Memory counts = call.empty(nb::make_tuple(bins), dtype_of(SATOM_I64));
     const satom_status status = attempt(call.stream, [&](StreamContext &context) {
         if (!context.bins || key != context.bins_key) {
             drop_bins(context);
             TRY(make(context));
         }
-        const satom_status counted =
-            satom_histogram(context.stream, context.bins, samples.data, samples.size,
-                            static_cast<uint64_t *>(counts.data), 0);
+        const satom_status counted = satom_histogram_column(
+            context.stream, context.bins, &column, static_cast<uint64_t *>(counts.data), 0);
         if (bins <= MAX_KEPT_BINS)
             context.bins_key.swap(key);
         else

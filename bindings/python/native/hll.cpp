@@ -30,18 +30,12 @@ class Sketch : DeviceObject {
 
     void add(const Operand &items) {
         Call call(device, "the sketch", {&items});
-        const void *data = call.data(items);
+        const satom_column column = call.column(items);
         const Lock held = lock(call.stream);
-        run(stream, satom_hll_add, sketch, items.type, data, items.size);
+        if (items.dtype.is_none())
+            return run_and_wait(stream, satom_hll_add_column, sketch, &column);
+        run(stream, satom_hll_add_column, sketch, &column);
         call.finish();
-    }
-
-    void add_strings(const Operand &offsets, const Operand &bytes) {
-        Call call(device, "the sketch", {&offsets, &bytes});
-        const void *offset_data = call.data(offsets), *byte_data = call.data(bytes);
-        const Lock held = lock(call.stream);
-        run_and_wait(stream, satom_hll_add_strings, sketch, offsets.type, offset_data,
-                     offsets.size - 1, byte_data, bytes.size);
     }
 
     void merge(Sketch &other) {
@@ -85,7 +79,6 @@ void bind_hll(nb::module_ &module) {
         .def(nb::init<int, int, const nb::bytes &>())
         .def_prop_ro("precision", &Sketch::precision)
         .def("add", &Sketch::add)
-        .def("add_strings", &Sketch::add_strings)
         .def("merge", &Sketch::merge)
         .def("estimate", &Sketch::estimate)
         .def("save", &Sketch::save);

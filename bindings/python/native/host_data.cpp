@@ -1,4 +1,4 @@
-/* What Python's lists and strings need in order to become arrays. */
+/* What data needs that has no array library to move or convert it. */
 #include "module.h"
 #include "operands.h"
 
@@ -8,13 +8,14 @@
 
 #include <algorithm>
 #include <string>
+#include <string_view>
 
 namespace {
 
 /* A GPU's memory, for a call that has no array library to ask for some. */
 class Buffer {
   public:
-    Buffer(int on, uint64_t length) : ordinal(on), bytes(length) {
+    Buffer(int ordinal, uint64_t bytes) {
         check(without_gil([&] {
             TRY(open_device(ordinal, &device));
             return satom_buffer_alloc(device, bytes, &memory);
@@ -27,17 +28,35 @@ class Buffer {
 
     uintptr_t address() const { return reinterpret_cast<uintptr_t>(memory); }
 
-    /* After the work on the default stream. */
-    void download(uintptr_t to) const {
-        run(Stream{ordinal}, copy_and_wait, at(to), memory, bytes);
-    }
-
   private:
-    int ordinal;
-    uint64_t bytes;
     satom_device *device = nullptr;
     void *memory = nullptr;
 };
+
+/* After the work on the default stream. */
+void download_bytes(int device, uintptr_t to, uintptr_t from, uint64_t bytes) {
+    run(Stream{device}, copy_and_wait, at(to), at(from), bytes);
+}
+
+void wait_for_stream(int device, uintptr_t handle) {
+    run(stream_of(device, handle), satom_stream_wait);
+}
+
+std::string_view bytes_of(const char *name, nb::handle item, size_t position) {
+    if (nb::isinstance<nb::bytes>(item))
+        return {nb::borrow<nb::bytes>(item).c_str(), nb::borrow<nb::bytes>(item).size()};
+    if (PyByteArray_Check(item.ptr()))
+        return {PyByteArray_AsString(item.ptr()),
+                static_cast<size_t>(PyByteArray_Size(item.ptr()))};
+    Py_ssize_t length;
+    const char *text = PyUnicode_AsUTF8AndSize(item.ptr(), &length);
+    if (!text) {
+        nb::python_error cause;
+        nb::raise_from(cause, PyExc_ValueError, "item %zu of `%s` has no UTF-8 form", position,
+                       name);
+    }
+    return {text, static_cast<size_t>(length)};
+}
 
 constexpr size_t STRINGS_PER_POLL = 1024;
 
@@ -49,51 +68,21 @@ nb::tuple pack_strings(const char *name, const nb::list &items) {
     for (const nb::handle item : items) {
         if (offsets.size() % STRINGS_PER_POLL == 0)
             answer_signals();
-        PyObject *object = item.ptr();
-        if (PyBytes_Check(object)) {
-            bytes.append(PyBytes_AS_STRING(object), PyBytes_GET_SIZE(object));
-        } else if (PyByteArray_Check(object)) {
-            bytes.append(PyByteArray_AS_STRING(object), PyByteArray_GET_SIZE(object));
-        } else if (!PyUnicode_Check(object)) {
-            nb::raise_type_error("`%s` holds strings, but item %zu is of type %s", name,
-                                 offsets.size() - 1, Py_TYPE(object)->tp_name);
-        } else {
-            Py_ssize_t length;
-            const char *text = PyUnicode_AsUTF8AndSize(object, &length);
-            if (!text) {
-                nb::python_error cause;
-                nb::raise_from(cause, PyExc_ValueError, "item %zu of `%s` has no UTF-8 form",
-                               offsets.size() - 1, name);
-            }
-            bytes.append(text, length);
-        }
+        bytes.append(bytes_of(name, item, offsets.size() - 1));
         offsets.push_back(bytes.size());
     }
     return nb::make_tuple(nb::bytes(offsets.data(), offsets.size() * sizeof offsets[0]),
                           nb::bytes(bytes.data(), bytes.size()));
 }
 
-constexpr int MAX_AXES = 64; /* NumPy's */
-
-void gather_unusual(nb::handle row, int axis, nb::list &found) {
-    if (axis == MAX_AXES)
-        fail(PyExc_RecursionError, "the lists are nested too deeply");
-    for (Py_ssize_t i = 0; i < PySequence_Fast_GET_SIZE(row.ptr()); ++i) {
-        PyObject *item = PySequence_Fast_GET_ITEM(row.ptr(), i);
-        if (PyList_Check(item) || PyTuple_Check(item))
-            gather_unusual(nb::borrow(item), axis + 1, found);
-        else if (!PyLong_Check(item) && !PyFloat_CheckExact(item) && !PyUnicode_Check(item))
-            found.append(nb::handle(item));
-    }
-    answer_signals();
-}
-
-/* All but the numbers and strings in nested lists and tuples. In Python this search would double
- * the time that a list takes to convert. */
-nb::list unusual_items(const nb::list &items) {
-    nb::list found;
-    gather_unusual(items, 0, found);
-    return found;
+/* The classes of a list's items, each once. `set(map(type, items))` is several times slower. */
+nb::set classes_in(const nb::list &items) {
+    nb::set classes;
+    nb::handle last;
+    for (const nb::handle item : items)
+        if (!item.type().is(last))
+            classes.add(last = item.type());
+    return classes;
 }
 
 void round_to_bfloat16(uintptr_t to, uintptr_t from, uint64_t count) {
@@ -106,10 +95,11 @@ void round_to_bfloat16(uintptr_t to, uintptr_t from, uint64_t count) {
 void bind_host_data(nb::module_ &module) {
     nb::class_<Buffer>(module, "Buffer")
         .def(nb::init<int, uint64_t>())
-        .def_prop_ro("address", &Buffer::address)
-        .def("download", &Buffer::download);
+        .def_prop_ro("address", &Buffer::address);
+    module.def("download", download_bytes);
+    module.def("wait_for_stream", wait_for_stream);
     module.def("pack_strings", pack_strings);
-    module.def("unusual_items", unusual_items);
+    module.def("classes_in", classes_in);
     module.def("round_to_bfloat16", round_to_bfloat16);
     module.def("address_of", [](const nb::ndarray<nb::ro> &array) {
         return reinterpret_cast<uintptr_t>(array.data());

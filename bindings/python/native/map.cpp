@@ -13,13 +13,16 @@ class Table : DeviceObject {
     static constexpr int INSERT = -1, ASSIGN = -2;
 
     /* A set's `value_type` is 0. `library` is for the entries, until an array has been stored. */
-    Table(int on, int key_type, int value_type, uint64_t capacity, nb::object library)
+    Table(int on, int key_type, int value_type, uint64_t capacity, uint64_t seed, bool keys_by_bits,
+          nb::object library)
         : DeviceObject(on), last_library(std::move(library)),
           home(value_type ? "the map" : "the set") {
         const satom_map_options options{.size = sizeof options,
                                         .key_type = static_cast<satom_type>(key_type),
                                         .value_type = static_cast<satom_type>(value_type),
-                                        .capacity = capacity};
+                                        .capacity = capacity,
+                                        .seed = seed,
+                                        .flags = keys_by_bits ? SATOM_MAP_KEYS_BY_BITS : 0};
         run(stream, satom_map_create, &options, &map);
     }
     ~Table() { destroy(satom_map_destroy, map); }
@@ -27,16 +30,16 @@ class Table : DeviceObject {
     /* `values` is null for a set. */
     void write(int op, const Operand &keys, const Operand *values) {
         Call call(device, home, {&keys, values ? values : &keys});
-        const void *key_data = call.data(keys);
-        const void *value_data = values ? call.spread(*values, keys.size) : nullptr;
+        const satom_column where = call.column(keys);
+        const satom_column what = values ? call.spread(*values, keys.size) : satom_column{};
         const Lock held = lock(call.stream);
-        if (op == INSERT)
-            run(stream, satom_map_insert, map, key_data, value_data, keys.size, nullptr);
-        else if (op == ASSIGN)
-            run(stream, satom_map_assign, map, key_data, value_data, keys.size);
-        else
-            run(stream, satom_map_apply, map, static_cast<satom_op>(op), key_data, value_data,
-                keys.size);
+        run(stream, [&](satom_stream *on) {
+            const satom_status status = store(on, op, &where, values ? &what : nullptr);
+            /* The map may have grown, even in a call that then failed. */
+            if (has_view)
+                TRY(satom_map_get_view(map, &view));
+            return status;
+        });
         if (call.has_arrays)
             last_library = call.library;
         call.finish();
@@ -44,11 +47,11 @@ class Table : DeviceObject {
 
     nb::tuple find(const Operand &keys, nb::handle value_dtype) {
         Call call(device, home, {&keys});
-        const void *key_data = call.data(keys);
+        const satom_column where = call.column(keys);
         const Memory values = call.empty(keys.shape, value_dtype);
         const Memory found = call.empty(keys.shape, dtype_of(SATOM_BOOL));
         const Lock held = lock(call.stream);
-        run(stream, satom_map_find, map, key_data, keys.size, values.data,
+        run(stream, satom_map_find_column, map, &where, values.data,
             static_cast<uint8_t *>(found.data));
         call.finish();
         return nb::make_tuple(call.result(values), call.result(found));
@@ -56,21 +59,44 @@ class Table : DeviceObject {
 
     nb::object contains(const Operand &keys) {
         Call call(device, home, {&keys});
-        const void *key_data = call.data(keys);
+        const satom_column where = call.column(keys);
         const Memory found = call.empty(keys.shape, dtype_of(SATOM_BOOL));
         const Lock held = lock(call.stream);
-        run(stream, satom_map_contains, map, key_data, keys.size,
-            static_cast<uint8_t *>(found.data));
+        run(stream, satom_map_contains_column, map, &where, static_cast<uint8_t *>(found.data));
         call.finish();
         return call.result(found);
     }
 
     void erase(const Operand &keys) {
         Call call(device, home, {&keys});
-        const void *key_data = call.data(keys);
+        const satom_column where = call.column(keys);
         const Lock held = lock(call.stream);
-        run(stream, satom_map_erase, map, key_data, keys.size);
+        run(stream, satom_map_erase_column, map, &where);
         call.finish();
+    }
+
+    /* A copy of `answer`, which is on the host, as the result of a look-up of `keys`. */
+    nb::object result_for(const Operand &keys, const Operand &answer) const {
+        Call call(device, home, {&keys});
+        const Memory copy = call.empty(answer.shape, answer.dtype);
+        run(call.stream, copy_and_wait, copy.data, answer.data, answer.bytes());
+        return call.result(copy);
+    }
+
+    void clear() {
+        const Lock held = lock();
+        run(stream, satom_map_clear, map);
+    }
+
+    /* The address of a view that follows the map as it grows. */
+    uintptr_t view_address() {
+        const Lock held = lock();
+        run(stream, [&](satom_stream *on) {
+            TRY(satom_map_get_view(map, &view));
+            return satom_stream_wait(on);
+        });
+        has_view = true;
+        return reinterpret_cast<uintptr_t>(&view);
     }
 
     uint64_t size() {
@@ -100,8 +126,19 @@ class Table : DeviceObject {
     nb::object last_library;
 
   private:
+    satom_status store(satom_stream *on, int op, const satom_column *keys,
+                       const satom_column *values) {
+        if (op == INSERT)
+            return satom_map_insert_columns(on, map, keys, values, nullptr);
+        if (op == ASSIGN)
+            return satom_map_assign_columns(on, map, keys, values);
+        return satom_map_apply_columns(on, map, static_cast<satom_op>(op), keys, values);
+    }
+
     const char *home;
     satom_map *map = nullptr;
+    satom_map_view view{};
+    bool has_view = false;
 };
 
 } // namespace
@@ -110,15 +147,19 @@ void bind_map(nb::module_ &module) {
     using namespace nb::literals;
     module.attr("INSERT") = Table::INSERT;
     module.attr("ASSIGN") = Table::ASSIGN;
+    module.attr("VIEW_BYTES") = sizeof(satom_map_view);
     module.attr("MAP_OPS") =
         constants({{"add", SATOM_OP_ADD}, {"min", SATOM_OP_MIN}, {"max", SATOM_OP_MAX}});
     nb::class_<Table>(module, "Table")
-        .def(nb::init<int, int, int, uint64_t, nb::object>())
+        .def(nb::init<int, int, int, uint64_t, uint64_t, bool, nb::object>())
         .def_ro("last_library", &Table::last_library)
         .def("write", &Table::write, "op"_a, "keys"_a, "values"_a = nb::none())
         .def("find", &Table::find)
         .def("contains", &Table::contains)
         .def("erase", &Table::erase)
+        .def("result_for", &Table::result_for)
+        .def("clear", &Table::clear)
+        .def("view_address", &Table::view_address)
         .def("size", &Table::size)
         .def("entries", &Table::entries);
 }

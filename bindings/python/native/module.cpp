@@ -9,6 +9,7 @@ NB_MODULE(_native, module) {
     bind_threads(module);
     bind_streams(module);
     bind_operands(module);
+    bind_arrow(module);
     bind_host_data(module);
     bind_histogram(module);
     bind_scatter(module);

@@ -7,6 +7,7 @@
 void bind_threads(nb::module_ &module);
 void bind_streams(nb::module_ &module);
 void bind_operands(nb::module_ &module);
+void bind_arrow(nb::module_ &module);
 void bind_host_data(nb::module_ &module);
 void bind_histogram(nb::module_ &module);
 void bind_scatter(nb::module_ &module);

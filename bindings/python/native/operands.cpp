@@ -1,4 +1,5 @@
 #include "operands.h"
+#include "call.h"
 #include "module.h"
 
 #include <nanobind/ndarray.h>
@@ -30,31 +31,49 @@ nb::object describe(const nb::str &name, const nb::object &library, const nb::ob
     nb::ndarray<nb::ro> view;
     if (!nb::try_cast(exported, view, false))
         return nb::none();
-    const int place = view.device_type();
-    const bool on_gpu =
-        place == nb::device::cuda::value || place == nb::device::cuda_managed::value;
-    const bool on_cpu = place == nb::device::cpu::value || place == nb::device::cuda_host::value;
+    const std::optional<int> device = device_of(view.device_type(), view.device_id());
     code = code ? code : code_of(view.dtype());
     const nb::handle dtype = PyDict_GetItem(dtypes().ptr(), nb::int_(code).ptr());
-    if (!dtype || !(on_gpu || on_cpu))
+    if (!dtype || !device)
         return nb::none();
 
     auto shape = owned<nb::tuple>(PyTuple_New(static_cast<Py_ssize_t>(view.ndim())));
     bool is_dense = reinterpret_cast<uintptr_t>(view.data()) % view.itemsize() == 0;
-    bool is_broadcast = false;
     int64_t size = 1;
     for (size_t axis = view.ndim(); axis-- > 0;) {
         const int64_t length = view.shape_ptr()[axis];
-        PyTuple_SET_ITEM(shape.ptr(), axis, nb::int_(length).release().ptr());
+        PyTuple_SetItem(shape.ptr(), static_cast<Py_ssize_t>(axis),
+                        nb::int_(length).release().ptr());
         is_dense &= length == 1 || view.stride(axis) == size;
-        is_broadcast |= length > 1 && view.stride(axis) == 0;
         size *= length;
     }
+    const satom_column column{.size = sizeof column,
+                              .type = code,
+                              .length = static_cast<uint64_t>(size),
+                              .data = view.data()};
     return nb::cast(Operand{name, library, array, nb::borrow(dtype), std::move(shape),
-                            code == SATOM_BOOL ? SATOM_U8 : static_cast<satom_type>(code),
-                            on_gpu ? view.device_id() : CPU, const_cast<void *>(view.data()),
-                            static_cast<uint64_t>(size), is_dense || size == 0,
-                            is_broadcast && size != 0});
+                            code == SATOM_BOOL ? SATOM_U8 : static_cast<satom_type>(code), *device,
+                            const_cast<void *>(view.data()), column.length, is_dense || size == 0,
+                            column});
+}
+
+/* The steps between the elements of what `describe` takes, in bytes. */
+nb::list strides_of(const nb::ndarray<nb::ro> &view) {
+    nb::list steps;
+    for (size_t axis = 0; axis < view.ndim(); ++axis)
+        steps.append(view.stride(axis) * static_cast<int64_t>(view.itemsize()));
+    return steps;
+}
+
+/* From 64-bit offsets and the bytes, both dense and on the host. */
+Operand strings(const Operand &offsets, const Operand &bytes) {
+    const satom_column column{.size = sizeof column,
+                              .type = SATOM_LARGE_STRINGS,
+                              .length = offsets.size - 1,
+                              .data = bytes.data,
+                              .offsets = offsets.data};
+    return operand_of_strings(bytes.name, bytes.library, nb::make_tuple(offsets.array, bytes.array),
+                              CPU, column);
 }
 
 nb::object from_number(satom_number number) {
@@ -65,8 +84,9 @@ nb::object from_number(satom_number number) {
 
 nb::tuple extremes(const Operand &dense) {
     satom_number low = satom_signed(0), high = low;
-    run(current_stream(dense.library, dense.device), satom_sample_range, dense.type, dense.data,
-        dense.size, &low, &high);
+    Call call(dense.device, "itself", {&dense});
+    const satom_column column = call.column(dense);
+    run(call.stream, satom_sample_range_column, &column, &low, &high);
     return nb::make_tuple(from_number(low), from_number(high));
 }
 
@@ -77,6 +97,21 @@ nb::bytes to_bytes(const Operand &dense) {
 }
 
 } // namespace
+
+Operand operand_of_strings(const nb::str &name, const nb::object &library, const nb::object &owner,
+                           int device, const satom_column &column) {
+    return {name,     library, owner,   nb::none(),    nb::make_tuple(column.length),
+            SATOM_U8, device,  nullptr, column.length, true,
+            column};
+}
+
+std::optional<int> device_of(int device_type, int id) {
+    if (device_type == nb::device::cuda::value || device_type == nb::device::cuda_managed::value)
+        return id;
+    if (device_type == nb::device::cpu::value || device_type == nb::device::cuda_host::value)
+        return CPU;
+    return {};
+}
 
 nb::object dtype_of(int code) {
     return dtypes()[nb::int_(code)];
@@ -104,11 +139,19 @@ void bind_operands(nb::module_ &module) {
         .def_ro("array", &Operand::array)
         .def_ro("dtype", &Operand::dtype)
         .def_ro("shape", &Operand::shape)
-        .def_ro("device", &Operand::device)
+        .def_rw("device", &Operand::device)
+        .def_prop_ro("address",
+                     [](const Operand &of) { return reinterpret_cast<uintptr_t>(of.data); })
         .def_ro("size", &Operand::size)
         .def_ro("is_dense", &Operand::is_dense)
-        .def_ro("is_broadcast", &Operand::is_broadcast)
+        .def("with_validity",
+             [](Operand copy, nb::object bits) {
+                 copy.validity = std::move(bits);
+                 return copy;
+             })
         .def("extremes", extremes)
         .def("to_bytes", to_bytes);
     module.def("describe", describe);
+    module.def("strides_of", strides_of);
+    module.def("strings", strings);
 }

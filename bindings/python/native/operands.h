@@ -1,22 +1,34 @@
-/* An argument's array, as DLPack describes it. */
+/* An argument's numbers or strings, where they lie. */
 #ifndef SATOM_PYTHON_OPERANDS_H
 #define SATOM_PYTHON_OPERANDS_H
 
 #include "streams.h"
 
+#include <satom/column.h>
+
+#include <optional>
+
 struct Operand {
     nb::str name;
-    nb::object library, array, dtype;
+    nb::object library, array, dtype; /* strings have None for a dtype */
     nb::tuple shape;
     satom_type type; /* bool counts as its byte */
     int device;
     void *data;
     uint64_t size;
-    bool is_dense;     /* aligned, and side by side in C's order */
-    bool is_broadcast; /* a stride of 0 repeats its elements */
+    bool is_dense;                    /* aligned, and side by side in C's order */
+    satom_column column;              /* of a dense operand, less its nulls */
+    nb::object validity = nb::none(); /* or an Operand of Arrow's bits, on any device */
 
     uint64_t bytes() const { return size * SATOM_BYTES(type); }
 };
+
+/* `owner` keeps the column's memory. */
+Operand operand_of_strings(const nb::str &name, const nb::object &library, const nb::object &owner,
+                           int device, const satom_column &column);
+
+/* From DLPack's or Arrow's numbers, unless satom cannot reach that device. */
+std::optional<int> device_of(int device_type, int id);
 
 /* Python's DType for a satom_type, or for SATOM_BOOL. */
 nb::object dtype_of(int code);

@@ -41,10 +41,13 @@ Stream current_stream(nb::handle library, int device) {
     if (device == CPU)
         return {CPU};
     const nb::tuple found = nb::cast<nb::tuple>(stream(library, nb::int_(device)));
-    const auto handle = nb::cast<uintptr_t>(found[0]);
+    return stream_of(device, nb::cast<uintptr_t>(found[0]), found[1]);
+}
+
+Stream stream_of(int device, uintptr_t handle, const nb::object &owner) {
     /* The per-thread stream's handle means another stream in each thread, and contexts and objects
      * pass between threads. The default stream is ordered with them all. */
-    return handle > PER_THREAD_STREAM ? Stream{device, handle, found[1]} : Stream{device};
+    return handle > PER_THREAD_STREAM ? Stream{device, handle, owner} : Stream{device};
 }
 
 Lease::Lease(const Stream &on) : stream(on), idle(idle_contexts(on)) {

@@ -30,6 +30,9 @@ struct Stream {
 
 Stream current_stream(nb::handle library, int device);
 
+/* From a cudaStream_t. */
+Stream stream_of(int device, uintptr_t handle, const nb::object &owner = {});
+
 /* A wrapper of a stream, and what is worth keeping from one call on it to the next. */
 struct StreamContext {
     satom_stream *stream = nullptr;

@@ -53,7 +53,8 @@ BY_NAME = {
 }
 _native.DTYPES.update((dtype.code, dtype) for dtype in BY_NAME.values())
 
-BOOL, INT32, BFLOAT16, FLOAT64 = (BY_NAME[n] for n in ("bool", "int32", "bfloat16", "float64"))
+BOOL, UINT8, INT32, INT64 = (BY_NAME[name] for name in ("bool", "uint8", "int32", "int64"))
+BFLOAT16, FLOAT64 = BY_NAME["bfloat16"], BY_NAME["float64"]
 
 
 def dtype_named(name: str, given: object) -> DType:

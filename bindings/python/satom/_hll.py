@@ -1,17 +1,21 @@
 """satom.HyperLogLog."""
 
+import itertools
 from collections.abc import Iterable
 from typing import Any, Literal, Self
 
 from . import _native
 from ._arguments import choice, device_name, device_named, integer
-from ._arrays import Array, read_items, refuse_capture
+from ._arrays import Array, array_operand, refuse_capture
+from ._columns import Plain, Request, chunks_of
+from ._item_types import NUMBER_TYPES, hash_alike, hashed_as, type_of
 from ._stored import check_format, device_or_cpu
+from ._units import unit_named
 from ._untraced import untraced
 
 Profile = Literal["spark", "datasketches"]
 
-_PICKLE_FORMAT = 1
+_PICKLE_FORMAT = 2
 
 
 class HyperLogLog:
@@ -38,6 +42,8 @@ class HyperLogLog:
     def _start(self, precision_or_data: int | bytes, profile: Profile, device: str) -> None:
         code = choice("profile", profile, _native.PROFILES)
         self._profile = profile
+        # It has one item once the type is known. Of threads that race to set that, one wins.
+        self._known: dict[str, str] = {}
         self._device = device_named(device)
         refuse_capture("making a sketch", self._device)
         self._handle = _native.Sketch(self._device, code, precision_or_data)
@@ -49,14 +55,33 @@ class HyperLogLog:
         return self._handle
 
     @classmethod
-    def from_bytes(cls, data: bytes, profile: Profile = "spark", device: str = "cpu") -> Self:
-        """Loads what to_bytes, Spark or DataSketches saved. The bytes give the precision."""
+    def from_bytes(
+        cls,
+        data: bytes,
+        profile: Profile = "spark",
+        device: str = "cpu",
+        *,
+        precision: int | None = None,
+    ) -> Self:
+        """Loads what to_bytes, Spark or DataSketches saved.
+
+        Spark's bytes have no header, so their length gives the precision, and a cut to another
+        precision's length is seen only if `precision` is stated. The bytes hold no item type: the
+        sketch takes that of its next add or merge.
+        """
+        if precision is not None:
+            integer("precision", precision, _native.MIN_PRECISION, _native.MAX_PRECISION)
         try:
             data = bytes(memoryview(data))
         except TypeError:
             raise TypeError(f"`data` is of type {type(data).__name__}, and must be bytes") from None
         sketch = cls.__new__(cls)
         sketch._start(data, profile, device)
+        if precision is not None and precision != sketch.precision:
+            raise ValueError(
+                f"`data` has {len(data)} bytes, for a precision of {sketch.precision}, but "
+                f"`precision` is {precision}: it is cut short, or is another sketch's"
+            )
         return sketch
 
     @property
@@ -74,33 +99,92 @@ class HyperLogLog:
         """Where the sketch is: "cpu" or "cuda:N"."""
         return device_name(self._device)
 
+    @property
+    def item_type(self) -> str | None:
+        """The type as which items are hashed, such as "int64" or "string". At first it is None."""
+        return self._known.get("type")
+
+    def _take_type(self, name: str, item_type: str | None) -> None:
+        if item_type and not hash_alike(self._known.setdefault("type", item_type), item_type):
+            raise TypeError(
+                f"`{name}` has {item_type}, but the sketch has counted {self.item_type}, so equal "
+                "values would count twice: give both sketches' items one type"
+            )
+
+    def _check_device(self, name: str, device: int) -> None:
+        if device != self._device:
+            raise ValueError(
+                f"`{name}` is on {device_name(device)}, but the sketch is on {self.device}"
+                + (": move it with to_bytes and from_bytes" if name == "other" else "")
+            )
+
     @untraced
     def add(self, items: Array | Iterable[str | bytes] | str | bytes) -> None:
-        """Adds numbers of any shape, or strings: a str counts as its UTF-8 bytes.
+        """Adds numbers of any shape, strings, dates, times or decimals, and skips nulls.
 
-        An item's type is part of it: 1 and 1.0 differ, and in Spark's profile so do the int32 and
-        the int64 of one value. Python's numbers are int64 and float64.
+        The first items set `item_type`. Later ones are converted to it, or refused if a value would
+        change. A str counts as its UTF-8 bytes, and Python's numbers are int64 and float64.
         """
-        given = read_items("items", items)
-        if isinstance(given, tuple):
-            self._sketch.add_strings(*given)
-        else:
-            self._sketch.add(given)
+        array = array_operand("items", items)
+        types = NUMBER_TYPES[self._profile]
+        if array and array.is_dense and types[array.dtype] == self._known.get("type"):
+            return self._sketch.add(array)
+        refuse_capture("a sketch's call", self._device)
+        items = [items] if isinstance(items, bytes | bytearray) else items
+        chunks = (chunk.occurring() for chunk in chunks_of(Request("items"), items))
+        chunks = (chunk for chunk in chunks if chunk.count)
+        first = list(itertools.islice(chunks, 2))
+        if len(first) == 1 and self._is_near(first[0]):
+            self._add_chunk(first[0])
+        elif first:
+            self._add_apart(itertools.chain(first, chunks))
+
+    def _is_near(self, chunk: Plain) -> bool:
+        """Whether it is hashed on the sketch's device. Times and decimals never are on a GPU."""
+        values = chunk.values
+        if isinstance(values, _native.Operand) and values.library.has_device:
+            self._check_device("items", values.device)
+            if not unit_named(self.item_type or ""):
+                return True
+        return self._device == _native.CPU
+
+    def _add_chunk(self, chunk: Plain) -> None:
+        item_type = self.item_type or type_of(chunk, self._profile)
+        operands = hashed_as(item_type, chunk, self._profile)
+        self._take_type("items", item_type)
+        for operand in operands:
+            self._sketch.add(operand)
+
+    def _add_apart(self, chunks: Iterable[Plain]) -> None:
+        """Through a sketch beside the chunks, so that a late refusal has changed nothing."""
+        part = None
+        for chunk in chunks:
+            if part is None:
+                device = self.device if self._is_near(chunk) else "cpu"
+                part = HyperLogLog(self.precision, self._profile, device)
+                part._take_type("items", self.item_type)
+            part._add_chunk(chunk)
+        if part:
+            self._take_type("items", part.item_type)
+            is_here = part._device == self._device
+            self.merge(
+                part if is_here else part.from_bytes(part.to_bytes(), part.profile, self.device)
+            )
 
     @untraced
     def merge(self, other: "HyperLogLog") -> None:
         """Adds every item that `other` has seen.
 
-        It must have the same profile and device, and the same or a higher precision.
+        It must have the same profile, device and item type, and at least the same precision.
         """
         if not isinstance(other, HyperLogLog):
             raise TypeError(f"`other` is of type {type(other).__name__}, and must be a HyperLogLog")
-        if other._device != self._device:
-            raise ValueError(
-                f"`other` is on {other.device}, but the sketch is on {self.device}: "
-                "move it with to_bytes and from_bytes"
-            )
-        self._sketch.merge(other._sketch)
+        self._check_device("other", other._device)
+        own, theirs = self._sketch, other._sketch
+        # The merge refuses the rest.
+        if other._profile == self._profile and other.precision >= self.precision:
+            self._take_type("other", other.item_type)
+        own.merge(theirs)
 
     @untraced
     def estimate(self) -> float:
@@ -118,11 +202,13 @@ class HyperLogLog:
             "profile": str(self._profile),
             "device": self.device,
             "data": self.to_bytes(),
+            "item_type": self.item_type,
         }
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         check_format(state, "HyperLogLog", _PICKLE_FORMAT)
         self._start(state["data"], state["profile"], device_or_cpu(state["device"]))
+        self._take_type("item_type", state.get("item_type"))
 
     def __repr__(self) -> str:
         return f"satom.HyperLogLog({self.precision}, {self.profile!r}, {self.device!r})"

@@ -9,7 +9,8 @@ import numpy as np
 
 from . import _native
 from ._arguments import device_name, device_named, integer, text
-from ._arrays import LISTS, Array, read, read_target, refuse_capture, write
+from ._arrays import UNPLACED, Array, read_target, refuse_capture, write
+from ._columns import read
 from ._dtypes import BFLOAT16
 from ._native import Operand
 from ._untraced import untraced
@@ -43,9 +44,9 @@ class _Parameter:
     def _source(self, given: Array) -> Operand | None:
         if given is None:
             return None
-        source = read(self.name, given, self.dtype)
+        source = read(self.name, given, self.dtype, takes_rows=True)
         source.library.check_no_tangent(self.name, given)
-        if not source.shape and source.library is LISTS:
+        if not source.shape and source.library is UNPLACED:
             raise TypeError(f"`{self.name}` is a number, and the kernel takes an array")
         return source
 

@@ -1,30 +1,74 @@
 """satom.Map and satom.Set."""
 
+from contextlib import suppress
 from typing import Any, Literal
 
 import numpy as np
 
 from . import _native
 from ._arguments import choice, device_name, device_named, integer
-from ._arrays import LISTS, Array, read, refuse_capture
-from ._dtypes import BY_NAME, DType, dtype_named
+from ._arrays import UNPLACED, Array, LossError, array_operand, converted, refuse_capture
+from ._arrays.foreign import layout_of
+from ._arrays.numpy_arrays import numpy_dtype
+from ._columns import (
+    Plain,
+    Request,
+    exactly,
+    gathered,
+    in_unit,
+    numbers_of,
+    operand_of,
+    read_values,
+    refuse_nulls,
+    representable,
+)
+from ._dtypes import BOOL, BY_NAME, INT64, DType, dtype_named
+from ._native import Operand
 from ._stored import check_format, device_or_cpu
+from ._units import DAYS, DECIMAL, Unit, numpy_unit, unit_named
 from ._untraced import untraced
 
-_PICKLE_FORMAT = 1
+_PICKLE_FORMAT = 2
+# To libsatom a seed of 0 asks for a random one.
+_SEED_FOR_ZERO = 0x9E3779B97F4A7C15
+
+
+def _key_type(given: Any) -> tuple[DType, Unit | None]:
+    with suppress(TypeError):
+        if np.dtype(given).kind in "mM" and (unit := numpy_unit(np.dtype(given))):
+            return INT64, unit
+    return dtype_named("key_dtype", given), None
 
 
 class _Table:
     """What a map and a set share. Its columns are the keys and, in a map, the values."""
 
     @untraced
-    def __init__(self, columns: list[DType], capacity: int, device: str) -> None:
+    def __init__(
+        self,
+        columns: list[DType],
+        unit: Unit | None,
+        capacity: int,
+        device: str,
+        seed: int | None,
+        keys_by_bits: bool,
+    ) -> None:
         capacity = integer("capacity", capacity, 0, 2**64 - 1)
-        self._columns, self._key = columns, columns[0]
+        self._seed = None if seed is None else integer("seed", seed, 0, 2**64 - 1)
+        self._columns, self._key, self._keys_by_bits = columns, columns[0], bool(keys_by_bits)
+        # It has one item if the keys are times. Of threads that race to set that, one wins.
+        self._known = {"unit": unit} if unit else {}
         self._device = device_named(device)
-        value_code = columns[1].code if len(columns) == 2 else 0
         refuse_capture("making a map or set", self._device)
-        self._handle = _native.Table(self._device, self._key.code, value_code, capacity, LISTS)
+        self._handle = _native.Table(
+            self._device,
+            self._key.code,
+            columns[1].code if len(columns) == 2 else 0,
+            capacity,
+            0 if self._seed is None else self._seed or _SEED_FOR_ZERO,
+            self._keys_by_bits,
+            UNPLACED,
+        )
 
     @property
     def _table(self) -> _native.Table:
@@ -33,30 +77,116 @@ class _Table:
 
     @property
     def key_dtype(self) -> str:
-        """The name of the keys' type, such as "int64"."""
-        return self._key.name
+        """The name of the keys' type, such as "int64" or, if they are times, "datetime64[us]"."""
+        return self._known["unit"].name if self._known else self._key.name
+
+    @property
+    def keys_by_bits(self) -> bool:
+        """Whether float keys are equal only when their bits are."""
+        return self._keys_by_bits
 
     @property
     def device(self) -> str:
         """Where the entries are: "cpu" or "cuda:N"."""
         return device_name(self._device)
 
+    def _unit_for(self, name: str, keys: Plain) -> Unit | None:
+        """In which the table counts these keys, if they are times."""
+        if not keys.unit or keys.unit.kind == DECIMAL or not keys.count:
+            return None
+        if self._known:
+            return self._known["unit"]
+        if self._key.is_float or (keys.unit != DAYS and len(self) and not self._known):
+            raise TypeError(
+                f"`{name}` holds {keys.unit.name}, but the keys are {self._key.name} numbers, "
+                "which have no unit: pass its integers"
+            )
+        return keys.unit
+
+    @untraced
+    def _store(self, op: int, keys: Array, values: Array = None) -> None:
+        unit = None
+        if where := array_operand("keys", keys):
+            where = converted(where, self._key)
+        else:
+            whole = refuse_nulls("keys", gathered(Request("keys", self._key), keys))
+            if unit := self._unit_for("keys", whole):
+                whole = exactly("keys", whole, in_unit("keys", whole, unit), unit.name)
+            else:
+                whole = numbers_of("keys", whole, self._key)
+            where = operand_of("keys", whole, self._key)
+        what = None
+        if len(self._columns) == 2:
+            is_fold = op not in (_native.INSERT, _native.ASSIGN)
+            what = read_values(values, self._columns[1], where.shape, is_fold)
+            what.library.check_no_tangent("values", values)
+        table = self._table
+        if unit and self._known.setdefault("unit", unit) != unit:
+            return self._store(op, whole.values.astype(unit.name), values)
+        table.write(op, where, what)
+
+    def _sought(self, name: str, keys: Array) -> tuple[Operand, Plain | None]:
+        """The keys in the table's type. If it cannot hold them all, they also come with nulls."""
+        if array := array_operand(name, keys):
+            try:
+                return converted(array, self._key), None
+            except LossError:
+                return array, representable(name, Plain(array), self._key)
+        whole = refuse_nulls(name, gathered(Request(name, self._key), keys))
+        if unit := self._unit_for(name, whole):
+            ticks = in_unit(name, whole, unit)
+            whole = Plain(ticks.values, valid=ticks.valid)
+        if whole.count == whole.values.size:
+            with suppress(LossError):
+                return operand_of(name, numbers_of(name, whole, self._key), self._key), None
+        held = representable(name, whole, self._key)
+        return UNPLACED.operand(name, held.values), held
+
+    def _as_result(self, keys: Operand, held: Plain, answers: Array, dtype: DType) -> Array:
+        """From a look-up of all of `held`, whose nulls are absent."""
+        zeroed = UNPLACED.operand(keys.name, Plain(answers, valid=held.valid).zeroed())
+        return self._table.result_for(keys, converted(zeroed, dtype))
+
+    def _contains(self, keys: Operand, held: Plain | None) -> Array:
+        if held is None:
+            return self._table.contains(keys)
+        found = self._table.contains(UNPLACED.operand(keys.name, held.values))
+        return self._as_result(keys, held, found, BOOL)
+
     @untraced
     def contains(self, keys: Array) -> Array:
         """An array of bool, in the shape of `keys`: whether each is present."""
-        return self._table.contains(read("keys", keys, self._key))
+        return self._contains(*self._sought("keys", keys))
 
     @untraced
     def __contains__(self, key: object) -> bool:
-        one = read("key", key, self._key)
+        one, held = self._sought("key", key)
         if one.shape:
             raise TypeError(f"`key` has shape {one.shape}, and `in` takes one: use contains()")
-        return bool(self._table.contains(one))
+        return bool(self._contains(one, held))
 
     @untraced
     def erase(self, keys: Array) -> None:
         """Removes the keys. Those that are absent are ignored."""
-        self._table.erase(read("keys", keys, self._key))
+        where, held = self._sought("keys", keys)
+        self._table.erase(UNPLACED.operand("keys", held.present()) if held else where)
+
+    @untraced
+    def clear(self) -> None:
+        """Removes every key, and keeps the memory."""
+        self._table.clear()
+
+    @untraced
+    def view(self) -> Array:
+        """A satom_map_view, to pass by value to a satom.Kernel or a CuPy RawKernel.
+
+        It is a NumPy array of one record, which keeps the table alive and follows it as it grows. A
+        kernel never grows the table, so give it `capacity`. On a GPU this waits for earlier calls.
+        """
+        table = self._table
+        record = {"shape": (), "typestr": f"|V{_native.VIEW_BYTES}"}
+        whole = layout_of(table, record | {"data": (table.view_address(), True)})
+        return whole.view([("words", np.uint64, _native.VIEW_BYTES // 8)])
 
     @untraced
     def __len__(self) -> int:
@@ -66,9 +196,10 @@ class _Table:
     @untraced
     def _entries(self) -> list[Array]:
         table = self._table
-        library = table.last_library
+        library = UNPLACED if self._known else table.last_library
         library.check_not_traced("items()")
-        return table.entries(library, self._columns)
+        keys, *values = table.entries(library, self._columns)
+        return [keys.astype(self.key_dtype) if self._known else keys, *values]
 
     def _words(self) -> list[DType]:
         """The unsigned types that hold the columns' bits."""
@@ -80,7 +211,12 @@ class _Table:
             "format": _PICKLE_FORMAT,
             "dtypes": [dtype.name for dtype in self._columns],
             "device": self.device,
-            "columns": [column.tobytes() for column in self._table.entries(LISTS, self._words())],
+            "columns": [
+                column.tobytes() for column in self._table.entries(UNPLACED, self._words())
+            ],
+            "key_unit": self.key_dtype if self._known else None,
+            "keys_by_bits": self._keys_by_bits,
+            "seed": self._seed,
         }
 
     @untraced
@@ -91,69 +227,81 @@ class _Table:
         count = len(columns[0]) // dtypes[0].itemsize
         if list(map(len, columns)) != [count * dtype.itemsize for dtype in dtypes]:
             raise ValueError("the pickle is damaged: its keys and values differ in number")
-        _Table.__init__(self, dtypes, count, device_or_cpu(state["device"]))
-        # A memoryview has no device, so it is sent to the table's.
-        arrays = map(np.frombuffer, columns, (word.name for word in self._words()))
-        self._table.write(_native.INSERT, *(read("columns", array.data) for array in arrays))
+        # In format 1 all keys were equal by their bits, so two zeros or two NaNs may be present.
+        by_bits = state.get("keys_by_bits", dtypes[0].is_float)
+        unit, device = unit_named(state.get("key_unit") or ""), device_or_cpu(state["device"])
+        _Table.__init__(self, dtypes, unit, count, device, state.get("seed"), by_bits)
+        arrays = map(np.frombuffer, columns, map(numpy_dtype, dtypes))
+        operands = (converted(UNPLACED.operand("columns", array)) for array in arrays)
+        self._table.write(_native.INSERT, *operands)
 
     def __repr__(self) -> str:
-        types = " to ".join(dtype.name for dtype in self._columns)
+        types = " to ".join([self.key_dtype, *(dtype.name for dtype in self._columns[1:])])
         return f"<satom.{type(self).__name__} of {types} on {self.device}>"
 
 
 class Map(_Table):
     """A hash map from numbers to numbers, which grows as it needs to.
 
-    Its calls take keys of any shape, and for each key a value, or one number for them all. Keys are
-    equal when their bits are, so 0.0 and -0.0 differ. It can be pickled, and threads may share it.
+    Its calls take keys of any shape, and values that broadcast to it. The two zeros are one key,
+    and so are all NaNs. It can be pickled, and threads may share it.
 
     Args:
-        key_dtype: an integer or float type, as NumPy, PyTorch, CuPy or JAX spells it.
-        value_dtype: the same.
+        key_dtype: an integer or float type, as NumPy, PyTorch, CuPy or JAX spells it, or one of
+            NumPy's times. An integer type also takes times, in the unit of the first.
+        value_dtype: an integer or float type.
         capacity: how many entries to make room for at first.
         device: "cpu" or "cuda:N".
+        seed: for the hash. By default it is random.
+        keys_by_bits: makes float keys equal only when their bits are.
     """
 
     __module__ = "satom"
 
     def __init__(
-        self, key_dtype: object, value_dtype: object, capacity: int = 0, device: str = "cpu"
+        self,
+        key_dtype: object,
+        value_dtype: object,
+        capacity: int = 0,
+        device: str = "cpu",
+        *,
+        seed: int | None = None,
+        keys_by_bits: bool = False,
     ) -> None:
-        columns = [dtype_named("key_dtype", key_dtype), dtype_named("value_dtype", value_dtype)]
-        super().__init__(columns, capacity, device)
+        key, unit = _key_type(key_dtype)
+        columns = [key, dtype_named("value_dtype", value_dtype)]
+        super().__init__(columns, unit, capacity, device, seed, keys_by_bits)
 
     @property
     def value_dtype(self) -> str:
         """The name of the values' type, such as "float32"."""
         return self._columns[1].name
 
-    @untraced
-    def _write_pairs(self, op: int, keys: Array, values: Array) -> None:
-        where, what = read("keys", keys, self._key), read("values", values, self._columns[1])
-        what.library.check_no_tangent("values", values)
-        if what.shape not in (where.shape, ()):
-            raise ValueError(f"`values` has shape {what.shape}, but `keys` has {where.shape}")
-        self._table.write(op, where, what)
-
     def insert(self, keys: Array, values: Array) -> None:
         """Adds the keys that are absent. A new key that is repeated gets one of its values."""
-        self._write_pairs(_native.INSERT, keys, values)
+        self._store(_native.INSERT, keys, values)
 
     def assign(self, keys: Array, values: Array) -> None:
         """Adds or replaces. A key that is repeated gets one of its values."""
-        self._write_pairs(_native.ASSIGN, keys, values)
+        self._store(_native.ASSIGN, keys, values)
 
     def apply(self, keys: Array, values: Array, op: Literal["add", "min", "max"] = "add") -> None:
         """Folds all of a key's values into its entry, which is made if it is absent.
 
-        Integers wrap, and a NaN loses to a number in "min" and "max".
+        Integers wrap, a NaN loses to a number in "min" and "max", and null values are skipped.
         """
-        self._write_pairs(choice("op", op, _native.MAP_OPS), keys, values)
+        self._store(choice("op", op, _native.MAP_OPS), keys, values)
 
     @untraced
     def find(self, keys: Array) -> tuple[Array, Array]:
         """Each key's value, or 0 if it is absent, and whether it is present, shaped as `keys`."""
-        return self._table.find(read("keys", keys, self._key), self._columns[1])
+        (where, held), dtype = self._sought("keys", keys), self._columns[1]
+        if held is None:
+            return self._table.find(where, dtype)
+        values, found = self._table.find(UNPLACED.operand("keys", held.values), dtype)
+        return self._as_result(where, held, values, dtype), self._as_result(
+            where, held, found, BOOL
+        )
 
     def items(self) -> tuple[Array, Array]:
         """The keys and their values, in no set order.
@@ -168,20 +316,30 @@ class Set(_Table):
     """A hash set of numbers: a Map without values.
 
     Args:
-        key_dtype: an integer or float type, as NumPy, PyTorch, CuPy or JAX spells it.
+        key_dtype: as for a Map.
         capacity: how many keys to make room for at first.
         device: "cpu" or "cuda:N".
+        seed: for the hash. By default it is random.
+        keys_by_bits: makes float keys equal only when their bits are.
     """
 
     __module__ = "satom"
 
-    def __init__(self, key_dtype: object, capacity: int = 0, device: str = "cpu") -> None:
-        super().__init__([dtype_named("key_dtype", key_dtype)], capacity, device)
+    def __init__(
+        self,
+        key_dtype: object,
+        capacity: int = 0,
+        device: str = "cpu",
+        *,
+        seed: int | None = None,
+        keys_by_bits: bool = False,
+    ) -> None:
+        key, unit = _key_type(key_dtype)
+        super().__init__([key], unit, capacity, device, seed, keys_by_bits)
 
-    @untraced
     def insert(self, keys: Array) -> None:
         """Adds the keys, of any shape."""
-        self._table.write(_native.INSERT, read("keys", keys, self._key))
+        self._store(_native.INSERT, keys)
 
     def items(self) -> Array:
         """The keys, in no set order, in the kind of array that was last stored, or else NumPy's."""

@@ -5,7 +5,8 @@ from typing import Literal
 
 from . import _native
 from ._arguments import choice
-from ._arrays import Array, OutOfRangeError, copy_of, read, read_target, refuse_capture, write
+from ._arrays import Array, LossError, converted, read_target, refuse_capture, write
+from ._columns import read, read_values
 from ._dtypes import BOOL, INT32
 from ._native import Operand
 from ._untraced import untraced
@@ -14,12 +15,12 @@ from ._untraced import untraced
 def _read_index(given: Array) -> Operand:
     try:
         index = read("index", given)
-    except OutOfRangeError as error:
+    except LossError as error:
         raise IndexError(str(error)) from None
     dtype = index.dtype
     if (dtype.is_float or dtype is BOOL) and index.size:
         raise TypeError(f"`index` holds {dtype.name}, and must hold integers")
-    return copy_of(index, INT32) if dtype.itemsize < 4 or dtype.is_float else index
+    return converted(index, INT32) if dtype.itemsize < 4 or dtype.is_float else index
 
 
 def _check_range(index: Operand, cells: int) -> None:
@@ -34,9 +35,9 @@ def scatter(
     out: Array,
     index: Array,
     values: Array,
-    op: Literal["add", "min", "max", "mul", "assign"] = "add",
+    op: Literal["add", "min", "max", "mul", "assign", "argmin", "argmax"] = "add",
     reproducible: bool = False,
-) -> None:
+) -> Array | None:
     """Does `out[index[i]] = op(out[index[i]], values[i])` for every i, in place.
 
     On a GPU it waits for its work, to learn whether an index was bad.
@@ -44,10 +45,15 @@ def scatter(
     Args:
         out: the cells, along its first axis. A cell is a number, or a row of any shape.
         index: integers, of any shape. Negative ones do not wrap.
-        values: a cell's worth for each index, or one number for them all.
-        op: "add", "mul", "min", "max" or "assign". Integers wrap, a NaN loses to a number in "min"
-            and "max", and the last position wins in "assign".
+        values: a cell's worth for each index, or what broadcasts to that. Nulls are skipped.
+        op: "add", "mul", "min", "max", "assign", "argmin" or "argmax". Integers wrap, a NaN loses
+            to a number, and the last position wins in "assign". The last two store each cell's
+            least or greatest value, whatever the cell held.
         reproducible: makes a float sum's bits the same for any order, thread count and device.
+
+    Returns:
+        For "argmin" and "argmax", an int64 array in the shape of `out`: each winner's flat position
+        in `index`, the lowest on a tie, or -1 for a cell that got no value. Otherwise None.
 
     Raises:
         IndexError: an index is out of range. Its value was skipped, and the others were applied.
@@ -68,16 +74,12 @@ def scatter(
         raise TypeError('`out` holds bool, which has no sums: use "max" for a logical or')
     if reproducible and dtype.is_float and op == "mul":
         raise ValueError("`reproducible` cannot be had for a product of floats")
-    where, what = _read_index(index), read("values", values, dtype)
+    where = _read_index(index)
+    what = read_values(values, dtype, where.shape + row, True)
     what.library.check_no_gradient("values", values)
-    if what.shape not in (where.shape + row, ()) and (what.size or where.size):
-        raise ValueError(
-            f"`values` has shape {what.shape}, and must have {where.shape + row} "
-            "to match `index` and `out`"
-        )
     if 0 in row:
-        return _check_range(where, shape[0])
+        _check_range(where, shape[0])
     width, exact = math.prod(row), bool(reproducible)
-    write(
+    return write(
         [(out, target)], lambda cells: _native.scatter(operation, exact, cells, width, where, what)
     )

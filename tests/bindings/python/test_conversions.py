@@ -1,4 +1,4 @@
-"""A value reaches another type unchanged, or is refused. Python's exact comparisons decide."""
+"""A value reaches another type unchanged or is refused, but a float rounds to a narrower one."""
 
 import contextlib
 import itertools
@@ -28,6 +28,10 @@ def holds(dtype, value):
 
 def check(satom, kind, given, value, target):
     out = kind.put([0], target)
+    if "float" in target and "float" in str(getattr(given, "dtype", "")):
+        with np.errstate(over="ignore"):
+            rounded = np.array(value, "float64").astype(target).item()
+        value = value if math.isinf(rounded) else rounded
     if holds(target, value):
         satom.scatter(out, [0], given, "assign")
         assert same(kind.get(out).item(), value)
@@ -150,7 +154,7 @@ def test_the_end_of_a_long_list_counts_like_its_start(satom):
     assert satom.histogram([*start, 0.5], [0.25, 0.75, 2]).tolist() == [1, 2**18]
     for end, error, message in [
         ([2**53 + 1, 0.5], ValueError, "without loss"),
-        (["1"], TypeError, "must hold numbers"),
+        (["1"], TypeError, "holds a str at item 262144"),
         ([[1]], ValueError, "cannot be read as an array"),
     ]:
         with pytest.raises(error, match=message):
@@ -160,8 +164,7 @@ def test_the_end_of_a_long_list_counts_like_its_start(satom):
 
 
 def test_a_list_hides_no_mask_and_does_not_hold_itself(satom):
-    with pytest.raises(ValueError, match="`samples` has masked values"):
-        satom.histogram([(np.ma.array([1, 2], mask=[0, 1]),)], 2)
+    assert satom.histogram([(np.ma.array([1, 2], mask=[0, 1]),)], 2, (1, 2)).tolist() == [1, 0]
     endless = []
     endless.append(endless)
     with pytest.raises(ValueError, match="`samples` is nested too deeply"):

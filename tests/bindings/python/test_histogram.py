@@ -124,13 +124,14 @@ def test_a_call_never_gets_the_bins_of_the_one_before(satom, kind):
         (([1, np.inf], 2), ValueError, "`samples`: .* not finite"),
         (([1j], 2), TypeError, "`samples` holds complex128"),
         ((["1"], 2), TypeError, "`samples` .* holds a str"),
-        ((None, 2), TypeError, "`samples` must hold numbers, and holds a NoneType"),
+        ((None, 2), TypeError, "`samples` must hold numbers, and is None"),
         (([[1], [1, 2]], 2), ValueError, "`samples` cannot be read as an array"),
         (([-1, 2**63], 2), ValueError, "`samples` holds numbers that fit no 64-bit type"),
         (([0.5, 2**53 + 1], 2), ValueError, "`samples` holds numbers that fit no 64-bit type"),
-        ((np.zeros(2, "M8[s]"), 2), TypeError, r"`samples` holds datetime64\[s\]"),
+        ((np.zeros(2, "m8[Y]"), 2), TypeError, r"`samples` holds timedelta64\[Y\]"),
+        ((np.zeros(2, "M8[s]"), 2, (0, 1)), TypeError, "`range` holds numbers with no unit"),
         ((np.zeros(2, np.longdouble), 2), TypeError, "`samples` holds float128"),
-        ((np.ma.array([1, 2], mask=[0, 1]), 2), ValueError, "`samples` has masked values"),
+        (([1], [0, None, 2]), ValueError, "`bins` is null at position 1"),
     ],
 )
 def test_refusals_name_the_argument(satom, arguments, error, message):

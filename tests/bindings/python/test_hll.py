@@ -1,5 +1,9 @@
 """satom.HyperLogLog against Spark's registers and the DataSketches package."""
 
+import datetime
+import pickle
+from decimal import Decimal
+
 import numpy as np
 import pytest
 from bindings.python.kinds import UNTIDY, every_kind, only, untidy_forms
@@ -43,9 +47,12 @@ def test_every_kind_of_array_fills_the_same_registers(satom, kind, profile):
     numbers = np.arange(60_000).reshape(3, -1)
     batches = [numbers, numbers.astype("int32"), numbers.astype("float32"), np.array(-5)]
     given = [kind.put(batch) for batch in batches] + [kind.put(-numbers)[:, ::2], kind.put([])]
-    extra = [WORDS, "one", [-7, -8], 0.5, []]
+    extra = [[-7, None, -8], 5e5, [], None]
     found = saved(satom, *given, *extra, profile=profile, device=kind.device)
     assert found == saved(satom, *batches, -numbers[:, ::2], *extra, profile=profile)
+    words = [WORDS, "one", [None, "two"]]
+    found = saved(satom, *words, profile=profile, device=kind.device)
+    assert found == saved(satom, [*WORDS, "one", "two"], profile=profile)
 
 
 @only("numpy", "torch-stream", "cupy-stream")
@@ -102,10 +109,9 @@ def test_every_form_of_strings(satom):
 @pytest.mark.parametrize(
     ("items", "error", "message"),
     [
-        (["a", None], TypeError, "`items` holds strings, but item 1 is of type NoneType"),
         (["a", 1], TypeError, "`items` holds strings, but item 1 is of type int"),
         ([1, "a"], TypeError, "`items` .* holds a str"),
-        ([None, "a"], TypeError, "`items` must hold numbers, and holds a NoneType"),
+        ([{}], TypeError, "`items` must hold numbers, and holds a dict"),
         (["a", "\udc80"], ValueError, "item 1 of `items` has no UTF-8 form"),
         ([2**64], ValueError, "`items` holds numbers that fit no 64-bit type"),
         ([-1, 2**63], ValueError, "`items` holds numbers that fit no 64-bit type"),
@@ -115,7 +121,7 @@ def test_bad_items_add_nothing(satom, items, error, message):
     sketch = satom.HyperLogLog()
     with pytest.raises(error, match=message):
         sketch.add(items)
-    assert sketch.estimate() == 0
+    assert (sketch.estimate(), sketch.item_type) == (0, None)
 
 
 def test_other_refusals(satom):
@@ -135,3 +141,94 @@ def test_other_refusals(satom):
     ]:
         with pytest.raises(error, match=message):
             call()
+
+
+NUMBER_TYPES = ["int16", "int32", "uint32", "int64", "uint64", "float16", "float32", "float64"]
+
+
+@only("numpy", "torch-cuda")
+@pytest.mark.parametrize("profile", ["spark", "datasketches"])
+def test_one_value_counts_once_whatever_its_type(satom, kind, profile):
+    ids = np.arange(1000)
+    for first in NUMBER_TYPES:
+        later = [kind.put(ids, dtype) for dtype in NUMBER_TYPES]
+        later += [ids.tolist(), [Decimal(n) for n in range(1000)]]
+        found = saved(satom, kind.put(ids, first), *later, profile=profile, device=kind.device)
+        assert found == saved(satom, ids.astype(first), profile=profile)
+
+
+@pytest.mark.parametrize(
+    ("first", "item_type", "then", "error"),
+    [
+        (np.int8(1), "int32", [2, 2**31], ValueError),
+        (np.uint32(1), "uint32", [2, -1], ValueError),
+        (1, "int64", [2, 0.5], ValueError),
+        (1, "int64", [2, np.nan], ValueError),
+        (1.0, "float64", [2, 2**53 + 1], ValueError),
+        (np.float32(1), "float32", [2, 0.1], ValueError),
+        (1, "int64", "1", TypeError),
+        ("1", "string", 1, TypeError),
+        (1, "int64", np.datetime64(1, "us"), TypeError),
+        (np.datetime64(1, "s"), "datetime64[us]", 1, TypeError),
+        (np.datetime64(1, "s"), "datetime64[us]", np.timedelta64(1, "s"), TypeError),
+        (np.datetime64(1, "D"), "datetime64[D]", np.datetime64(1, "s"), ValueError),
+        (Decimal("1.5"), "decimal(18, 1)", Decimal("1.25"), ValueError),
+        (Decimal("1.5"), "decimal(18, 1)", 1.5, TypeError),
+    ],
+)
+def test_items_that_would_change_are_refused(satom, first, item_type, then, error):
+    sketch = satom.HyperLogLog(10)
+    sketch.add(first)
+    for twin in (sketch, pickle.loads(pickle.dumps(sketch))):
+        with pytest.raises(error, match="`items` holds"):
+            twin.add(then)
+        assert (twin.item_type, twin.to_bytes()) == (item_type, saved(satom, first))
+
+
+def test_a_merge_needs_one_type_and_bytes_have_none(satom):
+    narrow, wide, fresh = (satom.HyperLogLog(10) for _ in range(3))
+    narrow.add(np.int32([1, 2]))
+    wide.add([1, 2])
+    with pytest.raises(TypeError, match="`other` has int32, but the sketch has counted int64"):
+        wide.merge(narrow)
+    assert wide.to_bytes() == saved(satom, [1, 2])
+    for first_use in (lambda to: to.add(np.int16(2)), lambda to: to.merge(narrow)):
+        loaded = satom.HyperLogLog.from_bytes(narrow.to_bytes())
+        loaded.add(np.zeros(0))
+        loaded.merge(fresh)
+        assert loaded.item_type is None
+        first_use(loaded)
+        loaded.add([1, 2])
+        assert (loaded.item_type, loaded.to_bytes()) == ("int32", narrow.to_bytes())
+    finer = satom.HyperLogLog(12)
+    with pytest.raises(ValueError, match="precision"):
+        finer.merge(narrow)
+    assert finer.item_type is None
+
+
+def test_times_and_decimals_are_hashed_as_spark_holds_them(satom):
+    day = datetime.date(2024, 2, 29)
+    micros = 19782 * 86400 * 10**6
+    east = datetime.timezone(datetime.timedelta(hours=2))
+    instants = [np.datetime64(day, unit) for unit in ("h", "s", "10ms", "us", "ns")]
+    instants += [datetime.datetime(2024, 2, 29), datetime.datetime(2024, 2, 29, 2, tzinfo=east)]
+    assert saved(satom, day, *instants) == saved(satom, np.int32(19782))
+    assert saved(satom, *instants, *map(np.array, instants[:5]), day) == saved(satom, micros)
+    assert saved(satom, Decimal("-1.50"), Decimal("-1.5"), 2) == saved(satom, [-150, 200])
+    wide = [Decimal(n) for n in (10**20, 0, 127, 128, -128, -129)]
+    as_java = [(10**20).to_bytes(9), b"\0", b"\x7f", b"\0\x80", b"\x80", b"\xff\x7f"]
+    assert saved(satom, wide) == saved(satom, as_java)
+
+
+def test_times_between_microseconds_stay_distinct(satom):
+    sketch = satom.HyperLogLog()
+    for unit in ("ns", "us"):
+        sketch.add(np.arange(5000).astype(f"m8[{unit}]"))
+    assert sketch.estimate() == pytest.approx(9995, rel=0.03)
+
+
+def test_a_stated_precision_shows_a_cut_that_looks_like_a_smaller_sketch(satom):
+    whole, shorter = saved(satom, range(5), precision=12), len(saved(satom, precision=11))
+    assert satom.HyperLogLog.from_bytes(whole, precision=12).to_bytes() == whole
+    with pytest.raises(ValueError, match="for a precision of 11, but `precision` is 12"):
+        satom.HyperLogLog.from_bytes(saved(satom, precision=12)[:shorter], precision=12)

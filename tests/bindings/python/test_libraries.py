@@ -93,28 +93,6 @@ def test_jax_without_64_bits_gets_32_or_an_error(satom, kind):
             table.find(keys)
 
 
-@pytest.mark.frameworks
-def test_columns_of_pandas_arrow_and_polars(satom):
-    pandas, arrow, polars = map(pytest.importorskip, ("pandas", "pyarrow", "polars"))
-
-    def saved(items):
-        sketch = satom.HyperLogLog()
-        sketch.add(items)
-        return sketch.to_bytes()
-
-    for items in ([1, 2, 2**60 + 1], ["a", "", "ß"]):
-        columns = [pandas.Series(items), pandas.Series(items).convert_dtypes(), arrow.array(items)]
-        columns += [pandas.Categorical(items), arrow.chunked_array([items[:1], items[1:]])]
-        columns += [polars.Series(items), polars.Series(items[:1]).append(polars.Series(items[1:]))]
-        assert {saved(column) for column in columns} == {saved(items)}
-    assert saved(pandas.Series([1, np.nan])) == saved([1, np.nan])
-    with_gaps = [pandas.Series([1, None], dtype=name) for name in ("Int64", "Float64", "boolean")]
-    with_gaps += [pandas.Series([None, "a"], dtype="string"), pandas.Categorical([2**60 + 1, None])]
-    for column in (*with_gaps, arrow.array([1, None]), polars.Series([1, None])):
-        with pytest.raises(ValueError, match="`items` has missing values"):
-            saved(column)
-
-
 def test_an_array_that_offers_only_dlpack(satom):
     class Foreign:
         array = np.array([1, 2, 2])

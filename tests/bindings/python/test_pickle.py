@@ -51,6 +51,31 @@ def test_stored_pickles_of_format_1(satom, name):
     assert contents(loaded) == contents(samples(satom)[name])
 
 
+def test_a_sketch_of_format_1_takes_the_type_of_its_next_add(satom):
+    loaded = pickle.loads((STORED / "spark-1.pickle").read_bytes())
+    assert loaded.item_type is None
+    loaded.add([5])
+    loaded.add(np.arange(1000, dtype="int32"))
+    assert contents(loaded) == contents(samples(satom)["spark"])
+
+
+def test_float_keys_of_format_1_open_whole(satom):
+    loaded = pickle.loads((STORED / "float-map-1.pickle").read_bytes())
+    bits = [0, 1 << 63, 0x7FF8 << 48, (0x7FF8 << 48) + 1, 0x3FF8 << 48]
+    for table in (loaded, copy.copy(loaded)):
+        assert table.keys_by_bits and len(table) == 5
+        assert table.find(np.uint64(bits).view("float64"))[0].tolist() == [1, 2, 3, 4, 5]
+
+
+def test_a_pickle_keeps_a_tables_settings(satom):
+    zeros, times = satom.Set(float, seed=7), satom.Set("int64")
+    zeros.insert([0.0])
+    times.insert(np.datetime64(5, "s"))
+    zeros, times = pickle.loads(pickle.dumps([zeros, times]))
+    assert -0.0 in zeros and zeros.__getstate__()["seed"] == 7
+    assert np.datetime64(5000, "ms") in times and times.key_dtype == "datetime64[s]"
+
+
 def test_a_pickle_names_nothing_but_the_public_class(satom):
     for thing in samples(satom).values():
         operations = pickletools.genops(pickle.dumps(thing, 3))
@@ -72,7 +97,7 @@ def test_without_its_gpu_a_pickle_loads_on_the_cpu(satom):
 def test_later_formats_and_damage_are_refused(satom):
     made = samples(satom)
     for thing in made.values():
-        with pytest.raises(ValueError, match="pickled in format 2, .* up to 1: upgrade satom"):
-            restored(thing, format=2)
+        with pytest.raises(ValueError, match="pickled in format 3, .* up to 2: upgrade satom"):
+            restored(thing, format=3)
     with pytest.raises(ValueError, match="damaged"):
         restored(made["map"], columns=[bytes(24), bytes(8)])

@@ -1,8 +1,11 @@
 """satom.scatter against NumPy's ufunc.at."""
 
+import itertools
+
 import numpy as np
 import pytest
-from bindings.python.kinds import UNTIDY, mutable_kinds, untidy_forms
+from bindings.python.kinds import UNTIDY, mutable_kinds, only, untidy_forms
+from numpy.lib.stride_tricks import as_strided
 from numpy.testing import assert_array_equal
 
 RANDOM = np.random.default_rng(2)
@@ -136,11 +139,15 @@ def cells(dtype="float32"):
         ((cells(), [2**64 - 1], [1]), IndexError, "index 18446744073709551615 at position 0"),
         ((cells()[:0], [0], [1]), IndexError, "out of range for 0 cells"),
         ((np.zeros((3, 0)), [3], 1), IndexError, "out of range for 3 cells"),
-        ((cells(), [0, 1], [1]), ValueError, r"`values` has shape \(1,\), and must have \(2,\)"),
+        ((cells(), [0, 1], [1, 2, 3]), ValueError, r"\(3,\), which does not broadcast to \(2,\)"),
+        ((cells(), [0, None], 1), ValueError, "`index` is null at position 1"),
+        ((cells(), [0], None), TypeError, "`values` must hold numbers, and is None"),
+        ((cells(), [0], np.zeros(1, "M8[s]")), TypeError, r"`values` holds datetime64\[s\]"),
+        ((np.ma.array(cells(), mask=[0, 1, 0]), [0], 1), ValueError, "`out` has masked values"),
         ((cells(), [0], []), ValueError, r"`values` has shape \(0,\)"),
-        ((cells(), [], [1]), ValueError, r"`values` has shape \(1,\)"),
-        ((np.zeros((3, 2)), [0, 1], [1, 2]), ValueError, r"must have \(2, 2\)"),
-        ((cells(), [0], np.array([0.1])), ValueError, "`values` holds float64 .* float32 cannot"),
+        ((cells(), [], [1, 2]), ValueError, r"`values` has shape \(2,\)"),
+        ((np.zeros((3, 2)), [0, 1, 2], [1, 2, 3]), ValueError, r"broadcast to \(3, 2\)"),
+        ((cells(), [0], np.array([1e39])), ValueError, "`values` holds float64 .* float32 cannot"),
         ((cells("int32"), [0], [1.5]), ValueError, "`values` holds float64 .* int32 cannot"),
         ((cells(), [0], [1], "sum"), ValueError, "`op` is 'sum', and must be one of 'add'"),
         ((cells(), [0], [1], "mul", True), ValueError, "`reproducible`"),
@@ -159,3 +166,82 @@ def test_an_index_for_each_axis_is_not_taken_for_rows(satom):
             satom.scatter(grid, index, 1)
     satom.scatter(grid.reshape(-1), (0, 3), 1)
     assert grid.tolist() == [[1, 0], [0, 1]]
+
+
+@mutable_kinds
+def test_values_broadcast_and_round_as_in_numpy(satom, kind):
+    index = np.array([[0, 2], [2, 1]])
+    for shape in [(), (1,), (3,), (2, 1), (1, 2, 3), (2, 1, 1)]:
+        values = RANDOM.random(shape)
+        out = kind.put(np.zeros((3, 3)), "float32")
+        satom.scatter(out, kind.put(index), kind.put(values), "max")
+        assert_array_equal(kind.get(out), expected(np.zeros((3, 3), "f4"), index, values, "max"))
+    satom.scatter(out, [0, 1], kind.put([[np.inf], [0.1]]), "assign")
+    assert kind.get(out)[:2, 0].tolist() == [np.inf, np.float32(0.1)]
+
+
+@mutable_kinds
+def test_null_values_are_skipped_and_keep_their_positions(satom, kind):
+    out = kind.put([[9, 9]] * 3)
+    satom.scatter(out, kind.put([0, 0, 1, 2]), [[1, 2], [3, None], None, [None, 4]])
+    satom.scatter(out, [1, 2], np.ma.array([np.nan, 5], mask=[1, 0]))
+    satom.scatter(out, [0, 1], np.ma.masked)
+    assert kind.get(out).tolist() == [[13, 11], [9, 14], [9, 18]]
+    with pytest.raises(IndexError, match="index 7 at position 2"):
+        satom.scatter(out, [0, 1, 7], [None, None, [1, 1]])
+
+
+@mutable_kinds
+@pytest.mark.parametrize("op", ["argmin", "argmax"])
+@pytest.mark.parametrize("row", [(), (3,), (0,)])
+def test_argmin_and_argmax(satom, kind, op, row):
+    index, values = RANDOM.integers(0, 5, 60), RANDOM.integers(0, 9, (60, *row)).astype("float32")
+    out = kind.put(np.full((12, *row), -7), "float32")[::2]
+    positions = kind.get(satom.scatter(out, kind.put(index), kind.put(values), op))
+    assert positions.dtype == np.int64 and np.all(positions[5] == -1)
+    assert np.all(kind.get(out)[5] == -7)
+    for cell in range(5):
+        (rows,) = np.nonzero(index == cell)
+        assert_array_equal(positions[cell], rows[getattr(values[rows], op)(axis=0)])
+        assert_array_equal(kind.get(out)[cell], getattr(values[rows], op[3:])(axis=0))
+
+
+@only("numpy")
+def test_a_target_that_overlaps_itself_is_refused(satom, kind):
+    for strides in itertools.product(range(-4, 5), repeat=2):
+        memory = np.zeros(33, "int64")
+        view = as_strided(memory[16:], (3, 3), [8 * step for step in strides])
+        if len({strides[0] * i + strides[1] * j for i in range(3) for j in range(3)}) == 9:
+            satom.scatter(view, [0, 1, 2], 1)
+            assert (view == 1).all() and memory.sum() == 9
+        else:
+            with pytest.raises(ValueError, match="`out` is broadcast or overlaps itself"):
+                satom.scatter(view, [0, 1, 2], 1)
+
+
+@only("torch-cpu", "torch-cuda")
+def test_a_tensor_that_overlaps_itself_is_refused(satom, kind):
+    with pytest.raises(ValueError, match="`out` is broadcast or overlaps itself"):
+        satom.scatter(kind.put([0] * 5).unfold(0, 3, 1), [0, 1, 2], 1)
+
+
+@only("numpy", "torch-cpu", "torch-cuda", "cupy-cuda")
+@pytest.mark.parametrize("step", [1, 2])
+def test_any_bool_but_zero_is_true(satom, kind, step):
+    raw = kind.put(np.repeat([0, 1, 255, 2], step), "uint8")
+    flags = raw.view(kind.put([True]).dtype)[::step]
+    for bins in [(2,), (2, (0, 1)), ([0, 0.5, 1],)]:
+        assert kind.get(satom.histogram(flags, *bins)).tolist() == [1, 3]
+    assert satom.histogram([0, 1, 2], flags[::2]).tolist() == [2]
+    for dtype in ("uint8", "int8", "int64", "float32"):
+        out = kind.put([0], dtype)
+        satom.scatter(out, [0] * 4, flags)
+        assert kind.get(out).tolist() == [3]
+    out = kind.put([False] * 4)
+    satom.scatter(out, [0, 1, 2, 3], flags, "max")
+    assert kind.get(out).view("uint8").tolist() == [0, 1, 1, 1]
+    sketch, seen = satom.HyperLogLog(device=kind.device), satom.Set("uint8", device=kind.device)
+    for _ in range(2):
+        sketch.add(flags)
+        seen.insert(flags)
+    assert round(sketch.estimate()) == len(seen) == 2

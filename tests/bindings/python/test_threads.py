@@ -7,8 +7,6 @@ import threading
 import numpy as np
 import pytest
 from bindings.python.kinds import in_threads, only
-from support import toolchain
-from support.cuda import with_fake_driver
 
 
 @pytest.mark.parametrize("name", ["histogram", "scatter", "add", "apply", "find"])
@@ -85,20 +83,6 @@ def test_threads_on_one_stream_keep_their_own_errors_and_bins(satom, kind):
         return errors
 
     assert in_threads(kind, work) == [0, 0, 0, 30]
-
-
-def test_a_bad_index_stays_with_the_call_that_met_it(run_python):
-    """The mock driver finds bad offsets in any strings."""
-    program = """if True:
-        import concurrent.futures, satom
-        ours, theirs = (satom.HyperLogLog(device="cuda") for _ in range(2))
-        threads = [concurrent.futures.ThreadPoolExecutor(1) for _ in range(2)]
-        print("theirs:", repr(threads[0].submit(theirs.add, ["a"]).exception()))
-        print("ours:", repr(threads[1].submit(ours.estimate).exception()))
-    """
-    toolchain.built("src/hll.fatbin")
-    said = run_python("-c", program, **with_fake_driver(BAD_OFFSETS=1))
-    assert "theirs: IndexError" in said and "ours: None" in said
 
 
 def test_a_forked_child_and_an_exit_among_daemon_threads_go_quietly(run_python):

@@ -1,19 +1,18 @@
-"""Turns what callers pass into operands that the native module can use."""
+"""The array libraries: each one's arrays become operands that the native module can use."""
 
 from .capture import refuse_capture
-from .library import Array
-from .lists import LISTS, OutOfRangeError
-from .operands import copy_of, read
-from .strings import read_items
+from .library import Array, Shape
+from .operands import LossError, array_operand, converted
 from .targets import read_target, write
+from .unplaced import UNPLACED
 
 __all__ = [
-    "LISTS",
+    "UNPLACED",
     "Array",
-    "OutOfRangeError",
-    "copy_of",
-    "read",
-    "read_items",
+    "LossError",
+    "Shape",
+    "array_operand",
+    "converted",
     "read_target",
     "refuse_capture",
     "write",

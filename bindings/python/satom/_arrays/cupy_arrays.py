@@ -15,7 +15,7 @@ from .library import Array, Library, Shape, footprint_at
 class CuPy(Library):
     empty_is_result = True
 
-    def operand(self, name: str, given: Any, wanted: DType | None = None) -> Operand | None:
+    def operand(self, name: str, given: Any) -> Operand | None:
         # -1 asks for no synchronization: the call goes on CuPy's own stream.
         return describe(name, self, given, given.__dlpack__(stream=-1), 0)
 
@@ -32,6 +32,8 @@ class CuPy(Library):
         return setting
 
     def cast(self, array: Array, dtype: DType) -> Array:
+        # CUDA's casts assume that a bool's byte is 0 or 1.
+        array = array.view("uint8") != 0 if array.dtype == bool else array
         return array.astype(dtype.name, order="C")
 
     def empty(self, shape: Shape, dtype: DType, device: int) -> tuple[Any, int]:

@@ -25,7 +25,7 @@ class Jax(Library):
         # Many times faster than jnp.zeros itself.
         self._zeros = jax.jit(jnp.zeros, static_argnums=(0, 1), out_shardings=sharding)
 
-    def operand(self, name: str, given: Any, wanted: DType | None = None) -> Operand | None:
+    def operand(self, name: str, given: Any) -> Operand | None:
         if isinstance(given, jax.core.Tracer):
             raise TypeError(f"`{name}` is being traced: call satom outside jit, vmap and grad")
         if jax.dtypes.issubdtype(given.dtype, jax.dtypes.extended):
@@ -49,6 +49,9 @@ class Jax(Library):
             jax.enable_x64(True),
         ):
             yield
+
+    def broadcast(self, array: Array, shape: Shape) -> Array:
+        return jnp.broadcast_to(array, shape)
 
     def cast(self, array: Array, dtype: DType) -> Array:
         return jnp.array(array, dtype.name, copy=True)

@@ -11,7 +11,7 @@ import numpy as np
 from .._dtypes import DType
 from .._native import Operand
 
-# An array of NumPy, PyTorch, CuPy or JAX. As an argument it may also be a list or a number.
+# An array of NumPy, PyTorch, CuPy or JAX. As an argument it may also be a column or a list.
 Array: TypeAlias = Any
 Shape: TypeAlias = tuple[int, ...]
 
@@ -40,10 +40,10 @@ class Library(ABC):
     empty_is_result = False
 
     @abstractmethod
-    def operand(self, name: str, given: Any, wanted: DType | None = None) -> Operand | None:
+    def operand(self, name: str, given: Any) -> Operand | None:
         """Of `given`, or of a copy if DLPack cannot state its values.
 
-        None if the type or the device is not one of satom's. `wanted` is only a hint.
+        None if the type or the device is not one of satom's, or if some values are masked.
         """
 
     def stream(self, device: int) -> tuple[int, object]:
@@ -61,6 +61,10 @@ class Library(ABC):
         """Indices that cover the array, so that a long step on it can stop for a signal."""
         return [(...,)]
 
+    def broadcast(self, array: Array, shape: Shape) -> Array:
+        """A view of that shape, for `cast` to copy. NumPy hands CuPy's arrays on to CuPy."""
+        return np.broadcast_to(array, shape)
+
     @abstractmethod
     def cast(self, array: Array, dtype: DType) -> Array:
         """A contiguous copy. What `dtype` cannot hold may become anything."""
@@ -77,7 +81,7 @@ class Library(ABC):
         """Raises if a tracer is recording the caller's work, and would miss this call."""
 
     def check_nested(self, name: str, array: Array) -> None:  # noqa: B027
-        """Raises if NumPy, reading the array as an item of a list, would lose part of it."""
+        """Raises if reading the array as an item of a list would lose its gradient."""
 
     def check_target(self, name: str, array: Array) -> None:  # noqa: B027
         """Raises unless the array may be changed in place."""

@@ -15,7 +15,7 @@ _BFLOAT16_BITS = np.dtype([("bfloat16", np.uint16)])
 _DTYPES = {dtype: np.dtype(name) for name, dtype in BY_NAME.items() if dtype is not BFLOAT16}
 
 
-def _dtype(dtype: DType) -> "np.dtype[Any]":
+def numpy_dtype(dtype: DType) -> "np.dtype[Any]":
     if dtype is not BFLOAT16:
         return _DTYPES[dtype]
     return np.dtype("bfloat16") if "bfloat16" in np.sctypeDict else _BFLOAT16_BITS
@@ -30,20 +30,15 @@ def _widened(array: Array) -> Array:
     return bits.view(np.float32)
 
 
-def _check_unmasked(name: str, array: Array) -> None:
-    if np.ma.is_masked(array):
-        raise ValueError(f"`{name}` has masked values: pass its compressed() or filled()")
-
-
 class NumPy(Library):
-    def operand(self, name: str, given: Any, wanted: DType | None = None) -> Operand | None:
-        if type(given) is not np.ndarray:
-            _check_unmasked(name, given)
+    def operand(self, name: str, given: Any) -> Operand | None:
+        if type(given) is not np.ndarray and not given.dtype.names and np.ma.is_masked(given):
+            return None
         return describe(name, self, given, given, 0) or self._unusual_operand(name, given)
 
     def _unusual_operand(self, name: str, array: Array) -> Operand | None:
         """NumPy exports no bfloat16, no swapped bytes, and no stride that splits an element."""
-        if array.dtype == _dtype(BFLOAT16):
+        if array.dtype == numpy_dtype(BFLOAT16):
             array = array if array.flags.aligned else converted(array, array.dtype)
             return describe(name, self, array, array.view(np.uint16), BFLOAT16.code)
         if array.dtype.kind not in "iuf":
@@ -58,8 +53,8 @@ class NumPy(Library):
         array = _widened(array)
         with np.errstate(all="ignore"):
             if dtype is not BFLOAT16:
-                return converted(array, _dtype(dtype))
-            narrow = np.empty(array.shape, _dtype(BFLOAT16))
+                return converted(array, numpy_dtype(dtype))
+            narrow = np.empty(array.shape, numpy_dtype(BFLOAT16))
             for piece in pieces(array.shape):
                 wide = converted(array[piece], np.float64)
                 round_to_bfloat16(narrow[piece].ctypes.data, wide.ctypes.data, wide.size)
@@ -67,7 +62,7 @@ class NumPy(Library):
 
     def empty(self, shape: Shape, dtype: DType, device: int) -> tuple[Any, int]:
         if dtype is BFLOAT16:
-            array = np.empty(shape, _dtype(dtype))
+            array = np.empty(shape, numpy_dtype(dtype))
             return array, array.ctypes.data
         array = np.empty(shape, _DTYPES[dtype])
         return array, address_of(array)
@@ -75,12 +70,13 @@ class NumPy(Library):
     def result(self, memory: Any) -> Array:
         return _widened(memory)
 
-    def check_nested(self, name: str, array: Array) -> None:
-        _check_unmasked(name, array)
-
     def check_target(self, name: str, array: Array) -> None:
         if not array.flags.writeable:
             raise ValueError(f"`{name}` is read-only, and the call writes to it")
+        if type(array) is not np.ndarray and not array.dtype.names and np.ma.is_masked(array):
+            raise ValueError(
+                f"`{name}` has masked values, and the call writes to it: pass its data"
+            )
 
 
 NUMPY = NumPy()

@@ -1,76 +1,108 @@
-"""Reads an argument as a contiguous array of the type that a call needs, without losing a value."""
+"""Makes an array dense and of the type that a call needs, on its own device."""
 
+import math
 from typing import Any
+
+import numpy as np
 
 from .._dtypes import DType
 from .._native import Operand
 from .capture import refuse_capture
-from .library import Library, refuse
-from .lists import LISTS
-from .numpy_arrays import NUMPY
-from .pieces import nested_list
+from .foreign import FOREIGN
+from .library import Array, Library, Shape, refuse
+from .numpy_arrays import NUMPY, numpy_dtype
 from .recognition import array_library_of
+from .unplaced import UNPLACED
 
-_LIBRARY_OF_CLASS: dict[type, Library] = {}
-
-
-def library_of(given: object) -> Library:
-    if known := _LIBRARY_OF_CLASS.get(type(given)):
-        return known
-    library = _LIBRARY_OF_CLASS[type(given)] = array_library_of(given) or LISTS
-    return library
+_LIBRARY_OF_CLASS: dict[type, Library | None] = {}
 
 
-def copy_of(operand: Operand, dtype: DType) -> Operand:
+class LossError(ValueError):
+    """A conversion would change a value."""
+
+
+def library_of(given: object) -> Library | None:
+    if type(given) not in _LIBRARY_OF_CLASS:
+        _LIBRARY_OF_CLASS[type(given)] = array_library_of(given)
+    return _LIBRARY_OF_CLASS[type(given)]
+
+
+def array_operand(name: str, given: Any) -> Operand | None:
+    """None unless the argument is an array library's, and holds numbers without a mask."""
+    library = _LIBRARY_OF_CLASS.get(type(given)) or library_of(given)
+    if library is None:
+        return None
+    try:
+        operand = library.operand(name, given)
+    except (BufferError, RuntimeError) as error:
+        raise TypeError(f"`{name}` cannot be read through DLPack: {error}") from error
+    return operand or (None if library is NUMPY else refuse(name, given))
+
+
+def to_numpy(operand: Operand) -> Array:
+    """Its values on the host."""
+    if isinstance(operand.array, np.ndarray):
+        return NUMPY.result(operand.array)
+    refuse_capture(f"reading `{operand.name}` from a GPU", operand.device)
+    flat = np.frombuffer(converted(operand).to_bytes(), numpy_dtype(operand.dtype))
+    return NUMPY.result(flat.reshape(operand.shape))
+
+
+def _in_a_library(operand: Operand) -> Operand:
+    if operand.library is FOREIGN:
+        return UNPLACED.operand(operand.name, to_numpy(operand))
+    return operand
+
+
+def _copy_of(operand: Operand, dtype: DType, shape: Shape | None = None) -> Operand:
     # A graph would go on using the copy's memory after it had been freed.
     refuse_capture(f"the copy that `{operand.name}` needs", operand.device)
     library: Library = operand.library
     with library.on(operand.device):
-        copy = library.cast(operand.array, dtype)
+        array = operand.array if shape is None else library.broadcast(operand.array, shape)
+        copy = library.cast(array, dtype)
     return library.operand(operand.name, copy) or refuse(operand.name, copy)
 
 
-def _same_values(before: Operand, after: Operand) -> bool:
-    if not (before.dtype.is_float and after.dtype.is_float):
+def _survives(before: Operand, after: Operand, may_round: bool) -> bool:
+    if may_round:
+        if all(map(math.isfinite, after.extremes())):
+            return True
+    elif not (before.dtype.is_float and after.dtype.is_float):
         # A cast that wraps or saturates can come back unchanged, but it moves an extreme.
         if before.extremes() != after.extremes():
             return False
         if not before.dtype.is_float and not after.dtype.is_float:
             return True
-    old, new = before.array, copy_of(after, before.dtype).array
+    old, new = before.array, _copy_of(after, before.dtype).array
     with before.library.on(before.device):
         pairs = ((old[piece], new[piece]) for piece in before.library.pieces(old))
+        if may_round:
+            return all(((a == b) | (abs(b) != math.inf)).all() for a, b in pairs)
         return all(((a == b) | ((a != a) & (b != b))).all() for a, b in pairs)
 
 
-def _converted(operand: Operand, dtype: DType) -> Operand:
+def converted(operand: Operand, dtype: DType | None = None, rounds: bool = False) -> Operand:
+    """A dense operand of `dtype`, or else of its own type.
+
+    Every value must survive. With `rounds`, a float may round to a narrower one, but not overflow.
+    """
+    if operand.is_dense and (dtype is None or operand.dtype is dtype):
+        return operand
+    dtype, operand = dtype or operand.dtype, _in_a_library(operand)
     if dtype.holds(operand.dtype) or operand.size == 0:
-        return copy_of(operand, dtype)
-    before = operand if operand.is_dense else copy_of(operand, operand.dtype)
-    after = copy_of(before, dtype)
-    if not _same_values(before, after):
+        return _copy_of(operand, dtype)
+    before = converted(operand)
+    after = _copy_of(before, dtype)
+    if not _survives(before, after, rounds and dtype.is_float and before.dtype.is_float):
         low, high = before.extremes()
-        raise ValueError(
+        raise LossError(
             f"`{operand.name}` holds {operand.dtype.name} values, from {low} to {high}, that "
             f"{dtype.name} cannot all hold exactly: convert them first if that is what you want"
         )
     return after
 
 
-def operand_of(name: str, library: Library, given: Any, wanted: DType | None) -> Operand | None:
-    try:
-        return library.operand(name, given, wanted)
-    except (BufferError, RuntimeError) as error:
-        raise TypeError(f"`{name}` cannot be read through DLPack: {error}") from error
-
-
-def read(name: str, given: Any, dtype: DType | None = None) -> Operand:
-    """A dense operand, of `dtype` or else of the argument's own type."""
-    library = _LIBRARY_OF_CLASS.get(type(given)) or library_of(given)
-    operand = operand_of(name, library, given, dtype)
-    if operand is None:
-        is_list = library is NUMPY and given.dtype == object
-        return read(name, nested_list(given), dtype) if is_list else refuse(name, given)
-    if operand.is_dense and (dtype is None or operand.dtype is dtype):
-        return operand
-    return _converted(operand, dtype or operand.dtype)
+def broadcast(operand: Operand, shape: Shape) -> Operand:
+    """A dense copy of that shape."""
+    return _copy_of(_in_a_library(operand), operand.dtype, shape)

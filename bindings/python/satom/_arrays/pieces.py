@@ -2,7 +2,7 @@
 
 import itertools
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 import numpy as np
@@ -36,7 +36,26 @@ def converted(array: Array, dtype: Any) -> Array:
     return copy
 
 
+def mapped(function: Callable[..., Array], *arrays: Array) -> Array:
+    """An elementwise function of NumPy arrays of one shape. If a piece gives objects, all do."""
+    shape = arrays[0].shape
+    if arrays[0].size <= PIECE:
+        # NumPy would turn a result with no axes into a scalar.
+        return function(*map(np.atleast_1d, arrays)).reshape(shape)
+    whole = None
+    for piece in pieces(shape):
+        part = function(*(array[piece] for array in arrays))
+        if whole is None:
+            whole = np.empty(shape, part.dtype)
+        elif part.dtype == object != whole.dtype:
+            whole = converted(whole, object)
+        whole[piece] = part
+    return whole
+
+
 def listed(items: Iterable[Any]) -> list[Any]:
+    if type(items) is list and len(items) <= PIECE:
+        return items.copy()
     rest, whole = iter(items), []
     while piece := list(itertools.islice(rest, PIECE)):
         whole += piece
@@ -48,42 +67,4 @@ def flat_list(array: Array) -> list[Any]:
     whole = []
     for piece in pieces(array.shape):
         whole += array[piece].ravel().tolist()
-    return whole
-
-
-def nested_list(array: Array) -> Any:
-    """The array's `tolist()`."""
-    if array.size <= PIECE:
-        return array.tolist()
-    return flat_list(array) if array.ndim == 1 else [nested_list(row) for row in np.asarray(array)]
-
-
-def _leaves(nest: Any) -> int:
-    """How many elements nested lists have, if they are not ragged."""
-    count = 1
-    # NumPy takes no more axes, and a list may hold itself.
-    for _ in range(64):
-        if not (isinstance(nest, list | tuple) and nest):
-            break
-        count, nest = count * len(nest), nest[0]
-    return count * (nest.size if isinstance(nest, np.ndarray) else 1)
-
-
-def stacked(nest: Any, dtype: Any = None) -> Array:
-    """numpy.asarray, for what may be long or nested lists."""
-    leaves = _leaves(nest) if isinstance(nest, list | tuple) else 0
-    if leaves <= PIECE:
-        return np.asarray(nest, dtype)
-    if rows := PIECE * len(nest) // leaves:
-        parts = [np.asarray(nest[at : at + rows], dtype) for at in range(0, len(nest), rows)]
-    else:
-        parts = [stacked(row, dtype)[np.newaxis] for row in nest]
-    if len({part.shape[1:] for part in parts}) > 1:
-        raise ValueError("its rows differ in shape")
-    common = np.result_type(*{part.dtype for part in parts})
-    whole, start = np.empty((len(nest), *parts[0].shape[1:]), common), 0
-    for part in parts:
-        for piece in pieces(part.shape):
-            whole[start : start + len(part)][piece] = part[piece]
-        start += len(part)
     return whole

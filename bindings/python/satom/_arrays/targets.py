@@ -9,18 +9,21 @@ import os
 import threading
 from _thread import LockType
 from collections.abc import Callable, Sequence
-from typing import TypeAlias
+from typing import TypeAlias, TypeVar
 
 import numpy as np
 
 from .._native import CPU, Operand
 from .capture import refuse_capture
+from .foreign import FOREIGN
 from .library import Array, refuse
 from .mappings import map_one_file
-from .operands import library_of, operand_of, read
+from .operands import array_operand, converted, library_of
 
 # What the caller gave, and what read_target made of it.
 Target: TypeAlias = tuple[Array, Operand]
+
+_Result = TypeVar("_Result")
 
 # The calls that are writing or waiting to, oldest first, by the lock that each holds to its end.
 # Each has its thread and its targets.
@@ -38,14 +41,44 @@ def _end_other_threads_calls() -> None:
 os.register_at_fork(after_in_child=_end_other_threads_calls)
 
 
+def _overlaps_itself(cells: Array) -> bool:
+    axes = sorted((abs(step), n) for step, n in zip(cells.strides, cells.shape, strict=True))
+    reach = cells.itemsize
+    for step, length in axes:
+        if length > 1 and step < reach:
+            if step < cells.itemsize:
+                return True
+            # The axes interleave. Two cells that share memory differ first along one of them.
+            return any(
+                np.shares_memory(cells[(*first, slice(1))], cells[(*first, slice(1, None))])
+                for first in ((0,) * before for before in range(cells.ndim))
+            )
+        reach += step * (length - 1)
+    return False
+
+
+def _operand(name: str, given: Array) -> Operand:
+    if library := library_of(given):
+        library.check_target(name, given)
+        return array_operand(name, given) or refuse(name, given)
+    if hasattr(given, "__cuda_array_interface__"):
+        FOREIGN.check_target(name, given)
+        return FOREIGN.operand(name, given)
+    raise TypeError(
+        f"`{name}` is of type {type(given).__name__}, and must be a NumPy, PyTorch, CuPy or Numba "
+        "array, as the call writes to it"
+    )
+
+
 def read_target(name: str, given: Array) -> Operand:
     """An operand with the target's type and shape, which only `write` may give to a call."""
-    library = library_of(given)
-    library.check_target(name, given)
-    operand = operand_of(name, library, given, None) or refuse(name, given)
-    if operand.is_broadcast:
-        raise ValueError(f"`{name}` is broadcast, so its elements share memory: pass a copy")
+    operand = _operand(name, given)
     if _is_copied((given, operand)):
+        if operand.size and _overlaps_itself(_footprint((given, operand))):
+            raise ValueError(
+                f"`{name}` is broadcast or overlaps itself, so its elements share memory: "
+                "pass a copy"
+            )
         refuse_capture(f"the copy that `{name}` needs", operand.device)
     return operand
 
@@ -86,7 +119,7 @@ def _wait_for_earlier_calls(own: LockType) -> None:
             pass
 
 
-def _write_copies(targets: Sequence[Target], work: Callable[..., None]) -> None:
+def _write_copies(targets: Sequence[Target], work: Callable[..., _Result]) -> _Result:
     views: dict[object, Target] = {}
     keys = []
     for target in targets:
@@ -102,7 +135,8 @@ def _write_copies(targets: Sequence[Target], work: Callable[..., None]) -> None:
                     "copy of one: pass contiguous arrays, or the same view twice"
                 )
         views[keys[-1]] = target
-    dense = {key: read(operand.name, given) for key, (given, operand) in views.items()}
+    # An operand that is a copy already was made before this call's turn.
+    dense = {key: converted(_operand(old.name, given)) for key, (given, old) in views.items()}
 
     def write_back() -> None:
         for key, (given, operand) in views.items():
@@ -112,15 +146,16 @@ def _write_copies(targets: Sequence[Target], work: Callable[..., None]) -> None:
                 operand.library.wait(operand.device)
 
     try:
-        work(*[dense[key] for key in keys])
+        result = work(*[dense[key] for key in keys])
     except IndexError:
         # The other values were applied. Any other failure drops the copies, so Ctrl-C is prompt.
         write_back()
         raise
     write_back()
+    return result
 
 
-def write(targets: Sequence[Target], work: Callable[..., None]) -> None:
+def write(targets: Sequence[Target], work: Callable[..., _Result]) -> _Result:
     """Calls `work` with a dense operand for each target, and leaves its writes in the targets."""
     lock = threading.Lock()
     with lock:
@@ -132,6 +167,6 @@ def write(targets: Sequence[Target], work: Callable[..., None]) -> None:
                 return _write_copies(targets, work)
             for given, operand in targets:
                 operand.library.write_back(given, given)
-            work(*[operand for _, operand in targets])
+            return work(*[operand for _, operand in targets])
         finally:
             _calls.pop(lock, None)

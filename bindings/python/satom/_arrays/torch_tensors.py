@@ -76,7 +76,7 @@ def _check_memory(name: str, tensor: Any) -> None:
 class PyTorch(Library):
     empty_is_result = True
 
-    def operand(self, name: str, given: Any, wanted: DType | None = None) -> Operand | None:
+    def operand(self, name: str, given: Any) -> Operand | None:
         self.check_not_traced(name, given)
         _check_memory(name, given)
         tensor = given.resolve_neg() if given.is_neg() else given
@@ -92,6 +92,9 @@ class PyTorch(Library):
 
     def pieces(self, array: Array) -> Iterable[tuple[Any, ...]]:
         return pieces(array.shape) if array.is_cpu else super().pieces(array)
+
+    def broadcast(self, array: Array, shape: Shape) -> Array:
+        return array.detach().expand(shape)
 
     def cast(self, array: Array, dtype: DType) -> Array:
         source, layout = array.detach(), torch.contiguous_format
@@ -121,7 +124,6 @@ class PyTorch(Library):
 
     def check_nested(self, name: str, array: Array) -> None:
         self.check_not_traced(name, array)
-        _check_memory(name, array)
         self.check_no_gradient(name, array)
 
     def check_target(self, name: str, array: Array) -> None:
