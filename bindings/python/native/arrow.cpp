@@ -4,6 +4,9 @@
 #include "operands.h"
 
 #include <nanobind/stl/optional.h>
+#include <nanobind/stl/string_view.h>
+
+#include <cstring>
 
 namespace {
 
@@ -16,6 +19,26 @@ struct ArrowNode {
 
     ArrowNode part(const ArrowSchema *of_part, const ArrowArray *found) const {
         return {owner, of_part, found, device};
+    }
+
+    /* The name of its extension type, or "". Metadata is a count, and then keys and values. */
+    std::string_view extension() const {
+        const char *next = schema->metadata;
+        const auto number = [&] {
+            int32_t found;
+            std::memcpy(&found, std::exchange(next, next + sizeof found), sizeof found);
+            return static_cast<size_t>(found);
+        };
+        const auto text = [&] {
+            const size_t length = number();
+            return std::string_view(std::exchange(next, next + length), length);
+        };
+        for (size_t pairs = next ? number() : 0; pairs > 0; --pairs) {
+            const std::string_view key = text(), value = text();
+            if (key == "ARROW:extension:name")
+                return value;
+        }
+        return "";
     }
 
     nb::list buffers() const {
@@ -155,6 +178,7 @@ void bind_arrow(nb::module_ &module) {
         .def_prop_ro("length", [](const ArrowNode &node) { return node.array->length; })
         .def_prop_ro("offset", [](const ArrowNode &node) { return node.array->offset; })
         .def_prop_ro("null_count", [](const ArrowNode &node) { return node.array->null_count; })
+        .def_prop_ro("extension", &ArrowNode::extension)
         .def_prop_ro("buffers", &ArrowNode::buffers)
         .def_prop_ro("children", &ArrowNode::children)
         .def_prop_ro("dictionary", &ArrowNode::dictionary)

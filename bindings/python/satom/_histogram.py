@@ -3,7 +3,7 @@
 import functools
 import itertools
 import operator
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 import numpy as np
@@ -12,7 +12,7 @@ from . import _native
 from ._arguments import integer
 from ._arrays import Array, array_operand, converted
 from ._arrays.operands import to_numpy
-from ._columns import Plain, Request, batches, chunks_of, operand_of, read
+from ._columns import Plain, Request, batches, chunks_of, gathered, operand_of, read
 from ._dtypes import BOOL, FLOAT64, UINT8, DType
 from ._exact_bins import between, even, ticks
 from ._native import Operand
@@ -132,8 +132,14 @@ def _of_column(samples: Any, bins: Any, count: int | None, bounds: Any) -> Array
     rest = batches("samples", chunks, size)
     first = next(rest, Plain(np.zeros(0)))
     parts = itertools.chain([first], rest)
-    if first.unit:
-        exact = even(*span) if span else _exact_counter(first.unit, bins, count, bounds)
+    unit = first.unit
+    if not (unit or span or first.count or first.values.size >= size):
+        # A column without values may have no type, and then any bins suit it.
+        bins, bounds = (list(x) if isinstance(x, Iterator) else x for x in (bins, bounds))
+        name, given = ("range", _pair(bounds)[0]) if count else ("bins", bins)
+        unit = gathered(Request(name), given).unit
+    if unit:
+        exact = even(*span) if span else _exact_counter(unit, bins, count, bounds)
         counts = (exact(part) for part in parts)
     else:
         counter = (lambda part: _spanning(part, *span)) if span else _counter(bins, count, bounds)

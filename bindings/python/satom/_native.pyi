@@ -50,6 +50,7 @@ def strings(offsets: Operand, data: Operand, /) -> Operand: ...
 class ArrowNode:
     device: int
     format: str
+    extension: str
     length: int
     offset: int
     null_count: int

@@ -124,7 +124,6 @@ def in_pandas(values, arrow_type, dtype):
     if dtype == "str":
         for storage, gap in itertools.product(["python", "pyarrow"], [pd.NA, np.nan]):
             series[f"{storage} {gap}"] = pd.Series(values, dtype=pd.StringDtype(storage, gap))
-        series["NaN"] = pd.Series([np.nan if v is None else v for v in values], dtype=object)
     elif dtype and dtype.endswith("[us]"):
         series["NaT"] = pd.Series(np.array(values, dtype))
         series["own scalars"] = series["NaT"].astype(object)
@@ -135,6 +134,8 @@ def in_pandas(values, arrow_type, dtype):
         series["nullable"] = pd.Series(pd.array(values, name))
     if dtype in (None, "int64", "str", "M8[D]"):
         series["NA"] = pd.Series([pd.NA if v is None else v for v in values], dtype=object)
+    if dtype in (None, "str", "M8[D]"):
+        series["NaN"] = pd.Series([np.nan if v is None else v for v in values], dtype=object)
     forms = {}
     for name, one in series.items():
         codes, categories = pd.factorize(one)

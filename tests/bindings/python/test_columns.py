@@ -89,6 +89,7 @@ def test_null_rows_and_fields_of_values_are_skipped(satom, pa, pd):
     fields = [row and {"a": row[0], "b": row[1]} for row in rows]
     frame = pd.DataFrame({"a": pd.array([1, None, 2**60 + 1]), "b": [None, None, 4.0]})
     forms = [pa.array(rows), pa.array(rows, pa.list_(pa.int64(), 2)), pa.array(fields)]
+    forms += [pa.chunked_array([[row] for row in rows], pa.list_(pa.int64()))]
     for values in (*forms, rows, frame.astype({"b": "Float64"})):
         out = np.zeros((1, 2), "int64")
         satom.scatter(out, [0, 0, 0], values)
@@ -171,6 +172,10 @@ def test_columns_with_no_values(satom, pa, pd, pl):
         assert (sketch.estimate(), sketch.item_type) == (0, None)
         assert satom.histogram(column, 2).tolist() == [0, 0]
         table.apply([1] * len(column), column)
+    days = np.arange(3).astype("M8[D]")
+    for column in ([], [None], pa.chunked_array([], pa.date32())):
+        assert satom.histogram(column, days).tolist() == [0, 0]
+        assert satom.histogram(column, 1, days[:2]).tolist() == [0]
     for column in empties:
         table.insert(column, 1)
         satom.scatter(np.zeros(1), column, 1)
@@ -225,6 +230,8 @@ def test_other_arrow_types(satom, pa):
         assert (
             saved(satom, pa.array(times, kind)) == saved(satom, times) == saved(satom, 3723000000)
         )
+    flags = pa.ExtensionArray.from_storage(pa.bool8(), pa.array([0, 1, -1, None], "int8"))
+    assert satom.histogram(flags, 2).tolist() == [1, 2]
     assert saved(satom, pa.array(np.float16([1.5]))) == saved(satom, np.float16(1.5))
     with pytest.raises(TypeError, match='`items` has the Arrow format "tin"'):
         saved(satom, pa.array([(1, 2, 3)], pa.month_day_nano_interval()))

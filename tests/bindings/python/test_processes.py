@@ -235,6 +235,9 @@ def test_ctrl_c_stops_every_long_call(run):
         ("np.zeros(2**22, object)", "satom.histogram(given, 4, (0, 4))"),
         ("[1.5] * 2**23", "satom.histogram(given, 4, (0, 4))"),
         ("[[1.5] * 2**22] * 2", "satom.histogram(given, 4, (0, 4))"),
+        ("np.ma.masked_equal(spread('u1'), 0)", "satom.histogram(given, 4, (0, 4))"),
+        ("np.zeros(2**24, 'M8[s]')", "satom.HyperLogLog().add(given)"),
+        ("[1, None] * 2**20", "satom.HyperLogLog().add(given)"),
         ("range(2**22)", "satom.histogram(given, 4, (0, 4))"),
     ],
 )

@@ -98,6 +98,8 @@ class PyTorch(Library):
 
     def cast(self, array: Array, dtype: DType) -> Array:
         source, layout = array.detach(), torch.contiguous_format
+        if source.dtype is torch.bool and not source.is_cpu:
+            source = source.view(torch.uint8) != 0  # CUDA's casts may assume a byte of 0 or 1
         if not source.is_cpu or source.numel() <= PIECE:
             return source.to(_DTYPES[dtype], copy=True, memory_format=layout)
         copy = torch.empty_like(source, dtype=_DTYPES[dtype], memory_format=layout)

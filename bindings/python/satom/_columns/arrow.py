@@ -89,6 +89,8 @@ class _Rows:
         name, node, kind = self.request.name, self.node, self.node.format
         if dictionary := node.dictionary:
             return Dictionary(self._part(dictionary), self.count, self._array(_NUMBERS[kind]))
+        if node.extension == "arrow.bool8":
+            return Plain(self._array("?"))
         if kind in _NUMBERS:
             memory = self._memory(1, _NUMBERS[kind], self.start, self.count)
             return Plain(memory.in_place(name) or memory.on_host())

@@ -7,7 +7,7 @@ import numpy as np
 from .._arrays.pieces import pieces
 from .._native import Operand
 from .casts import common_type, in_unit
-from .chunks import Chunk, Plain, decoded, ragged
+from .chunks import Chunk, Plain, decoded, nulls, ragged
 
 
 def _alike(name: str, parts: list[Plain]) -> list[Plain]:
@@ -22,14 +22,20 @@ def _alike(name: str, parts: list[Plain]) -> list[Plain]:
     return parts
 
 
+def _has_width(part: Plain) -> bool:
+    """What has no rows, or only nulls, may have come without one."""
+    return bool(part.shape[0] and (part.valid is None or part.valid.any()))
+
+
 def _concatenated(name: str, parts: list[Plain]) -> Plain:
     if len(parts) == 1:
         return parts[0]
-    # What has no rows or only nulls may have come without a type or a width.
-    parts = [part.on_host() for part in parts if part.shape[0]] or parts[:1]
-    if len({part.shape[1:] for part in parts}) > 1:
+    widths = {part.shape[1:] for part in parts if _has_width(part)}
+    if len(widths) > 1:
         raise ragged(name)
-    parts = _alike(name, [part.on_host() for part in parts])
+    width = widths.pop() if widths else max(part.shape[1:] for part in parts)
+    parts = [p if p.shape[1:] == width else nulls((p.shape[0], *width)) for p in parts]
+    parts = _alike(name, [part.on_host() for part in parts if part.shape[0]] or parts[:1])
     shape = sum(part.shape[0] for part in parts), *parts[0].shape[1:]
     values = np.empty(shape, np.result_type(*{part.values.dtype for part in parts}))
     valid = np.ones(shape, bool) if any(part.valid is not None for part in parts) else None

@@ -6,7 +6,7 @@ import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from decimal import Decimal
 from fractions import Fraction
-from typing import Any, TypeAlias
+from typing import Any, NoReturn, TypeAlias
 
 import numpy as np
 
@@ -50,31 +50,27 @@ def _is_array(item: object) -> bool:
     return (has_mark or library_of(item) is not None) and not is_single(item)
 
 
+def _any(classes: set[type], bases: Any) -> bool:
+    return any(issubclass(kind, bases) for kind in classes)
+
+
 def _each(function: Callable[[Any], Any], items: list[Any], dtype: Any) -> Array:
     return np.fromiter((function(item) for item in items), dtype, len(items))
 
 
-def _check_strings(name: str, items: list[Any], valid: Validity) -> None:
-    """Among strings, NaN is how pandas and NumPy mark a gap."""
-    present = items if valid is None else itertools.compress(items, valid)
-    first = next(item for item in present if not _is_nan(item))
-    for at, item in enumerate(items):
-        if (valid is None or valid[at]) and not _is_nan(item):
-            if isinstance(first, STRINGS) and not isinstance(item, STRINGS):
-                kind = type(item).__name__
-                raise TypeError(f"`{name}` holds strings, but item {at} is of type {kind}")
-            if isinstance(item, STRINGS) and not isinstance(first, STRINGS):
-                raise TypeError(f"`{name}` starts with {first!r}, and holds a str at item {at}")
-
-
-def _is_nan(item: object) -> bool:
-    return isinstance(item, float) and item != item
+def _refuse_mixture(name: str, items: list[Any], valid: Validity) -> NoReturn:
+    present = ((at, item) for at, item in enumerate(items) if valid is None or valid[at])
+    _, first = next(present)
+    is_string = isinstance(first, STRINGS)
+    at, other = next(row for row in present if isinstance(row[1], STRINGS) != is_string)
+    if is_string:
+        raise TypeError(f"`{name}` holds strings, but item {at} is of type {type(other).__name__}")
+    raise TypeError(f"`{name}` starts with {first!r}, and holds a str at item {at}")
 
 
 def _strings(name: str, items: list[Any], valid: Validity, classes: set[type]) -> Plain:
     if not all(issubclass(kind, STRINGS) for kind in classes):
-        _check_strings(name, items, valid)
-        valid = _each(lambda item: isinstance(item, STRINGS), items, bool)
+        _refuse_mixture(name, items, valid)
     if valid is not None:
         items = [item if isinstance(item, STRINGS) else b"" for item in items]
     offsets, data = pack_strings(name, items)
@@ -144,10 +140,10 @@ def _numbers(request: Request, items: list[Any], classes: set[type]) -> Plain:
         parts = (_numbers(request, items[rows], classes) for rows in slices(len(items)))
         return joined(request.name, parts)
     array, wanted = np.asarray(items, float if classes == {float} else None), request.dtype
-    has_floats = any(issubclass(kind, float | np.floating) for kind in classes)
+    has_floats = _any(classes, float | np.floating)
     to_float = wanted if wanted and wanted.is_float else None
     # NumPy makes floats of integers that are beside floats, and of signed beside unsigned ones.
-    is_suspect = array.dtype == np.float64 and any(issubclass(k, int | np.integer) for k in classes)
+    is_suspect = array.dtype == np.float64 and _any(classes, int | np.integer)
     if array.dtype == object or (is_suspect and (not has_floats or (abs(array) >= 2**53).any())):
         own = _each(lambda x: x.item() if isinstance(x, np.generic) else x, items, object)
         array = common_type([Plain(own)], has_floats or bool(to_float))[0].values
@@ -161,12 +157,16 @@ def _leaves(request: Request, items: list[Any], classes: set[type]) -> Plain:
     if any(hasattr(kind, "as_py") for kind in classes):  # pyarrow's scalars
         items = [item.as_py() if hasattr(item, "as_py") else item for item in items]
         classes = classes_in(items)
+    if _any(classes, float) and _any(classes, (*STRINGS, *_TIMES, Decimal)):
+        # Among these a NaN can be no value, and it is how pandas marks a gap.
+        items = [None if isinstance(item, float) and item != item else item for item in items]
+        classes = classes_in(items)
     gaps, valid = classes & _null_classes(), None
     if not classes - gaps:
         return nulls((len(items),))
     if gaps:
         valid, classes = _each(lambda item: type(item) not in gaps, items, bool), classes - gaps
-    if any(issubclass(kind, STRINGS) for kind in classes):
+    if _any(classes, STRINGS):
         return _strings(name, items, valid, classes)
     for kind in classes:
         if not issubclass(kind, _LEAVES) or issubclass(kind, np.void):
@@ -175,9 +175,9 @@ def _leaves(request: Request, items: list[Any], classes: set[type]) -> Plain:
         # A copy of some value changes no type or unit.
         filler = items[valid.argmax()]
         items = [filler if type(item) in gaps else item for item in items]
-    if any(issubclass(kind, _TIMES) for kind in classes):
+    if _any(classes, _TIMES):
         return _times(name, items).only(valid)
-    if any(issubclass(kind, Decimal) for kind in classes):
+    if _any(classes, Decimal):
         return _decimals(name, items).only(valid)
     return _numbers(request, items, classes).only(valid)
 
@@ -195,8 +195,6 @@ def _nested(request: Request, items: list[Any], shape: Shape, read: Reader) -> I
             part = joined(request.name, chunks)
             parts.append(part.reshaped(()) if is_single(item) else part)
     if parts:
-        widest = max((part.shape for part in parts), key=len)
-        parts = [part if part.shape or part.count else nulls(widest) for part in parts]
         whole = stacked(request.name, parts)
         yield whole.reshaped(shape + whole.shape[1:]) if len(parts) == len(items) else whole
 
