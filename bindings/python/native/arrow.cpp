@@ -1,7 +1,8 @@
 /* Takes arrays from the capsules of Arrow's PyCapsule protocol, and shows Python their parts. */
-#include "arrow_abi.h"
 #include "module.h"
 #include "operands.h"
+
+#include <satom/detail/arrow.h>
 
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/string_view.h>

@@ -2,36 +2,10 @@
 #include "runtime/cuda/capture.h"
 
 #include <satom/column.h>
+#include <satom/detail/arrow.h>
 
 #include <inttypes.h>
 #include <stdlib.h>
-
-/* The layouts that Arrow's specification fixes. */
-struct ArrowSchema {
-    const char *format, *name, *metadata;
-    int64_t flags, n_children;
-    struct ArrowSchema **children, *dictionary;
-    void (*release)(struct ArrowSchema *);
-    void *private_data;
-};
-
-struct ArrowArray {
-    int64_t length, null_count, offset, n_buffers, n_children;
-    const void **buffers;
-    struct ArrowArray **children, *dictionary;
-    void (*release)(struct ArrowArray *);
-    void *private_data;
-};
-
-struct ArrowDeviceArray {
-    struct ArrowArray array;
-    int64_t device_id;
-    int32_t device_type;
-    void *sync_event; /* for CUDA, the address of an event */
-    int64_t reserved[3];
-};
-
-enum { DEVICE_CPU = 1, DEVICE_CUDA = 2, DEVICE_CUDA_HOST = 3, DEVICE_CUDA_MANAGED = 13 };
 
 /* clang-format off */
 /* A format's beginning. What follows it is a unit or a time zone. */
@@ -109,11 +83,11 @@ satom_status satom_column_from_arrow(const struct ArrowSchema *schema,
 
 static satom_status check_reach(const satom_stream *stream, const struct ArrowDeviceArray *array) {
     const int kind = array->device_type;
-    if (kind == DEVICE_CUDA && array->device_id != stream->device->info.cuda_ordinal)
+    if (kind == ARROW_DEVICE_CUDA && array->device_id != stream->device->info.cuda_ordinal)
         return INVALID("`array` is on cuda:%" PRId64 ", but the stream is on %s", array->device_id,
                        stream->device->info.name);
-    if (kind != DEVICE_CPU && kind != DEVICE_CUDA && kind != DEVICE_CUDA_HOST &&
-        kind != DEVICE_CUDA_MANAGED)
+    if (kind != ARROW_DEVICE_CPU && kind != ARROW_DEVICE_CUDA && kind != ARROW_DEVICE_CUDA_HOST &&
+        kind != ARROW_DEVICE_CUDA_MANAGED)
         return INVALID("`array` has the device type %d, and must be on the CPU or CUDA", kind);
     return SATOM_OK;
 }
@@ -135,6 +109,6 @@ satom_status satom_column_from_arrow_device(satom_stream *stream, const struct A
     REQUIRE(array);
     TRY(satom_column_from_arrow(schema, &array->array, column));
     TRY(check_reach(stream, array));
-    const bool has_event = array->device_type != DEVICE_CPU && array->sync_event;
+    const bool has_event = array->device_type != ARROW_DEVICE_CPU && array->sync_event;
     return has_event ? follow_event(stream, *(void **)array->sync_event) : SATOM_OK;
 }
