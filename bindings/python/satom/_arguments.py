@@ -44,3 +44,10 @@ def device_named(given: object) -> int:
 
 def device_name(device: int) -> str:
     return "cpu" if device == _native.CPU else f"cuda:{device}"
+
+
+def check_device(name: str, device: int, home: str, of_home: int, remedy: str = "") -> None:
+    if device != of_home:
+        raise ValueError(
+            f"`{name}` is on {device_name(device)}, but {home} is on {device_name(of_home)}{remedy}"
+        )

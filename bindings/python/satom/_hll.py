@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from typing import Any, Literal, Self
 
 from . import _native
-from ._arguments import choice, device_name, device_named, integer
+from ._arguments import check_device, choice, device_name, device_named, integer
 from ._arrays import Array, array_operand, refuse_capture
 from ._columns import Plain, Request, chunks_of
 from ._item_types import NUMBER_TYPES, hash_alike, hashed_as, type_of
@@ -111,13 +111,6 @@ class HyperLogLog:
                 "values would count twice: give both sketches' items one type"
             )
 
-    def _check_device(self, name: str, device: int) -> None:
-        if device != self._device:
-            raise ValueError(
-                f"`{name}` is on {device_name(device)}, but the sketch is on {self.device}"
-                + (": move it with to_bytes and from_bytes" if name == "other" else "")
-            )
-
     @untraced
     def add(self, items: Array | Iterable[str | bytes] | str | bytes) -> None:
         """Adds numbers of any shape, strings, dates, times or decimals, and skips nulls.
@@ -143,7 +136,7 @@ class HyperLogLog:
         """Whether it is hashed on the sketch's device. Times and decimals never are on a GPU."""
         values = chunk.values
         if isinstance(values, _native.Operand) and values.library.has_device:
-            self._check_device("items", values.device)
+            check_device("items", values.device, "the sketch", self._device)
             if not unit_named(self.item_type or ""):
                 return True
         return self._device == _native.CPU
@@ -179,7 +172,8 @@ class HyperLogLog:
         """
         if not isinstance(other, HyperLogLog):
             raise TypeError(f"`other` is of type {type(other).__name__}, and must be a HyperLogLog")
-        self._check_device("other", other._device)
+        remedy = ": move it with to_bytes and from_bytes"
+        check_device("other", other._device, "the sketch", self._device, remedy)
         own, theirs = self._sketch, other._sketch
         # The merge refuses the rest.
         if other._profile == self._profile and other.precision >= self.precision:

@@ -11,9 +11,9 @@ import numpy as np
 from ._arrays import Array, LossError
 from ._arrays.pieces import flat_list
 from ._columns import Plain, exactly, in_unit, numbers_of, operand_of
-from ._columns.chunks import rows_as_strings, strings_of
+from ._columns.chunks import packed_strings, rows_as_strings
 from ._dtypes import BY_NAME, INT32, INT64, DType
-from ._native import PROFILES, Operand, pack_strings
+from ._native import PROFILES, Operand
 from ._units import DAYS, DECIMAL, Unit, time_unit, unit_named
 
 STRING = "string"
@@ -44,15 +44,14 @@ def type_of(chunk: Plain, profile: str) -> str:
         return (unit if unit.kind == DECIMAL or unit == DAYS else time_unit(unit.kind, "us")).name
     values = chunk.values
     if not isinstance(values, Operand):
-        values = operand_of(_NAME, Plain(values.flat[:1]))
+        values = operand_of(_NAME, chunk if chunk.is_wide else Plain(values.flat[:1]))
     return NUMBER_TYPES[profile][values.dtype]
 
 
 def _as_java_bytes(integers: Array) -> Plain:
     """The fewest bytes of two's complement, highest first, as BigInteger.toByteArray gives."""
     items = [n.to_bytes(max(n, ~n).bit_length() // 8 + 1, signed=True) for n in flat_list(integers)]
-    offsets, data = pack_strings(_NAME, items)
-    return strings_of(_NAME, np.frombuffer(offsets, "u8"), np.frombuffer(data, "u1"))
+    return packed_strings(_NAME, items)
 
 
 def _in_unit(chunk: Plain, unit: Unit) -> Iterator[Operand]:

@@ -1,5 +1,6 @@
 """satom.Kernel."""
 
+import ctypes
 import struct
 import warnings
 from collections.abc import Callable, Sequence
@@ -10,8 +11,9 @@ import numpy as np
 from . import _native
 from ._arguments import device_name, device_named, integer, text
 from ._arrays import UNPLACED, Array, read_target, refuse_capture, write
+from ._arrays.numpy_arrays import NUMPY
 from ._columns import read
-from ._dtypes import BFLOAT16
+from ._dtypes import BFLOAT16, BOOL
 from ._native import Operand
 from ._untraced import untraced
 
@@ -26,6 +28,23 @@ def _extent(name: str, given: Any) -> tuple[int, ...]:
     if not 1 <= len(given) <= 3:
         raise ValueError(f"`{name}` has {len(given)} sizes, and must have one, two or three")
     return (*[integer(name, size, 1, _MAX_SIZE) for size in given], 1, 1)[:3]
+
+
+def _as_c_bools(flags: Operand, in_place: bool) -> Operand:
+    """In an array any other byte than 0 is true, but compiled code counts on 1.
+
+    A GPU's array is left alone, as looking at it would make every launch wait.
+    """
+    if flags.device != _native.CPU or not flags.size:
+        return flags
+    raw = np.asarray((ctypes.c_uint8 * flags.size).from_address(flags.address))
+    if raw.max() <= 1:
+        return flags
+    if in_place:
+        raw[raw > 1] = 1
+        return flags
+    library = NUMPY if flags.library.has_device else UNPLACED
+    return library.operand(flags.name, raw != 0) or flags
 
 
 class _Parameter:
@@ -44,6 +63,11 @@ class _Parameter:
     def _source(self, given: Array) -> Operand | None:
         if given is None:
             return None
+        if self.dtype is None and isinstance(given, np.ndarray) and given.dtype.names:
+            raise TypeError(
+                f"`{self.name}` holds records, and the kernel takes bytes or numbers: lay them out "
+                'as its struct is, and pass their view("uint8")'
+            )
         source = read(self.name, given, self.dtype, takes_rows=True)
         source.library.check_no_tangent(self.name, given)
         if not source.shape and source.library is UNPLACED:
@@ -71,7 +95,7 @@ class _Parameter:
             raise TypeError(
                 f"`{self.name}` is an array, and the kernel takes one {self.dtype.name}"
             )
-        return number.to_bytes()
+        return (_as_c_bools(number, False) if self.dtype is BOOL else number).to_bytes()
 
     def _raw_value(self, given: Any) -> bytes:
         try:
@@ -115,6 +139,11 @@ class Kernel:
         self._program = _native.Program(self._device, name, text("source", source), options)
         self._parameters = [_Parameter(i, *row) for i, row in enumerate(self._program.signature())]
         self._written = [i for i, parameter in enumerate(self._parameters) if parameter.is_written]
+        # Targets come first, so that a source in the same memory needs no copy.
+        self._bools = sorted(
+            (i for i, parameter in enumerate(self._parameters) if parameter.dtype is BOOL),
+            key=lambda place: place not in self._written,
+        )
         if self._program.warnings:
             warnings.warn(self._program.warnings, stacklevel=2)
 
@@ -154,6 +183,9 @@ class Kernel:
         def launch(*targets: Operand) -> None:
             for place, target in zip(places, targets, strict=True):
                 given[place] = target
+            for place in self._bools:
+                if type(given[place]) is Operand:
+                    given[place] = _as_c_bools(given[place], place in places)
             self._program.launch(blocks, threads, shared_bytes, given)
 
         write([(args[place], given[place]) for place in places], launch)

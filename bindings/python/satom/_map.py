@@ -6,7 +6,7 @@ from typing import Any, Literal
 import numpy as np
 
 from . import _native
-from ._arguments import choice, device_name, device_named, integer
+from ._arguments import check_device, choice, device_name, device_named, integer
 from ._arrays import UNPLACED, Array, LossError, array_operand, converted, refuse_capture
 from ._arrays.foreign import layout_of
 from ._arrays.numpy_arrays import numpy_dtype
@@ -103,6 +103,13 @@ class _Table:
             )
         return keys.unit
 
+    def _to_store(self, keys: Plain) -> tuple[Operand, Unit | None]:
+        if unit := self._unit_for("keys", keys):
+            keys = exactly("keys", keys, in_unit("keys", keys, unit), unit.name)
+        else:
+            keys = numbers_of("keys", keys, self._key)
+        return operand_of("keys", keys, self._key), unit
+
     @untraced
     def _store(self, op: int, keys: Array, values: Array = None) -> None:
         unit = None
@@ -110,19 +117,18 @@ class _Table:
             where = converted(where, self._key)
         else:
             whole = refuse_nulls("keys", gathered(Request("keys", self._key), keys))
-            if unit := self._unit_for("keys", whole):
-                whole = exactly("keys", whole, in_unit("keys", whole, unit), unit.name)
-            else:
-                whole = numbers_of("keys", whole, self._key)
-            where = operand_of("keys", whole, self._key)
+            where, unit = self._to_store(whole)
         what = None
         if len(self._columns) == 2:
             is_fold = op not in (_native.INSERT, _native.ASSIGN)
             what = read_values(values, self._columns[1], where.shape, is_fold)
             what.library.check_no_tangent("values", values)
+            # The write would refuse them too, but only after the unit had been set.
+            if unit and what.library.has_device:
+                check_device("values", what.device, "the map", self._device)
         table = self._table
         if unit and self._known.setdefault("unit", unit) != unit:
-            return self._store(op, whole.values.astype(unit.name), values)
+            where, _ = self._to_store(whole)
         table.write(op, where, what)
 
     def _sought(self, name: str, keys: Array) -> tuple[Operand, Plain | None]:
@@ -299,9 +305,8 @@ class Map(_Table):
         if held is None:
             return self._table.find(where, dtype)
         values, found = self._table.find(UNPLACED.operand("keys", held.values), dtype)
-        return self._as_result(where, held, values, dtype), self._as_result(
-            where, held, found, BOOL
-        )
+        values = self._as_result(where, held, values, dtype)
+        return values, self._as_result(where, held, found, BOOL)
 
     def items(self) -> tuple[Array, Array]:
         """The keys and their values, in no set order.

@@ -2,6 +2,7 @@
 
 import datetime
 import tracemalloc
+import uuid
 from decimal import Decimal
 
 import numpy as np
@@ -81,6 +82,98 @@ def test_tables_are_never_flattened(satom, pa, pd, pl):
     ):
         with pytest.raises(TypeError, match="pass one column"):
             saved(satom, wrapped)
+
+
+def test_a_list_in_each_row_is_never_flattened(satom):
+    columns = [np.fromiter(map(kind, ROWS), object) for kind in (list, np.array)]
+    check_tables(satom, [*columns, np.array([(row,) for row in ROWS], [("only", "i4", 2)])])
+    assert saved(satom, np.fromiter(map(np.array, [1, 2]), object)) == saved(satom, [1, 2])
+
+
+@frameworks
+def test_nor_is_one_in_a_dataframe(satom, pa, pd, pl):
+    lists = list(map(list, ROWS))
+    columns = [pd.Series(lists), pa.array(lists).to_pandas(), pl.Series(lists, dtype=pl.Object)]
+    check_tables(satom, columns + [column.to_frame() for column in columns])
+
+
+def test_the_fields_of_records_follow_their_axes(satom):
+    numbers = np.arange(8, dtype="int32").reshape(2, 2, 2)
+    records = numbers.view("i4,i4")[..., 0]
+    for values, expected in [(records, numbers), (records[1, 1, ...], [[[6, 7]] * 2] * 2)]:
+        out = np.zeros((4, 2), "int32")
+        satom.scatter(out, [[0, 1], [2, 3]], values)
+        assert np.array_equal(out.reshape(2, 2, 2), expected)
+
+
+def test_a_dict_of_columns_is_not_taken_for_its_keys(satom):
+    for given in ({"a": [1, 2]}, {0: np.arange(2), 1: (3, 4)}, {0: {0: 5}, 1: {0: 6}}):
+        for call in (satom.HyperLogLog().add, satom.Set(int).insert):
+            with pytest.raises(TypeError, match="is a dict of columns: pass one column"):
+                call(given)
+    for given in ({1: "ab", 2: "cd"}, {1: [2], 2: []}, {1: np.array(0), 2: np.array(0)}):
+        assert saved(satom, given) == saved(satom, given.keys()) == saved(satom, [1, 2])
+
+
+@frameworks
+@pytest.mark.parametrize("dtype", ["bool", "int8", "uint32", "int64", "uint64", "float32"])
+def test_a_sparse_column_keeps_its_type(satom, pd, dtype):
+    dense = np.array([0, 2**63 + 1, 2**63 + 2], "uint64").astype(dtype)
+    for fill in (None, np.nan, dense[0].item()):
+        assert saved(satom, pd.arrays.SparseArray(dense, fill_value=fill)) == saved(satom, dense)
+
+
+@frameworks
+def test_wide_types_hold_unsigned_ids(satom, pa, pl):
+    ids = [3, 2**63 + 1, 2**64 - 1]
+    integers = [pl.Series(ids, dtype=kind) for kind in (pl.Int128, pl.UInt128)]
+    for column in (*integers, pa.array(ids, pa.decimal128(20, 0)), list(map(Decimal, ids))):
+        seen = satom.Set("uint64")
+        seen.insert(column)
+        assert sorted(seen.items().tolist()) == ids
+        with pytest.raises(ValueError, match="position 1 that int64 cannot hold"):
+            satom.Set("int64").insert(column)
+    for column in integers:
+        assert saved(satom, column) == saved(satom, ids)
+        assert satom.histogram(column, 2).tolist() == satom.histogram(ids, 2).tolist()
+    assert not seen.contains(pl.Series([2**128 - 1, 2**64 + 3], dtype=pl.UInt128)).any()
+
+
+def test_any_nan_is_a_gap_among_strings_times_and_decimals(satom):
+    for value in ("a", datetime.date(2020, 1, 1), Decimal("1.5")):
+        for nan in (np.nan, np.float32("nan"), Decimal("NaN")):
+            assert saved(satom, [nan, value]) == saved(satom, value)
+    with pytest.raises(ValueError, match="`items` holds Decimal..Infinity.., which no 76 digits"):
+        saved(satom, Decimal("inf"))
+
+
+@frameworks
+def test_labels_are_not_taken_for_attributes(satom, pd):
+    assert saved(satom, pd.Series([1, 2], index=["as_py", "array"])) == saved(satom, [1, 2])
+
+
+@frameworks
+def test_uuids_count_as_their_bytes(satom, pa, pd):
+    ids = [uuid.UUID(int=1), None, uuid.UUID(int=2**127)]
+    column = pa.array([one and one.bytes for one in ids], pa.uuid())
+    for given in (ids, pd.Series(ids), list(column)):
+        assert saved(satom, given) == saved(satom, column)
+
+
+@frameworks
+def test_what_is_no_column_is_refused_with_the_remedy(satom, pd, pl):
+    with pytest.raises(TypeError, match="`items` holds .* LazyFrame, .*: collect it first"):
+        saved(satom, pl.LazyFrame({"a": [1]}))
+    with pytest.raises(TypeError, match="`items` holds .* Period, .*: convert it first"):
+        saved(satom, pd.period_range("2020", periods=2))
+
+
+@pytest.mark.gpu
+def test_a_refused_store_sets_no_unit(satom):
+    table = satom.Map("int64", "int64", device="cuda")
+    with pytest.raises(ValueError, match="`values` is on cpu, but the map is on cuda:0"):
+        table.insert(np.array([1], "M8[s]"), np.array([1]))
+    assert table.key_dtype == "int64"
 
 
 @frameworks
@@ -281,6 +374,7 @@ def test_memory_stays_in_proportion_to_the_input(satom, pa, pd, pl):
         pa.DictionaryArray.from_arrays(indices, [long]),
         pa.RunEndEncodedArray.from_arrays([10**12], [long]),
         pa.RunEndEncodedArray.from_arrays([10**12], [5]),
+        pa.nulls(10**6),
         pa.chunked_array([np.arange(rows)] * 10),
     ):
         assert peak_memory(lambda: saved(satom, column)) < 4 * 10**5  # noqa: B023

@@ -118,7 +118,7 @@ def test_a_call_never_gets_the_bins_of_the_one_before(satom, kind):
         (([1], 2, (3, 1)), ValueError, r"`range` is \(3, 1\)"),
         (([1], 2, (0, np.nan)), ValueError, r"`range` is \(0, nan\)"),
         (([1], 2, (0, np.inf)), ValueError, "`range`: .* not finite"),
-        (([1], 2, (0, 2**64 + 1)), ValueError, "`range` holds numbers that fit no"),
+        (([1], 2, (0, 2**64 + 1)), ValueError, "`range` holds a value .* float64 cannot"),
         (([1], 2, 5), TypeError, "`range` is 5, and must be a pair"),
         (([1], 2, ("a", "b")), TypeError, "`range` .* holds a str"),
         (([1, np.inf], 2), ValueError, "`samples`: .* not finite"),

@@ -111,7 +111,7 @@ def test_every_form_of_strings(satom):
     [
         (["a", 1], TypeError, "`items` holds strings, but item 1 is of type int"),
         ([1, "a"], TypeError, "`items` .* holds a str"),
-        ([{}], TypeError, "`items` must hold numbers, and holds a dict"),
+        ([{}], TypeError, "`items` holds an object of type dict, which is no number"),
         (["a", "\udc80"], ValueError, "item 1 of `items` has no UTF-8 form"),
         ([2**64], ValueError, "`items` holds numbers that fit no 64-bit type"),
         ([-1, 2**63], ValueError, "`items` holds numbers that fit no 64-bit type"),

@@ -26,6 +26,18 @@ SATOM_KERNEL void mark(SATOM_GLOBAL_PTR(int32_t) a, SATOM_GLOBAL_PTR(int32_t) b)
     a[0] = 1;
     b[1] = 2;
 }
+
+SATOM_KERNEL void tally(SATOM_GLOBAL_PTR(int32_t) out, SATOM_GLOBAL_PTR(const bool) a,
+                        SATOM_GLOBAL_PTR(bool) b) {
+    for (int i = 0; i < 4; ++i) {
+        out[0] += a[i];
+        out[1] += b[i];
+    }
+}
+
+SATOM_KERNEL void second(SATOM_GLOBAL_PTR(int32_t) out, SATOM_GLOBAL_PTR(const pair) pairs) {
+    out[0] = pairs[0].b;
+}
 """
 
 
@@ -51,6 +63,25 @@ def test_shapes_structs_and_flags(compiled, kind):
     for given in (pair, pair[()], pair.tobytes()):
         compiled("report", kind.device)((2, 3, 4), (5, 6), (out, given, -2, 100.1))
         assert kind.get(out).tolist() == [25, 36, 41, 1140]
+
+
+def test_any_byte_but_zero_is_true(compiled):
+    tally, raw = compiled("tally"), bytearray([0, 1, 2, 255])
+    source = np.frombuffer(raw, bool)
+    for target in (source.copy(), source.repeat(2)[::2]):
+        out = np.zeros(2, "int32")
+        tally(1, 1, (out, source, target))
+        assert (out.tolist(), target.tolist()) == ([3, 3], [False, True, True, True])
+    assert list(raw) == [0, 1, 2, 255]
+
+
+def test_records_are_not_converted_for_a_struct(compiled):
+    second, out = compiled("second"), np.zeros(1, "int32")
+    records = np.array([(6, 7)], "u4,i4")
+    with pytest.raises(TypeError, match=r"`args\[1\]` holds records"):
+        second(1, 1, (out, records))
+    second(1, 1, (out, records.view("uint8")))
+    assert out[0] == 7
 
 
 def test_wrong_arguments_are_named_and_run_nothing(compiled):

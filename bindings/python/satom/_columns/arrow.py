@@ -107,8 +107,8 @@ class _Rows:
         if kind.startswith("d:"):
             digits, scale, bits = (*map(int, kind[2:].split(",")), 128)[:3]
             return Plain(self._integers(bits // 8), decimal_unit(digits, scale))
-        if kind == "_pli128":  # Polars' own
-            return Plain(self._integers(16))
+        if kind in ("_pli128", "_plu128"):  # Polars' own
+            return Plain(self._integers(16, is_signed=kind == "_pli128"))
         if kind.startswith("w:"):
             return rows_as_strings(name, self._bytes(int(kind[2:])))
         if kind == "+r":
@@ -120,10 +120,11 @@ class _Rows:
             "times or decimals"
         )
 
-    def _integers(self, width: int) -> Array:
+    def _integers(self, width: int, is_signed: bool = True) -> Array:
         if width <= 8:
             return self._array(f"i{width}")
         words, valid = self._bytes(width).view("i8"), self._valid()
+        words = words if is_signed else np.pad(words, [(0, 0), (0, 1)])
         low = words[:, 0]
         is_long = np.zeros(self.count, bool)
         for high in words.T[1:]:
@@ -149,15 +150,14 @@ class _Rows:
         if not (len(fields) == 1 or (fields and self.request.takes_rows)):
             self.request.refuse_rows(f"a table or a struct of {len(fields)} columns")
         chunks = [self._part(field, self.start, self.count) for field in fields]
-        # One column of lists has its second axis already.
-        if not self.request.takes_rows or (len(chunks) == 1 and len(chunks[0].shape) > 1):
+        if not self.request.takes_rows:
             return chunks[0]
         return table(self.request.name, [[chunk] for chunk in chunks])
 
     def _lists(self, valid: Validity) -> Plain:
         name, kind, (child,) = self.request.name, self.node.format, self.node.children
         if not self.request.takes_rows:
-            raise TypeError(f"`{name}` has a list in each row: flatten or explode it first")
+            self.request.refuse_lists()
         if kind not in _LIST_OFFSETS:
             width = int(kind[3:])
             items = joined(name, [self._part(child, self.start * width, self.count * width)])

@@ -15,7 +15,7 @@ from .._arrays.operands import to_numpy
 from .._arrays.pieces import PIECE, mapped
 from .._arrays.unplaced import UNPLACED
 from .._dtypes import DType
-from .._native import Operand, strings
+from .._native import Operand, pack_strings, strings
 from .._units import Unit
 
 # Booleans that are true where there is a value, or None if that is everywhere.
@@ -38,6 +38,9 @@ class Request(NamedTuple):
             f"`{self.name}` is {what}, and must have one value in each row: pass one column, "
             "or combine each row's fields into one value, such as a hash"
         )
+
+    def refuse_lists(self) -> NoReturn:
+        raise TypeError(f"`{self.name}` has a list in each row: flatten or explode it first")
 
 
 def ragged(name: str) -> ValueError:
@@ -124,17 +127,23 @@ class Plain(_Nullable):
 
 def nulls(shape: Shape) -> Plain:
     """Of no type: bool gives way to any other."""
-    return Plain(np.zeros(shape, bool), valid=np.zeros(shape, bool))
+    false = np.broadcast_to(False, shape)
+    return Plain(false, valid=false)
 
 
-def strings_of(name: str, offsets: Array, data: Array) -> Plain:
+def _strings_of(name: str, offsets: Array, data: Array) -> Plain:
     """From Arrow's 64-bit offsets and bytes."""
     return Plain(strings(UNPLACED.operand(name, offsets), UNPLACED.operand(name, data)))
 
 
+def packed_strings(name: str, items: list[str | bytes]) -> Plain:
+    offsets, data = pack_strings(name, items)
+    return _strings_of(name, np.frombuffer(offsets, "u8"), np.frombuffer(data, "u1"))
+
+
 def rows_as_strings(name: str, table: Array) -> Plain:
     """Each row of a contiguous array of bytes."""
-    return strings_of(name, np.arange(len(table) + 1) * table.shape[1], table.reshape(-1))
+    return _strings_of(name, np.arange(len(table) + 1) * table.shape[1], table.reshape(-1))
 
 
 @dataclass(frozen=True, slots=True)

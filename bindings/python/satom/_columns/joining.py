@@ -85,8 +85,12 @@ def batches(name: str, chunks: Iterable[Chunk], size: int) -> Iterator[Plain]:
         yield _concatenated(name, short)
 
 
-def table(name: str, columns: list[Iterable[Chunk]]) -> Plain:
-    """With the columns along its second axis."""
-    whole = stacked(name, [joined(name, column) for column in columns])
-    valid = None if whole.valid is None else whole.valid.swapaxes(0, 1)
-    return Plain(whole.values.swapaxes(0, 1), whole.unit, valid=valid)
+def table(name: str, columns: list[Iterable[Chunk]], row_axes: int = 1) -> Plain:
+    """With the columns along the axis that follows those of the rows."""
+    parts = [joined(name, column) for column in columns]
+    # One column of lists has that axis already.
+    if len(parts) == 1 and len(parts[0].shape) > row_axes:
+        return parts[0]
+    whole = stacked(name, parts)
+    valid = None if whole.valid is None else np.moveaxis(whole.valid, 0, row_axes)
+    return Plain(np.moveaxis(whole.values, 0, row_axes), whole.unit, valid=valid)

@@ -3,6 +3,7 @@
 import datetime
 import itertools
 import sys
+import uuid
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from decimal import Decimal
 from fractions import Fraction
@@ -15,11 +16,11 @@ from .._arrays.numpy_arrays import NUMPY
 from .._arrays.operands import library_of
 from .._arrays.pieces import PIECE, listed
 from .._dtypes import FLOAT64, DType
-from .._native import classes_in, pack_strings
+from .._native import classes_in
 from .._units import DAYS, DURATION, INSTANT, Unit, decimal_unit, numpy_unit, time_unit
 from .arrow import is_arrow
 from .casts import common_type, narrowed
-from .chunks import Chunk, Plain, Request, Validity, nulls, ragged, slices, strings_of
+from .chunks import Chunk, Plain, Request, Validity, nulls, packed_strings, ragged, slices
 from .joining import joined, stacked
 
 Reader: TypeAlias = Callable[[Request, Any], Iterable[Chunk]]
@@ -42,7 +43,9 @@ def _null_classes() -> set[type]:
 
 def is_single(given: object) -> bool:
     """Whether it is one value, or a null."""
-    return isinstance(given, _LEAVES) or type(given) in _null_classes() or hasattr(given, "as_py")
+    # Of the class, as pandas would search its labels for the name.
+    kind = type(given)
+    return issubclass(kind, _LEAVES) or kind in _null_classes() or hasattr(kind, "as_py")
 
 
 def _is_array(item: object) -> bool:
@@ -73,8 +76,7 @@ def _strings(name: str, items: list[Any], valid: Validity, classes: set[type]) -
         _refuse_mixture(name, items, valid)
     if valid is not None:
         items = [item if isinstance(item, STRINGS) else b"" for item in items]
-    offsets, data = pack_strings(name, items)
-    return strings_of(name, np.frombuffer(offsets, "u8"), np.frombuffer(data, "u1")).only(valid)
+    return packed_strings(name, items).only(valid)
 
 
 def _time(name: str, item: Any) -> tuple[Unit | None, int]:
@@ -114,9 +116,13 @@ def _decimals(name: str, items: list[Any]) -> Plain:
     scale = 0
     for item in items:
         if not isinstance(item, int | np.integer):
-            exponent = item.as_tuple().exponent if isinstance(item, Decimal) else None
-            if not isinstance(exponent, int) or abs(exponent) > _MAX_DIGITS:
+            if not isinstance(item, Decimal):
                 raise TypeError(f"`{name}` holds decimals, and also {item!r}")
+            exponent = item.as_tuple().exponent
+            if not isinstance(exponent, int) or abs(exponent) > _MAX_DIGITS:
+                raise ValueError(
+                    f"`{name}` holds {item!r}, which no {_MAX_DIGITS} digits can state"
+                )
             scale = max(scale, -exponent)
     exact = (Fraction(item) if isinstance(item, Decimal) else int(item) for item in items)
     values = [int(number * 10**scale) for number in exact]
@@ -152,14 +158,23 @@ def _numbers(request: Request, items: list[Any], classes: set[type]) -> Plain:
     return Plain(array)
 
 
+def _is_nan(item: object) -> bool:
+    if isinstance(item, Decimal):
+        return item.is_nan()
+    return isinstance(item, float | np.floating) and bool(item != item)
+
+
 def _leaves(request: Request, items: list[Any], classes: set[type]) -> Plain:
     name = request.name
     if any(hasattr(kind, "as_py") for kind in classes):  # pyarrow's scalars
         items = [item.as_py() if hasattr(item, "as_py") else item for item in items]
         classes = classes_in(items)
-    if _any(classes, float) and _any(classes, (*STRINGS, *_TIMES, Decimal)):
+    if _any(classes, uuid.UUID):  # as Arrow holds them
+        items = [item.bytes if isinstance(item, uuid.UUID) else item for item in items]
+        classes = classes_in(items)
+    if _any(classes, (float, np.floating, Decimal)) and _any(classes, (*STRINGS, *_TIMES, Decimal)):
         # Among these a NaN can be no value, and it is how pandas marks a gap.
-        items = [None if isinstance(item, float) and item != item else item for item in items]
+        items = [None if _is_nan(item) else item for item in items]
         classes = classes_in(items)
     gaps, valid = classes & _null_classes(), None
     if not classes - gaps:
@@ -170,7 +185,11 @@ def _leaves(request: Request, items: list[Any], classes: set[type]) -> Plain:
         return _strings(name, items, valid, classes)
     for kind in classes:
         if not issubclass(kind, _LEAVES) or issubclass(kind, np.void):
-            raise TypeError(f"`{name}` must hold numbers, and holds a {kind.__name__}")
+            remedy = "collect it" if hasattr(kind, "collect") else "convert it"
+            raise TypeError(
+                f"`{name}` holds an object of type {kind.__name__}, which is no number, string, "
+                f"date, time or decimal: {remedy} first"
+            )
     if valid is not None:
         # A copy of some value changes no type or unit.
         filler = items[valid.argmax()]
@@ -240,3 +259,17 @@ def list_chunks(request: Request, items: list[Any], shape: Shape, read: Reader) 
         items = listed(itertools.chain.from_iterable(rows))
         if not (has_tuples and length == 1):
             shape = (*shape, length)
+
+
+def object_chunks(
+    request: Request, items: list[Any], shape: Shape, read: Reader
+) -> Iterable[Chunk]:
+    """The same for a column of objects. Its lists are rows, as Arrow's are, and not an axis."""
+    if not request.takes_rows:
+        others = (kind for kind in classes_in(items) if not issubclass(kind, (*_LEAVES, tuple)))
+        nests = {
+            kind for kind in others if issubclass(kind, Sequence) or hasattr(kind, "__array__")
+        }
+        if nests and any(type(item) in nests and getattr(item, "ndim", 1) for item in items):
+            request.refuse_lists()
+    return list_chunks(request, items, shape, read)

@@ -9,7 +9,7 @@ from .._arrays.operands import LossError, array_operand, broadcast, converted
 from .._arrays.unplaced import UNPLACED
 from .._dtypes import DType
 from .._native import Operand
-from .casts import exactly, in_type, without_unit
+from .casts import common_type, exactly, in_type, without_unit
 from .chunks import Plain, Request, Validity
 from .joining import joined
 from .sources import chunks_of
@@ -41,10 +41,17 @@ def _with_nulls(operand: Operand, valid: Validity) -> Operand:
     return operand.with_validity(UNPLACED.operand(operand.name, bits))
 
 
+def _from_wide(name: str, chunk: Plain, dtype: DType | None) -> Plain:
+    if dtype:
+        return exactly(name, chunk, in_type(chunk, dtype), dtype.name)
+    (held,) = common_type([chunk], False)
+    if held.is_wide:
+        raise LossError(f"`{name}` holds numbers that fit no 64-bit type without loss")
+    return held
+
+
 def _dense(name: str, chunk: Plain, dtype: DType | None, rounds: bool) -> Operand:
-    if chunk.is_wide:
-        other = f", or that {dtype.name} cannot hold" if dtype else ""
-        raise LossError(f"`{name}` holds numbers that fit no 64-bit type{other} without loss")
+    chunk = _from_wide(name, chunk, dtype) if chunk.is_wide else chunk
     values = chunk.values
     operand = values if isinstance(values, Operand) else UNPLACED.operand(name, values)
     if chunk.valid is not None and dtype and operand.dtype is not dtype:

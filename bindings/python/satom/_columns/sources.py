@@ -1,8 +1,9 @@
 """Picks the reader for an argument's container, and reads those of NumPy and pandas."""
 
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sized
 from contextlib import suppress
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -15,15 +16,14 @@ from .._units import numpy_unit
 from .arrow import arrow_chunks, is_arrow
 from .chunks import Chunk, Dictionary, Plain, Request
 from .joining import joined, table
-from .lists import is_single, list_chunks
+from .lists import is_single, list_chunks, object_chunks
 
 _NOT_A_TIME = np.iinfo(np.int64).min
 
 
-def _table(request: Request, columns: list[Any]) -> Iterable[Chunk]:
+def _table(request: Request, columns: list[Any], row_axes: int = 1) -> Iterable[Chunk]:
     if columns and request.takes_rows:
-        each = request._replace(takes_rows=False)
-        return [table(request.name, [chunks_of(each, column) for column in columns])]
+        return [table(request.name, [chunks_of(request, column) for column in columns], row_axes)]
     if len(columns) != 1:
         request.refuse_rows(f"a table of {len(columns)} columns")
     return chunks_of(request, columns[0])
@@ -32,12 +32,14 @@ def _table(request: Request, columns: list[Any]) -> Iterable[Chunk]:
 def _numpy(request: Request, array: Array) -> Iterable[Chunk]:
     dtype, valid = array.dtype, None
     if dtype.names is not None:
-        return _table(request, [array[field] for field in dtype.names])
+        if not request.takes_rows and any(dtype[field].shape for field in dtype.names):
+            request.refuse_lists()
+        return _table(request, [array[field] for field in dtype.names], array.ndim)
     if not isinstance(array, np.ma.MaskedArray):
         array = np.asarray(array)
     if dtype.kind in "OSTU":
         # What is masked becomes None.
-        return list_chunks(request, flat_list(array), array.shape, chunks_of)
+        return object_chunks(request, flat_list(array), array.shape, chunks_of)
     if np.ma.is_masked(array):
         valid = mapped(np.logical_not, array.mask)
     array = np.asarray(array)
@@ -63,6 +65,16 @@ def _categorical(request: Request, column: Any) -> Iterable[Chunk]:
     return chunks
 
 
+def _sparse(request: Request, column: Any) -> Iterable[Chunk]:
+    """Left to itself, pandas widens the values to suit the fill value: uint64 to float64."""
+    dtype = column.dtype.subtype
+    if dtype.kind in "iub":
+        filled = column.fillna(dtype.type(0))
+        return [Plain(np.asarray(filled, dtype), valid=~np.asarray(column.isna()))]
+    is_number = dtype.kind == "f" and isinstance(column.fill_value, Real)
+    return _numpy(request, np.asarray(column, dtype if is_number else None))
+
+
 def _pandas(request: Request, pandas: Any, given: Any) -> Iterable[Chunk]:
     """Its own Arrow export needs pyarrow, and would turn a NumPy column's NaN into a null."""
     if isinstance(given, pandas.DataFrame):
@@ -77,8 +89,8 @@ def _pandas(request: Request, pandas: Any, given: Any) -> Iterable[Chunk]:
         return _categorical(request, column)
     if isinstance(column.dtype, pandas.DatetimeTZDtype):
         return _numpy(request, column.to_numpy(column.dtype.base))
-    if isinstance(column, pandas.arrays.SparseArray) and column.dtype.subtype.kind in "iub":
-        return [Plain(np.asarray(column.fillna(0)), valid=~np.asarray(column.isna()))]
+    if isinstance(column, pandas.arrays.SparseArray):
+        return _sparse(request, column)
     plain = getattr(column.dtype, "numpy_dtype", None)
     if plain is None or isinstance(column, pandas.arrays.NumpyExtensionArray):
         return _numpy(request, np.asarray(column))
@@ -128,6 +140,16 @@ def _list(request: Request, items: Iterable[Any]) -> Iterable[Chunk]:
         raise ValueError(f"`{request.name}` is nested too deeply to be an array") from None
 
 
+def _is_table(mapping: Mapping[Any, Any]) -> bool:
+    """Whether its values are columns of one length, as a dataframe's to_dict() gives."""
+    lengths = set()
+    for value in mapping.values():
+        if not isinstance(value, Sized) or is_single(value) or getattr(value, "ndim", 1) == 0:
+            return False
+        lengths.add(len(value))
+    return len(lengths) == 1
+
+
 def chunks_of(request: Request, given: Any) -> Iterable[Chunk]:
     """All of an argument. It can be read only once."""
     if type(given) in (list, tuple):
@@ -147,7 +169,7 @@ def chunks_of(request: Request, given: Any) -> Iterable[Chunk]:
         if isinstance(given, polars.DataFrame) and polars.Object in given.dtypes:
             return _table(request, given.get_columns())
         if isinstance(given, polars.Series) and given.dtype == polars.Object:
-            return _list(request, given.to_list())
+            return object_chunks(request, given.to_list(), given.shape, chunks_of)
     if is_arrow(given):
         return arrow_chunks(request, given)
     if hasattr(given, "__cuda_array_interface__"):
@@ -158,6 +180,10 @@ def chunks_of(request: Request, given: Any) -> Iterable[Chunk]:
     if array is not None:
         is_table = hasattr(given, "columns") and array.ndim == 2
         return _table(request, list(array.T)) if is_table else _numpy(request, array)
+    if isinstance(given, Mapping) and _is_table(given):
+        raise TypeError(
+            f"`{request.name}` is a dict of columns: pass one column, a dataframe, or its keys()"
+        )
     if isinstance(given, Iterable):
         return _list(request, given)
     return list_chunks(request, [given], (), chunks_of)
