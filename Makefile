@@ -29,7 +29,7 @@ export SATOM_PREFIX := $(value PREFIX)
 
 MAKEFLAGS += --no-print-directory
 .PHONY: all demo test test-slow test-full slow-programs gpu-tests bench lint format install clean
-.PHONY: test-frameworks tools slow-tools
+.PHONY: test-frameworks tools slow-tools wheel
 
 all: $(CMAKE)
 	@$(call build,release,all)
@@ -92,6 +92,9 @@ install: all
 	@case $$SATOM_PREFIX in '~' | '~/'*) SATOM_PREFIX=$$HOME$${SATOM_PREFIX#?} ;; esac; \
 	$(CMAKE) --install $(BUILD)/release --prefix "$$SATOM_PREFIX"
 
+wheel: $(TOOLS)/wheel.stamp $(TOOLS)/cuda-13.stamp
+	scripts/build_wheel.sh $(TOOLS) "$(BUILD)/dist"
+
 clean:
 	rm -rf $(BUILD)
 
@@ -112,6 +115,10 @@ $(TOOLS)/cuco.stamp: | $(TOOLS)/python.stamp
 
 $(TOOLS)/%.stamp: scripts/conda/%.txt | $(TOOLS)/python.stamp
 	$(VENV)/python scripts/fetch_conda.py $< $(TOOLS)/$*
+	@touch $@
+
+$(TOOLS)/wheel.stamp: scripts/wheel-tools.txt | $(TOOLS)/python.stamp
+	$(VENV)/python scripts/fetch_conda.py $< $(TOOLS)/wheel
 	@touch $@
 
 $(TOOLS)/frameworks-pip.stamp: scripts/requirements-frameworks.txt $(TOOLS)/frameworks.stamp

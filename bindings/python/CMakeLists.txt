@@ -6,7 +6,7 @@ if(SATOM_PYTHON)
 endif()
 include(CheckLanguage)
 check_language(CXX)
-find_package(Python 3.11 COMPONENTS Interpreter Development.Module)
+find_package(Python 3.11 COMPONENTS Interpreter Development.Module ${SKBUILD_SABI_COMPONENT})
 if(NOT Python_FOUND OR NOT CMAKE_CXX_COMPILER)
   set(lack "satom: the Python package needs Python's headers and C++ (Debian: python3-dev, g++).")
   if(SKBUILD)
@@ -22,7 +22,8 @@ execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir
 find_package(nanobind CONFIG REQUIRED)
 
 file(GLOB sources CONFIGURE_DEPENDS native/*.cpp)
-nanobind_add_module(satom-native NB_DOMAIN satom NB_SUPPRESS_WARNINGS ${sources})
+# Only `make wheel` asks for the stable ABI.
+nanobind_add_module(satom-native STABLE_ABI NB_DOMAIN satom NB_SUPPRESS_WARNINGS ${sources})
 # As one unit, since each would pay for all of nanobind.
 set_target_properties(satom-native PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0
   EXCLUDE_FROM_ALL ON OUTPUT_NAME _native LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})

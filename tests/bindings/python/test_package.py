@@ -20,6 +20,7 @@ USE = """if True:
     print(satom.histogram([1, 2, 2], 2), table.find(1)[0], "atom" in satom.lower("or", "u32", 90))
 """
 USED = "[1 2] 2 True\n"
+FAT_BINARY = (0xBA55ED50).to_bytes(4, "little")
 
 
 def test_the_public_names_are_documented_and_typed(satom):
@@ -69,6 +70,31 @@ def test_a_wheel_from_the_sdist_installs_and_works(package_folder, tmp_path):
 
 
 @pytest.mark.full
+def test_the_manylinux_wheel_has_code_for_each_gpu_and_needs_no_compiler(tmp_path):
+    toolchain.run("make", "wheel", f"BUILD={tmp_path}", cwd=toolchain.ROOT)
+    (wheel,) = tmp_path.glob("dist/satom-*-cp312-abi3-manylinux_2_28_x86_64.whl")
+    site = tmp_path / "site"
+    python = toolchain.fetched("frameworks/bin/python")
+    toolchain.run(python, "-m", "pip", "install", "--no-deps", "--target", site, wheel)
+    assert toolchain.run(python, "-c", USE, site, cwd=site, env={"PATH": ""}) == USED
+
+    module = site / "satom/_native.abi3.so"
+    linked = toolchain.run(toolchain.system_tool("readelf", "binutils"), "-d", module)
+    assert not re.search(r"libstdc\+\+|RPATH|RUNPATH", linked)
+    # Each fat binary has a header of 16 bytes, which ends with the length of the rest.
+    code = module.read_bytes()
+    starts = [found.start() for found in re.finditer(FAT_BINARY + b"\x01\0\x10\0", code)]
+    assert len(starts) == len(list(toolchain.ROOT.glob("src/[ap]*/*/*.cu")))
+    for start in starts:
+        end = start + 16 + int.from_bytes(code[start + 8 : start + 16], "little")
+        (tmp_path / "one.fatbin").write_bytes(code[start:end])
+        listing = toolchain.run(
+            toolchain.cuda_tool("cuobjdump", 13), "-lelf", tmp_path / "one.fatbin"
+        )
+        assert set(re.findall(r"sm_(\d+)", listing)) == {"75", "80", "90", "100", "110", "120"}
+
+
+@pytest.mark.full
 @pytest.mark.parametrize(
     ("route", "nvcc"), [("folder", False), ("git", False), ("sdist", True), ("wheel", False)]
 )
@@ -87,5 +113,4 @@ def test_each_route_into_a_fresh_environment(route, nvcc, tmp_path):
     toolchain.run(tmp_path / "fresh/bin/pip", "install", source, **options)
     assert toolchain.run(tmp_path / "fresh/bin/python", "-c", USE, tmp_path, **options) == USED
     (module,) = tmp_path.glob("fresh/lib/*/site-packages/satom/_native*.so")
-    fat_binary_magic = (0xBA55ED50).to_bytes(4, "little")
-    assert (fat_binary_magic in module.read_bytes()) == nvcc
+    assert (FAT_BINARY in module.read_bytes()) == nvcc
