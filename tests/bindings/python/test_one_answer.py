@@ -35,10 +35,12 @@ def sample(request):
             self.present = [value for value in self.values if value is not None]
 
         def check(self, call, expected):
-            for name, form in everywhere(
-                self.kind, self.values, self.random, with_libraries
-            ).items():
-                assert call(form) == expected, name
+            forms = everywhere(self.kind, self.values, self.random, with_libraries)
+            for name, form in forms.items():
+                # A NumPy array without nulls has a device, which is not the GPU.
+                is_elsewhere = isinstance(form, np.ndarray) and None not in self.values
+                if device == "cpu" or not is_elsewhere:
+                    assert call(form) == expected, name
 
     return Sample
 
@@ -47,15 +49,14 @@ def sample(request):
 def test_a_sketch(satom, sample, kind):
     column = sample(kind)
 
-    def registers(*batches):
-        sketch = satom.HyperLogLog(12, device=column.device)
-        for batch in batches:
-            sketch.add(batch)
+    def registers(items, device=column.device):
+        sketch = satom.HyperLogLog(12, device=device)
+        sketch.add(items)
         assert round(sketch.estimate()) == pytest.approx(len(set(column.present)), abs=1)
         return sketch.to_bytes()
 
     dtype = KINDS[kind][0]
-    column.check(registers, registers(np.array(column.present, dtype or object)))
+    column.check(registers, registers(np.array(column.present, dtype or object), "cpu"))
 
 
 @pytest.mark.parametrize("kind", [kind for kind in KINDS if kind != "string"])

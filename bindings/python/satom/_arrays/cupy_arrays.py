@@ -11,6 +11,15 @@ from .._dtypes import DType
 from .._native import Operand, describe
 from .library import Array, Library, Shape, footprint_at
 
+# CuPy compiles its kernels with -ftz=true, so its own casts would flush float32's subnormals.
+_EXACT_CASTS = {
+    (old, new): cupy.ElementwiseKernel(f"{old} x", f"{new} y", code, f"satom_to_{new}")
+    for old, new, code in [
+        ("float64", "float32", 'asm("cvt.rn.f32.f64 %0, %1;" : "=f"(y) : "d"(x))'),
+        ("float32", "float64", 'asm("cvt.f64.f32 %0, %1;" : "=d"(y) : "f"(x))'),
+    ]
+}
+
 
 class CuPy(Library):
     empty_is_result = True
@@ -34,6 +43,8 @@ class CuPy(Library):
     def cast(self, array: Array, dtype: DType) -> Array:
         # CUDA's casts assume that a bool's byte is 0 or 1.
         array = array.view("uint8") != 0 if array.dtype == bool else array
+        if exact := _EXACT_CASTS.get((array.dtype.name, dtype.name)):
+            return exact(array, cupy.empty(array.shape, dtype.name))
         return array.astype(dtype.name, order="C")
 
     def empty(self, shape: Shape, dtype: DType, device: int) -> tuple[Any, int]:
