@@ -7,13 +7,13 @@ import tracemalloc
 
 import numpy as np
 import pytest
-from bindings.python.kinds import only
+from bindings.python.kinds import every_kind, only
 
 INTEGERS = [f"{sign}int{bits}" for sign in ("", "u") for bits in (8, 16, 32, 64)]
 TYPES = ["bool", *INTEGERS, "float16", "float32", "float64"]
 POWERS = [2**n for n in (0, 7, 8, 11, 15, 16, 24, 31, 32, 53, 63, 64)]
 VALUES = [sign * power + step for power in POWERS for sign in (1, -1) for step in (-1, 0, 1)]
-VALUES += [0.5, 0.1, 1e-40, 2.0**-140, 1e300, math.inf, -math.inf, math.nan]
+VALUES += [0.5, 0.1, 1e-40, 1e300, math.inf, -math.inf, math.nan]
 
 
 def same(a, b):
@@ -60,13 +60,21 @@ def test_every_pair_of_types(satom, kind):
         ("float64", "int64"),
         ("float32", "uint32"),
         ("float64", "float32"),
-        ("float32", "float64"),
     ],
 )
 def test_casts_that_saturate_or_wrap_in_other_libraries(satom, kind, source, target):
     for value in VALUES:
         if holds(source, value):
             check(satom, kind, kind.put([value], source), value, target)
+
+
+@every_kind
+@pytest.mark.parametrize(("source", "target"), [("float32", "float64"), ("float64", "float32")])
+def test_subnormals_survive_a_conversion(satom, kind, source, target):
+    tiny = [2.0**-140, 2.0**-139]
+    table = satom.Map(target, target, device=kind.device)
+    table.insert(kind.put(tiny, source), kind.put(tiny, source))
+    assert table.find(tiny)[0].tolist() == tiny
 
 
 @only("numpy", "torch-cuda")

@@ -8,10 +8,12 @@ from typing import Any
 
 import jax
 import jax.numpy as jnp
+import numpy as np
 
 from .._dtypes import DType
 from .._native import Operand, describe
 from .library import Array, Library, Shape
+from .numpy_arrays import NUMPY
 
 
 class Jax(Library):
@@ -54,6 +56,10 @@ class Jax(Library):
         return jnp.broadcast_to(array, shape)
 
     def cast(self, array: Array, dtype: DType) -> Array:
+        if self._home.platform == "cpu" and dtype.is_float:
+            # XLA flushes subnormals on the CPU.
+            exact = NUMPY.cast(np.asarray(array), dtype)
+            return jax.device_put(exact, array.sharding if array.committed else None)
         return jnp.array(array, dtype.name, copy=True)
 
     def empty(self, shape: Shape, dtype: DType, device: int) -> tuple[Any, int]:
