@@ -61,32 +61,32 @@ static satom_map *new_map(satom_stream *stream) {
 
 /* Gives the number of distinct words, and a tally for each. */
 static uint64_t count_words(satom_stream *stream, tally *tallies) {
-    const size_t bytes = all.count * sizeof(uint64_t);
+    const size_t count = all.count, bytes = count * sizeof(uint64_t);
     uint64_t *host = for_each_word(sizeof *host), distinct;
-    for (size_t i = 0; i < all.count; ++i)
+    for (size_t i = 0; i < count; ++i)
         host[i] = key_of(i);
     uint64_t *keys = upload(stream, host, bytes);
-    for (size_t i = 0; i < all.count; ++i)
+    for (size_t i = 0; i < count; ++i)
         host[i] = 1;
     uint64_t *values = upload(stream, host, bytes);
 
     satom_map *counts = new_map(stream), *places = new_map(stream);
-    check(satom_map_apply(stream, counts, SATOM_OP_ADD, keys, values, all.count));
+    check(satom_map_apply(stream, counts, SATOM_OP_ADD, keys, values, count));
 
     /* One place for each key gives its spelling, and shows that no two words share a key. */
-    for (size_t i = 0; i < all.count; ++i)
+    for (size_t i = 0; i < count; ++i)
         host[i] = i;
     check(satom_copy(stream, values, host, bytes));
-    check(satom_map_insert(stream, places, keys, values, all.count, NULL));
-    check(satom_map_find(stream, places, keys, all.count, values, NULL));
+    check(satom_map_insert(stream, places, keys, values, count, NULL));
+    check(satom_map_find(stream, places, keys, count, values, NULL));
     check(satom_copy(stream, host, values, bytes));
-    for (size_t i = 0; i < all.count; ++i)
+    for (size_t i = 0; i < count; ++i)
         if (compare_words(i, host[i]) != 0) {
             fprintf(stderr, "words %zu and %" PRIu64 " differ, but have one hash\n", i, host[i]);
             exit(1);
         }
 
-    check(satom_map_entries(stream, counts, keys, values, all.count, &distinct));
+    check(satom_map_entries(stream, counts, keys, values, count, &distinct));
     check(satom_copy(stream, host, values, distinct * sizeof *host));
     for (size_t i = 0; i < distinct; ++i)
         tallies[i].count = host[i];
