@@ -126,7 +126,10 @@ SATOM_API satom_status satom_map_assign(satom_stream *stream, satom_map *map, co
                                         const void *values, uint64_t count);
 
 /* Folds all of a key's values into its entry, in any order. `op` is SATOM_OP_ADD, SATOM_OP_MIN or
- * SATOM_OP_MAX. Integers wrap, a NaN loses to a number, and -0 is below +0. */
+ * SATOM_OP_MAX. Integers wrap, a NaN loses to a number, and -0 is below +0.
+ *
+ * Long sums of f32 are taken in f64. Halves are summed in f32 and rounded once, which waits. Both
+ * take memory outside the scratch limit. */
 SATOM_API satom_status satom_map_apply(satom_stream *stream, satom_map *map, satom_op op,
                                        const void *keys, const void *values, uint64_t count);
 

@@ -16,7 +16,8 @@ extern "C" {
 
 /* New values go last. */
 typedef enum satom_scatter_op {
-    /* Integers wrap. f16 and bf16 accumulate in f32, and are rounded once. */
+    /* Integers wrap. f16 and bf16 accumulate in f32, and are rounded once. Cells with many terms
+     * are summed in f64. */
     SATOM_SCATTER_ADD,
     SATOM_SCATTER_MUL,
     /* A NaN loses to a number, and -0 is below +0. */
@@ -68,7 +69,8 @@ typedef struct satom_scatter_request {
  *     argmin and argmax                an element's size
  *     assign                           8 for each row
  *     the rest                         none
- * Where the scratch limit allows, CPU threads also take up to 4 bytes for each value. */
+ * Where the scratch limit allows, CPU threads also take up to 4 bytes for each value. A sum of f32
+ * or halves also takes a small table outside the limit. */
 SATOM_API satom_status satom_scatter(satom_stream *stream, const satom_scatter_request *request);
 
 #ifdef __cplusplus

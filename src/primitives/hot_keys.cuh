@@ -67,13 +67,14 @@ class hot_index_cache {
 /* For a hash table's keys, which may have any bits, with an accumulator for each. The caller admits
  * a key once the table has a place for it. A key hashes to a home slot, and may be in any slot of
  * the same group. A group has `Ways` slots, a power of two, and there are at least two groups. */
-template <class Field, int Ways>
+template <class Field, class Value, int Ways>
 class hot_key_cache {
   public:
     static constexpr uint32_t no_slot = UINT32_MAX;
 
-    __device__ hot_key_cache(uint32_t slots, Field identity)
-        : slots(slots), keys(reinterpret_cast<Field *>(shared_memory())), values(keys + slots) {
+    __device__ hot_key_cache(uint32_t slots, Value identity)
+        : slots(slots), keys(reinterpret_cast<Field *>(shared_memory())),
+          values(reinterpret_cast<Value *>(keys + slots)) {
         across_block(slots, [&](uint32_t slot) {
             keys[slot] = vacancy(slot);
             values[slot] = identity;
@@ -91,7 +92,7 @@ class hot_key_cache {
         return satom_load(&keys[slot], SATOM_RELAXED, IN_BLOCK);
     }
 
-    __device__ Field *value_at(uint32_t slot) const { return &values[slot]; }
+    __device__ Value *value_at(uint32_t slot) const { return &values[slot]; }
 
     /* Gives the key's slot. Sets `vacant` to a free slot of its group, the home slot if it can. */
     __device__ uint32_t find(Field key, uint32_t &vacant) const {
@@ -130,5 +131,6 @@ class hot_key_cache {
     static __device__ Field vacancy(uint32_t slot) { return slot < Ways; }
 
     const uint32_t slots;
-    Field *const keys, *const values;
+    Field *const keys;
+    Value *const values;
 };

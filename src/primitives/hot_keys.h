@@ -22,7 +22,7 @@ typedef struct hot_key_cache {
 
 static inline hot_key_cache empty_cache(hot_key *entries, uint32_t size, int op, int type) {
     memset(entries, 0, size * sizeof *entries);
-    return (hot_key_cache){entries, size, identity_of(op, type)};
+    return (hot_key_cache){entries, size, identity_of(op, is_f32_sum(op, type) ? SATOM_F64 : type)};
 }
 
 /* One of the key's two entries: its own if it has one, and otherwise a free one if there is one. */
@@ -36,9 +36,16 @@ SATOM_INLINE hot_key *place_in_cache(hot_key_cache cache, uint32_t hash, uint64_
 SATOM_INLINE bool absorb(int op, int type, hot_key *hot, uint64_t key, uint64_t value) {
     if (!hot->is_taken || hot->key != key)
         return false;
-    if (op != SATOM_OP_STORE)
+    if (is_f32_sum(op, type))
+        hot->value = satom_apply_scalar(op, SATOM_F64, hot->value, f32_to_f64(value));
+    else if (op != SATOM_OP_STORE)
         hot->value = satom_apply_scalar(op, type, hot->value, value);
     return true;
+}
+
+/* What the entry has gathered, as a value of the type. */
+SATOM_INLINE uint64_t gathered(int op, int type, const hot_key *hot) {
+    return is_f32_sum(op, type) ? f64_to_f32(hot->value) : hot->value;
 }
 
 /* Gives the entry to the key, unless another has it. */

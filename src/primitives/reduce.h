@@ -9,6 +9,19 @@ SATOM_INLINE int is_min_or_max(int op) {
     return op == SATOM_OP_MIN || op == SATOM_OP_MAX;
 }
 
+/* Such a sum stalls once it dwarfs its terms, so whatever gathers many of them is an f64. */
+SATOM_INLINE int is_f32_sum(int op, int type) {
+    return op == SATOM_OP_ADD && type == SATOM_F32;
+}
+
+SATOM_INLINE uint64_t f32_to_f64(uint64_t bits) {
+    return satom_f64_bits(satom_f32_value((uint32_t)bits));
+}
+
+SATOM_INLINE uint64_t f64_to_f32(uint64_t bits) {
+    return satom_f32_bits((float)satom_f64_value(bits));
+}
+
 /* The term that changes nothing. For floats, that is -0 in a sum. In min and max it is the NaN
  * whose order key loses to every number's, which a GPU replaces without a CAS loop. */
 SATOM_INLINE uint64_t identity_of(int op, int type) {

@@ -58,6 +58,10 @@ void satom_stream_free(satom_stream *stream, void *memory) {
     }
 }
 
+satom_status satom_temporary_alloc(satom_stream *stream, uint64_t bytes, void **memory) {
+    return allocate(stream->device, stream, FOR_ONE_CALL, bytes, memory);
+}
+
 satom_status satom_scratch_alloc(satom_stream *stream, uint64_t bytes, void **memory) {
     *memory = NULL;
     if (bytes > stream->scratch_limit)
@@ -65,7 +69,7 @@ satom_status satom_scratch_alloc(satom_stream *stream, uint64_t bytes, void **me
                     "the call needs %" PRIu64 " bytes of scratch memory, and the stream's limit is "
                     "%" PRIu64,
                     bytes, stream->scratch_limit);
-    return allocate(stream->device, stream, FOR_ONE_CALL, bytes, memory);
+    return satom_temporary_alloc(stream, bytes, memory);
 }
 
 satom_status satom_use_memory(const satom_stream *stream, const char *name, const void *memory) {

@@ -132,7 +132,8 @@ def test_launches_fit_the_device(kernels):
     """
     launches = re.findall(r"launch (\w+) (\d+) (\d+)", run_script(script, with_fake_driver()))
     assert {"count_many_scaled32", "fold_MUL_F64", "add_SPARK_U64"} < {row[0] for row in launches}
-    assert {int(row[1]) for row in launches} == {40}
+    sampling = ("sample_keys", "settle_heavy_sums")  # these have too little work to fill it
+    assert {int(row[1]) for row in launches if row[0] not in sampling} == {40}
     assert 60_000 < max(int(row[2]) for row in launches) <= 65536
 
 

@@ -156,7 +156,10 @@ static satom_status write(satom_stream *stream, satom_map *map, map_batch batch)
         return SATOM_OK;
     memory_turn turn;
     TRY(begin_change(stream, map, &turn));
-    return end_change(map, &turn, satom_map_write(stream, map, batch));
+    const int type = map->info.value_type;
+    const bool may_stall = batch.op == SATOM_OP_ADD && SATOM_IS_FLOAT(type) && type != SATOM_F64;
+    return end_change(map, &turn,
+                      (may_stall ? satom_map_sum_floats : satom_map_write)(stream, map, batch));
 }
 
 satom_status satom_map_insert(satom_stream *stream, satom_map *map, const void *keys,

@@ -35,7 +35,7 @@ static void change_share(void *shared, worker me) {
         .outcomes = batch->outcomes,
         .may_stop = batch->may_stop,
         .is_alone = me.team_size == 1,
-
+        .heavy = has_heavy_keys(&batch->heavy) ? &batch->heavy : NULL,
     };
     interval mine = share_of(batch->count, me);
     if (batch->resumes)
@@ -164,6 +164,33 @@ static satom_status walk_cells(satom_stream *stream, const map_walk *walk) {
                           rehashes(walk) ? rehash_share : walk_share, (void *)walk);
 }
 
+static void settle_share(void *shared, worker me) {
+    const map_batch *batch = shared;
+    FOR_EACH_SLICE (slice, me, share_of(entries_in(&batch->heavy), me), 1)
+        for (uint64_t entry = slice.begin; entry < slice.end; ++entry)
+            settle_heavy_key(batch, satom_map_shape_in(batch->table.view), entry);
+}
+
+/* Rows that an interrupted call has applied must not be lost here. */
+static satom_status settle(satom_stream *stream, const map_batch *batch) {
+    satom_stream stand_in;
+    if (!has_heavy_keys(&batch->heavy))
+        return SATOM_OK;
+    return satom_run_team(satom_uninterrupted(stream, &stand_in), 1, settle_share, (void *)batch);
+}
+
+static void convert_share(void *shared, worker me) {
+    const half_step *step = shared;
+    FOR_EACH_SLICE (slice, me, share_of(step->count, me), 1)
+        for (uint64_t i = slice.begin; i < slice.end; ++i)
+            convert_half(step, i);
+}
+
+static satom_status convert(satom_stream *stream, const half_step *step) {
+    return satom_run_team(stream, satom_team_size(stream, step->count), convert_share,
+                          (void *)step);
+}
+
 typedef struct filling {
     char *to;
     uint8_t byte;
@@ -189,4 +216,5 @@ static satom_status fill_table(satom_stream *stream, void *to, uint8_t byte, uin
     return satom_run_team(stream, satom_team_size(stream, bytes / CACHE_LINE), fill_share, &fill);
 }
 
-const map_backend satom_map_cpu = {write_rows, find_rows, erase_rows, walk_cells, fill_table};
+const map_backend satom_map_cpu = {write_rows, find_rows, erase_rows, walk_cells,
+                                   settle,     convert,   fill_table};

@@ -166,8 +166,11 @@ SATOM_INLINE satom_map_outcome update(const map_rows *rows, satom_map_shape shap
         if (absorb(rows->op, type, hot, key, value))
             return SATOM_MAP_EXISTS;
     }
+    double *const heavy_sum =
+        rows->heavy ? heavy_sums_of(rows->heavy, read_key(shape, rows->key_type, rows->keys, row))
+                    : NULL;
     const satom_map_outcome outcome =
-        satom_map_put(rows->view, shape, probe, rows->op, type, value);
+        put_or_set_apart(rows->view, shape, probe, rows->op, type, value, heavy_sum);
     /* A key is hot once it comes again. */
     if (hot && outcome == SATOM_MAP_EXISTS)
         admit(rows->cache, hot, key);
@@ -316,11 +319,12 @@ const map_loops *satom_map_loops(satom_map_view view) {
 void satom_map_flush_cache(const map_rows *rows, map_counts *counts) {
     enum { ROOM = 256 };
     uint64_t keys[ROOM], values[ROOM];
-    map_rows cached = {rows->view, rows->op, SATOM_U64, SATOM_U64, keys, values, .cache = {0}};
+    map_rows cached = {rows->view, rows->op, SATOM_U64,           SATOM_U64,
+                       keys,       values,   .heavy = rows->heavy};
     for (const hot_key *hot = rows->cache.entries, *end = hot + rows->cache.size; hot < end;) {
         for (cached.range.end = 0; hot < end && cached.range.end < ROOM; ++hot) {
             keys[cached.range.end] = hot->key;
-            values[cached.range.end] = hot->value;
+            values[cached.range.end] = gathered(rows->op, rows->view.value_type, hot);
             cached.range.end += hot->is_taken;
         }
         satom_map_loops(rows->view)->update(&cached, counts);

@@ -22,6 +22,7 @@ typedef struct map_rows {
     /* Spares repeated keys their probes, and threads from contending for them. It may have no
      * entries. */
     hot_key_cache cache;
+    const heavy_keys *heavy; /* null if there are none */
 } map_rows;
 
 enum { MAP_ERASE = -1 };

@@ -5,8 +5,19 @@
 #include "primitives/hot_keys.cuh"
 #include "primitives/reduce.cuh"
 
-template <class Field>
-using key_cache = hot_key_cache<Field, CACHE_WAYS>;
+/* A sum of f32 whose cache holds f64. */
+struct wide_sum : arithmetic_reduction<SATOM_OP_ADD, SATOM_F32> {
+    __device__ static void into_shared(satom_u64 *cell, uint64_t term) {
+        arithmetic_reduction<SATOM_OP_ADD, SATOM_F64>::into_shared(cell, f32_to_f64(term));
+    }
+};
+
+template <class Fold>
+constexpr bool is_wide = std::is_same_v<Fold, wide_sum>;
+
+template <class Field, class Fold>
+using key_cache =
+    hot_key_cache<Field, std::conditional_t<is_wide<Fold>, satom_u64, Field>, CACHE_WAYS>;
 
 /* A thread's share of the rows that its warp takes at a time. */
 template <class Field>
@@ -53,8 +64,8 @@ struct segment {
     /* Folds those of the rows whose keys are in their home slots, and gives a bit for each such
      * key. */
     template <class Fold>
-    __device__ __forceinline__ uint32_t fold_at_home(const key_cache<Field> &cache, uint32_t rows,
-                                                     Fold fold) const {
+    __device__ __forceinline__ uint32_t fold_at_home(const key_cache<Field, Fold> &cache,
+                                                     uint32_t rows, Fold fold) const {
         uint32_t at_home = 0;
 #pragma unroll
         for (int r = 0; r < length; ++r)
@@ -84,11 +95,13 @@ __device__ __forceinline__ void fold_rows(const fold_params &params, const Fold 
     constexpr uint32_t whole_segment = (1U << length) - 1;
     const map_batch &batch = params.batch;
     const field identity = field(fold.identity());
-    const key_cache<field> cache(params.cache_slots, identity);
+    const key_cache<field, Fold> cache(params.cache_slots,
+                                       is_wide<Fold> ? f32_to_f64(identity) : identity);
     const satom_map_view view = batch.table.view;
     const auto into_table = [&](field key, field value) {
-        return satom_map_put(view, Layout::shape(view), Layout::probe(view, key), fold.op,
-                             fold.type, value);
+        return put_or_set_apart(view, Layout::shape(view), Layout::probe(view, key), fold.op,
+                                fold.type, value,
+                                is_wide<Fold> ? heavy_sums_of(&batch.heavy, key) : nullptr);
     };
 
     const uint32_t lane = threadIdx.x % warp_lanes;
@@ -145,17 +158,21 @@ __device__ __forceinline__ void fold_rows(const fold_params &params, const Fold 
     if (batch.may_stop && has_rows)
         batch.cursors[grid_thread()] = first << length | to_do;
 
-    cache.empty([&](field key, field value) {
+    cache.empty([&](field key, auto total) {
+        const field value = field(is_wide<Fold> ? f64_to_f32(total) : total);
         if (value != identity)
             into_table(key, value);
     });
     mine.report(batch.table.counts);
 }
 
+template <int Type>
+using sum_of =
+    std::conditional_t<Type == SATOM_F32, wide_sum, arithmetic_reduction<SATOM_OP_ADD, Type>>;
+
 #define SUM_KERNEL(name, bytes, type)                                                              \
-    KERNEL map_sum_##name##_##type(fold_params params) {                                           \
-        fold_rows<layout<bytes, true>>(params,                                                     \
-                                       arithmetic_reduction<SATOM_OP_ADD, SATOM_##type>());        \
+    KERNEL map_sum_##name##_##type(const __grid_constant__ fold_params params) {                   \
+        fold_rows<layout<bytes, true>>(params, sum_of<SATOM_##type>());                            \
     }
 MAP_SUMS(SUM_KERNEL)
 
@@ -174,3 +191,16 @@ __device__ any_reduction reduction_of(const map_batch &batch) {
 FOLD_KERNEL(narrow, 0)
 FOLD_KERNEL(map4, 4)
 FOLD_KERNEL(map8, 8)
+
+#define SETTLE_KERNEL(name, bytes)                                                                 \
+    KERNEL map_settle_##name(const __grid_constant__ map_batch batch) {                            \
+        across_grid(entries_in(&batch.heavy), [&](uint64_t entry) {                                \
+            settle_heavy_key(&batch, layout<bytes, true>::shape(batch.table.view), entry);         \
+        });                                                                                        \
+    }
+SETTLE_KERNEL(map4, 4)
+SETTLE_KERNEL(map8, 8)
+
+KERNEL map_convert(const __grid_constant__ half_step step) {
+    across_grid(step.count, [&](uint64_t i) { convert_half(&step, i); });
+}

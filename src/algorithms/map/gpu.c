@@ -166,7 +166,10 @@ static satom_status fold(satom_stream *stream, const map_batch *batch) {
     const uint64_t blocks =
         LESSER(DIVIDE_UP(batch->count, BLOCK_THREADS * FOLD_BYTES / sizeof(uint32_t)),
                (uint64_t)stream->device->info.processors);
-    const uint64_t slot_bytes = GREATER(slot_bytes_of(batch->table.view), 8);
+    const satom_map_view view = batch->table.view;
+    const uint64_t key_bytes = GREATER(slot_bytes_of(view) / 2, 4);
+    const uint64_t slot_bytes =
+        key_bytes + (is_f32_sum(batch->op, view.value_type) ? sizeof(double) : key_bytes);
     /* The cache leaves some of the memory to L1, and is no larger than a block can fill. */
     const uint64_t most = LESSER(stream->device->info.shared_bytes, MAX_CACHE_BYTES) / slot_bytes;
     const uint64_t slots =
@@ -284,4 +287,17 @@ static satom_status walk_cells(satom_stream *stream, const map_walk *walk) {
                         DIVIDE_UP(cells_in(walk->table.view), PLAIN_THREADS), walk);
 }
 
-const map_backend satom_map_gpu = {write_rows, find_rows, erase_rows, walk_cells, satom_fill};
+static satom_status settle(satom_stream *stream, const map_batch *batch) {
+    const char *kernel =
+        layout_of(batch->table.view) == LAYOUT_map4 ? "map_settle_map4" : "map_settle_map8";
+    return satom_launch(stream, (launch){.image = &satom_map_fold_image, .kernel = kernel},
+                        DIVIDE_UP(entries_in(&batch->heavy), BLOCK_THREADS), batch);
+}
+
+static satom_status convert(satom_stream *stream, const half_step *step) {
+    return satom_launch(stream, (launch){.image = &satom_map_fold_image, .kernel = "map_convert"},
+                        DIVIDE_UP(step->count, BLOCK_THREADS), step);
+}
+
+const map_backend satom_map_gpu = {write_rows, find_rows, erase_rows, walk_cells,
+                                   settle,     convert,   satom_fill};

@@ -12,6 +12,8 @@ typedef struct map_backend {
     satom_status (*find)(satom_stream *stream, const map_query *query);
     satom_status (*erase)(satom_stream *stream, const map_query *query);
     satom_status (*walk)(satom_stream *stream, const map_walk *walk);
+    satom_status (*settle)(satom_stream *stream, const map_batch *batch);
+    satom_status (*convert)(satom_stream *stream, const half_step *step);
     /* As satom_fill, for part of a table. */
     satom_status (*fill)(satom_stream *stream, void *to, uint8_t byte, uint64_t bytes);
 } map_backend;
@@ -88,5 +90,8 @@ satom_status satom_map_rehash(satom_stream *stream, satom_map *map);
 
 /* growth.c: runs a batch, and grows the map as it must. */
 satom_status satom_map_write(satom_stream *stream, satom_map *map, map_batch batch);
+
+/* sums.c: the same for a sum of f32, f16 or bf16. */
+satom_status satom_map_sum_floats(satom_stream *stream, satom_map *map, map_batch batch);
 
 #endif

@@ -3,6 +3,7 @@
 #define SATOM_MAP_WORK_H
 
 #include "policy.h"
+#include "primitives/heavy_keys/table.h"
 #include "primitives/reduce.h"
 
 #include <satom/map.h>
@@ -38,7 +39,47 @@ typedef struct map_batch {
     bool may_stop;
     bool resumes;
     uint64_t *cursors;
+
+    heavy_keys heavy; /* for a sum of f32 */
 } map_batch;
+
+/* Folds a value into the key's entry. A heavy key only gets an entry, and its sum is kept apart. */
+SATOM_INLINE satom_map_outcome put_or_set_apart(satom_map_view view, satom_map_shape shape,
+                                                satom_map_probe probe, int op, int type,
+                                                uint64_t value, double *heavy_sum) {
+    const satom_map_outcome outcome = satom_map_put(
+        view, shape, probe, op, type, heavy_sum ? identity_of(SATOM_OP_ADD, SATOM_F32) : value);
+    if (heavy_sum && outcome != SATOM_MAP_FULL)
+        satom_store_add(heavy_sum, satom_f64_value(f32_to_f64(value)), SATOM_RELAXED, SATOM_DEVICE);
+    return outcome;
+}
+
+SATOM_INLINE void settle_heavy_key(const map_batch *batch, satom_map_shape shape, uint64_t entry) {
+    const satom_map_view view = batch->table.view;
+    uint64_t key;
+    if (has_heavy_sum(&batch->heavy, entry, &key))
+        satom_map_put(view, shape, satom_map_first_probe(view, shape, key), SATOM_OP_ADD, SATOM_F32,
+                      satom_f32_bits((float)batch->heavy.sums[entry]));
+}
+
+/* Without `found`, it widens the halves into the sums. With it, each half that was found joins its
+ * sum, and each takes that, rounded. */
+typedef struct half_step {
+    int type;
+    uint64_t count;
+    uint16_t *halves;
+    float *sums;
+    const uint8_t *found;
+} half_step;
+
+SATOM_INLINE void convert_half(const half_step *step, uint64_t i) {
+    const float value = satom_widen(step->type, step->halves[i]);
+    if (!step->found)
+        step->sums[i] = value;
+    else
+        step->halves[i] = (uint16_t)nearest_bits(step->type, step->found[i] ? step->sums[i] + value
+                                                                            : step->sums[i]);
+}
 
 /* A find, a contains or an erase. Either result may be null. */
 typedef struct map_query {

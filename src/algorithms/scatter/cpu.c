@@ -4,9 +4,13 @@
  * - With few cells, each thread folds its share of the items into a private copy of the target.
  * - With many, the items are partitioned among the threads that own their cells.
  * - Otherwise each thread reads the whole index, and picks the items whose cells it owns. This
- *   needs no memory, and costs little for long rows. */
+ *   needs no memory, and costs little for long rows.
+ *
+ * An f32 sum that has heavy cells takes its copies in f64 if they fit. Otherwise the owner of a
+ * heavy cell owns its f64 sums too. */
 #include "loops.h"
 #include "primitives/cpu_partition.h"
+#include "primitives/heavy_keys/heavy_keys.h"
 #include "primitives/private_copies.h"
 #include "scatter.h"
 #include "steps.h"
@@ -67,21 +71,27 @@ static void pick(void *shared, worker me) {
     satom_store_sub(&team->skipped, taken, SATOM_RELAXED, SATOM_DEVICE);
 }
 
+static team_reduction reduction_for(team_pass *team) {
+    const scatter_stage *stage = team->stage;
+    return (team_reduction){.items = stage->request.count,
+                            .item_elements = stage->request.width,
+                            .slots = stage->request.cells * stage->request.width,
+                            .op = stage->pass.fold,
+                            .type = stage->pass.target_type,
+                            .result = stage->target,
+                            .context = team,
+                            .fold = fold_into_copy,
+                            .merge = merge_copies};
+}
+
 static satom_status run_pass(satom_stream *stream, team_pass *team, uint64_t allowed) {
     const satom_scatter_request *r = &team->stage->request;
     const pass how = team->stage->pass;
     const int team_size = satom_team_size(stream, r->count * r->width);
 
-    team_reduction by_copies = {.items = r->count,
-                                .item_elements = r->width,
-                                .slots = r->cells * r->width,
-                                .op = how.fold,
-                                .type = how.target_type,
-                                .result = team->stage->target,
-                                .context = team,
-                                .fold = fold_into_copy,
-                                .merge = merge_copies};
-    if (team_size > 1 && satom_take_copies(stream, &by_copies, team_size, allowed))
+    team_reduction by_copies = reduction_for(team);
+    if (team_size > 1 && !has_heavy_keys(&team->stage->heavy) &&
+        satom_take_copies(stream, &by_copies, team_size, allowed))
         return satom_reduce_on_team(stream, &by_copies, team_size);
 
     /* A partition keeps one value of each item, and neither its position nor its validity. */
@@ -95,6 +105,50 @@ static satom_status run_pass(satom_stream *stream, team_pass *team, uint64_t all
 
     team->skipped = r->count;
     return satom_run_team(stream, team_size, pick, team);
+}
+
+static void merge_wide_copies(void *context, interval slots, private_copies copies) {
+    const team_pass *team = context;
+    for (uint64_t slot = slots.begin; slot < slots.end; ++slot) {
+        double sum = -0.0;
+        for (int copy = 0; copy < copies.count; ++copy)
+            sum += ((const double *)copy_at(copies, copy))[slot];
+        add_wide_sum(team->stage->target, slot, sum);
+    }
+}
+
+static void settle_share(void *shared, worker me) {
+    const scatter_stage *stage = shared;
+    FOR_EACH_SLICE (slice, me, share_of(entries_in(&stage->heavy) * stage->heavy.width, me), 1)
+        for (uint64_t i = slice.begin; i < slice.end; ++i)
+            settle_heavy_sum(stage, i);
+}
+
+/* `stage` is the team's. */
+static satom_status sum_in_f32(satom_stream *stream, team_pass *team, scatter_stage *stage,
+                               uint64_t allowed) {
+    const satom_scatter_request *r = &stage->request;
+    const int team_size = satom_team_size(stream, r->count * r->width);
+    team_reduction by_copies = reduction_for(team);
+    by_copies.type = SATOM_F64;
+    by_copies.result = NULL;
+    by_copies.merge = merge_wide_copies;
+    /* Copies of a few cells cost less than the sample that might spare them. */
+    bool has_copies = r->cells <= r->count / ITEMS_TO_WIDEN &&
+                      satom_take_copies(stream, &by_copies, team_size, allowed);
+    if (!has_copies) {
+        TRY(satom_find_heavy_keys(stream, r->index_type, r->index, r->count, r->width,
+                                  &stage->heavy));
+        if (!has_heavy_keys(&stage->heavy))
+            return run_pass(stream, team, allowed);
+        has_copies = satom_take_copies(stream, &by_copies, team_size, allowed);
+    }
+    if (has_copies) {
+        stage->pass = (pass){TERM_DOUBLE, SATOM_OP_ADD, stage->pass.value_type, SATOM_F64};
+        return satom_reduce_on_team(stream, &by_copies, team_size);
+    }
+    TRY(run_pass(stream, team, allowed));
+    return satom_run_team(stream, 1, settle_share, stage);
 }
 
 static satom_status find_bad_index(const satom_stream *stream, const satom_scatter_request *r,
@@ -112,8 +166,12 @@ satom_status satom_pass_cpu(satom_stream *stream, const scatter_stage *stage,
                             uint64_t spare_scratch, uint64_t *first_bad) {
     const satom_scatter_request *r = &stage->request;
     const uint64_t allowed = LESSER(r->count * r->width * SCRATCH_BYTES_PER_VALUE, spare_scratch);
-    team_pass team = {.stage = stage};
-    TRY(run_pass(stream, &team, allowed));
+    scatter_stage own = *stage;
+    team_pass team = {.stage = &own};
+    const satom_status status = sums_in_f32(own.pass) && r->count > SHORT_SUM
+                                    ? sum_in_f32(stream, &team, &own, allowed)
+                                    : run_pass(stream, &team, allowed);
+    TRY(satom_free_heavy_keys(stream, &own.heavy, status));
     *first_bad = NO_POSITION;
     return team.skipped ? find_bad_index(stream, r, first_bad) : SATOM_OK;
 }

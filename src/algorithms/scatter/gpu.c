@@ -1,9 +1,12 @@
 /* Chooses a pass's kernel and divides its shared memory. */
 #include "gpu_pass.h"
+#include "primitives/heavy_keys/heavy_keys.h"
 #include "runtime/cuda/launch.h"
 #include "scatter.h"
 
 extern const gpu_image satom_scatter_image;
+
+#define TILE_VALUES ((uint64_t)BLOCK_THREADS * VALUES_AT_ONCE)
 
 static int accumulator_of(pass how) {
     if (SATOM_IS_FLOAT(how.target_type) && !is_min_or_max(how.fold))
@@ -21,16 +24,20 @@ static const char *kernel_for(pass how) {
 }
 
 /* Gives the bytes used. */
-static uint64_t divide_shared_memory(gpu_pass *p, uint64_t shared, uint64_t values_per_block) {
+static uint64_t divide_shared_memory(const satom_stream *stream, gpu_pass *p) {
+    const satom_device_info *gpu = &stream->device->info;
+    const uint64_t values_per_block =
+        DIVIDE_UP(DIVIDE_UP(p->value_count, TILE_VALUES), (uint64_t)gpu->processors) * TILE_VALUES;
     const pass how = p->stage.pass;
     const int type = accumulator_of(how);
     const uint64_t slots = p->cells * p->stage.request.width;
-    const uint64_t bytes = bytes_of(type), all_slots = slots * bytes;
+    const uint64_t bytes = bytes_of(sums_in_f32(how) ? SATOM_F64 : type), all_slots = slots * bytes;
     const bool is_cas_loop = how.fold == SATOM_OP_MUL || SATOM_IS_FLOAT(type) ||
                              (how.fold != SATOM_OP_ADD && type == SATOM_U64);
     p->hot_shift = is_cas_loop ? HOT_SHIFT : 0;
 
-    shared -= shared / L1_PART;
+    const uint64_t filter_bytes = p->stage.heavy.filter ? FILTER_WORDS * sizeof(uint32_t) : 0;
+    uint64_t shared = gpu->shared_bytes - gpu->shared_bytes / L1_PART - filter_bytes;
     /* Clearing and reading back more accumulators than there are values would not pay. */
     shared = LESSER(shared, values_per_block * bytes * 2);
     if (all_slots << p->hot_shift <= shared) {
@@ -38,13 +45,13 @@ static uint64_t divide_shared_memory(gpu_pass *p, uint64_t shared, uint64_t valu
         p->dense_shift = is_cas_loop ? LANE_SHIFT : 0;
         while (all_slots << p->dense_shift > shared)
             --p->dense_shift;
-        return all_slots << p->dense_shift;
+        return (all_slots << p->dense_shift) + filter_bytes;
     }
     const uint64_t room = all_slots > shared * DENSE_WORTH ? 0 : shared - shared / 4;
     const uint64_t entry_bytes = (bytes << p->hot_shift) + sizeof(uint32_t);
     p->dense_slots = (uint32_t)even_part(LESSER(all_slots, room) / bytes);
     p->hot_entries = (uint32_t)even_part((shared - p->dense_slots * bytes) / entry_bytes);
-    return p->dense_slots * bytes + p->hot_entries * entry_bytes;
+    return p->dense_slots * bytes + p->hot_entries * entry_bytes + filter_bytes;
 }
 
 static satom_status launch_runs(satom_stream *stream, gpu_pass p, uint64_t rows_per_run) {
@@ -57,18 +64,13 @@ static satom_status launch_runs(satom_stream *stream, gpu_pass p, uint64_t rows_
         p.first_slot ? (char *)p.stage.target + p.first_slot * p.target_bytes : p.stage.target;
     p.cells = (uint32_t)LESSER(p.lowest_bad_index - p.first_cell, rows_per_run);
 
-    const satom_device_info *gpu = &stream->device->info;
-    const uint64_t tile = (uint64_t)BLOCK_THREADS * VALUES_AT_ONCE;
-    const uint64_t tiles = DIVIDE_UP(p.value_count, tile);
-    const uint64_t values_per_block = DIVIDE_UP(tiles, (uint64_t)gpu->processors) * tile;
     const launch what = {.image = &satom_scatter_image,
                          .kernel = kernel_for(p.stage.pass),
-                         .shared_bytes =
-                             divide_shared_memory(&p, gpu->shared_bytes, values_per_block)};
-    return satom_launch(stream, what, tiles, &p);
+                         .shared_bytes = divide_shared_memory(stream, &p)};
+    return satom_launch(stream, what, DIVIDE_UP(p.value_count, TILE_VALUES), &p);
 }
 
-satom_status satom_pass_gpu(satom_stream *stream, const scatter_stage *stage) {
+static satom_status launch_pass(satom_stream *stream, const scatter_stage *stage) {
     const satom_scatter_request *r = &stage->request;
     gpu_pass p = {.stage = *stage,
                   .index_bytes = SATOM_BYTES(r->index_type),
@@ -93,9 +95,43 @@ satom_status satom_pass_gpu(satom_stream *stream, const scatter_stage *stage) {
     return SATOM_OK;
 }
 
+static satom_status launch_small(satom_stream *stream, const char *kernel, uint64_t threads,
+                                 const scatter_stage *stage) {
+    return satom_launch(stream, (launch){.image = &satom_scatter_image, .kernel = kernel},
+                        DIVIDE_UP(threads, BLOCK_THREADS), stage);
+}
+
+static satom_status sample_and_sum(satom_stream *stream, scatter_stage *stage) {
+    const satom_scatter_request *r = &stage->request;
+    TRY(satom_find_heavy_keys(stream, r->index_type, r->index, r->count, r->width, &stage->heavy));
+    TRY(launch_pass(stream, stage));
+    return launch_small(stream, "settle_heavy_sums", entries_in(&stage->heavy) * r->width, stage);
+}
+
+/* If the dense range alone serves every slot, the target gets only one term from each block. */
+static bool may_have_heavy_cells(const satom_stream *stream, const scatter_stage *stage) {
+    const satom_scatter_request *r = &stage->request;
+    if (!sums_in_f32(stage->pass) || r->count <= SHORT_SUM)
+        return false;
+    if (GREATER(r->count, r->cells) * r->width > MAX_SPAN)
+        return true;
+    gpu_pass whole = {.stage = *stage,
+                      .cells = (uint32_t)r->cells,
+                      .value_count = (uint32_t)(r->count * r->width)};
+    divide_shared_memory(stream, &whole);
+    return whole.hot_entries != 0 || whole.dense_slots < r->cells * r->width;
+}
+
+satom_status satom_pass_gpu(satom_stream *stream, const scatter_stage *stage) {
+    if (!may_have_heavy_cells(stream, stage))
+        return launch_pass(stream, stage);
+    scatter_stage own = *stage;
+    const satom_status status = sample_and_sum(stream, &own);
+    return satom_free_heavy_keys(stream, &own.heavy, status);
+}
+
 satom_status satom_step_gpu(satom_stream *stream, const scatter_stage *stage) {
     const satom_scatter_request *r = &stage->request;
     const uint64_t visits = (stage->by_items ? r->count : r->cells) * r->width;
-    return satom_launch(stream, (launch){.image = &satom_scatter_image, .kernel = "step"},
-                        DIVIDE_UP(visits, BLOCK_THREADS), stage);
+    return launch_small(stream, "step", visits, stage);
 }

@@ -23,10 +23,6 @@ __device__ __forceinline__ void across_batch(Visit visit) {
         visit(v);
 }
 
-__device__ __forceinline__ uint32_t item_of(const gpu_pass &p, uint32_t value) {
-    return __umulhi(2 * value, p.row_multiplier) >> p.row_shift;
-}
-
 /* Reads elements of one of the widths from `Least` to `Most`, without displacing the target from
  * the caches. */
 template <int Least, int Most, class T>
@@ -39,21 +35,32 @@ __device__ __forceinline__ void stream_in(int bytes, const void *array, const ba
     across_batch([&](uint32_t v) { into[v] = __ldcs(elements + at[v]); });
 }
 
-/* A block's accumulators in shared memory: the dense range's, then the hot entries'. */
+/* A block's accumulators in shared memory: the dense range's, then the hot entries'.
+ *
+ * Telling that a cell is heavy takes two trips to global memory. So the block has a copy of the
+ * filter, and gives the heavy cells its hot entries first. */
 template <class Fold>
 class block_table {
     using word = typename Fold::word;
+    static constexpr bool is_wide_sum = std::is_same_v<Fold, wide_sum_fold>;
 
   public:
     __device__ explicit block_table(const gpu_pass &p)
         : p(p), words(reinterpret_cast<word *>(shared_memory())),
           hot_start(p.dense_slots << p.dense_shift),
-          hot(reinterpret_cast<uint32_t *>(words + size()), p.hot_entries) {
+          hot(reinterpret_cast<uint32_t *>(words + size()), p.hot_entries),
+          heavy_cells(is_wide_sum ? heavy_key_count(&p.stage.heavy) : 0) {
         across_block(size(), [&](uint32_t i) { words[i] = Fold::identity(); });
+        if (heavy_cells)
+            across_block(FILTER_WORDS, [&](uint32_t i) { filter()[i] = p.stage.heavy.filter[i]; });
         __syncthreads();
+        admit_heavy_cells();
     }
 
-    __device__ __forceinline__ void add(const batch<uint32_t> &slots, const batch<word> &terms) {
+    template <class Term>
+    __device__ __forceinline__ void add(const batch<uint32_t> &slots, const batch<Term> &given) {
+        batch<word> terms;
+        across_batch([&](uint32_t v) { terms[v] = Fold::from_term(given[v]); });
         /* Neighbouring lanes use different copies, and so do the same lanes of different warps. */
         const uint32_t me = threadIdx.x + threadIdx.x / warp_lanes;
         word *const dense = words + (me & ((1 << p.dense_shift) - 1));
@@ -78,7 +85,7 @@ class block_table {
                 Fold::into_shared(is_hot ? entries + (entry << p.hot_shift) : dense + slot,
                                   terms[v]);
             else
-                Fold::into_target(p, slot, terms[v]);
+                into_target(slot, terms[v]);
         });
     }
 
@@ -86,6 +93,20 @@ class block_table {
         hot.drain([&](uint32_t slot, uint32_t entry) {
             empty(slot, hot_start + (entry << p.hot_shift), p.hot_shift);
         });
+    }
+
+    /* Half of the entries are left for the cells that are hot in this block's stretch alone. */
+    __device__ void admit_heavy_cells() {
+        if (!heavy_cells || !p.hot_entries)
+            return;
+        const uint32_t width = p.stage.request.width;
+        const uint64_t slots = min(uint64_t(heavy_cells) * width, uint64_t(p.hot_entries / 2));
+        across_block(uint32_t(slots), [&](uint32_t i) {
+            const uint64_t cell = p.stage.heavy.list[item_of(p, i)] - p.first_cell;
+            if (cell < p.cells)
+                hot.find((uint32_t(cell) - item_of(p, i)) * width + i);
+        });
+        __syncthreads();
     }
 
     /* Follows empty_hot_entries, whose barrier ends the additions. */
@@ -97,6 +118,21 @@ class block_table {
   private:
     __device__ uint32_t size() const { return hot_start + (p.hot_entries << p.hot_shift); }
 
+    __device__ uint32_t *filter() const {
+        return reinterpret_cast<uint32_t *>(words + size()) + p.hot_entries;
+    }
+
+    __device__ __forceinline__ void into_target(uint32_t slot, word term) const {
+        if constexpr (is_wide_sum) {
+            const uint32_t cell = item_of(p, slot), width = p.stage.request.width;
+            if (heavy_cells && may_be_heavy(filter(), p.first_cell + cell))
+                if (double *const sums = sums_if_heavy(&p.stage.heavy, p.first_cell + cell))
+                    return Fold::template apply<IN_GRID>(sums + (slot - cell * width),
+                                                         Fold::as_number(term));
+        }
+        Fold::into_target(p, slot, term);
+    }
+
     __device__ void empty(uint32_t slot, uint32_t first, uint32_t shift) {
         word total = Fold::identity();
 #pragma unroll 1
@@ -107,13 +143,14 @@ class block_table {
             accumulator = Fold::identity();
         }
         if (total != Fold::identity())
-            Fold::into_target(p, slot, total);
+            into_target(slot, total);
     }
 
     const gpu_pass &p;
     word *words;
     uint32_t hot_start;
     hot_index_cache hot;
+    uint32_t heavy_cells;
 };
 
 /* The values have from `Least` to `Most` bytes. Each block takes one stretch of them. */
@@ -149,7 +186,7 @@ __device__ __forceinline__ void fold_values(const gpu_pass &p) {
     };
     load(first_tile);
 
-    block_table<Fold> table(p);
+    block_table<table_fold_for<Fold>> table(p);
 #pragma unroll 1
     for (uint32_t tile = first_tile; tile < end_tile; ++tile) {
         const uint32_t first_value = tile * tile_values + threadIdx.x;
@@ -195,8 +232,10 @@ __device__ __forceinline__ void fold_values(const gpu_pass &p) {
         table.add(slots, terms);
 
         const bool round_ends = ((tile - first_tile + 1) & (tiles_per_round - 1)) == 0;
-        if (tile + 1 == end_tile || (round_ends && p.hot_entries != 0))
+        if (tile + 1 == end_tile || (round_ends && p.hot_entries != 0)) {
             table.empty_hot_entries();
+            table.admit_heavy_cells();
+        }
     }
     table.empty_dense_range();
     settle_fault(p.faults, [&](uint64_t item) { return bad_index(&p.stage.request, item); });
@@ -218,6 +257,12 @@ __device__ __forceinline__ void run_pass(const gpu_pass &p) {
         run_pass<SATOM_OP_##op, SATOM_##type>(p);                                                  \
     }
 GPU_FOLDS(FOLD_KERNEL)
+
+KERNEL settle_heavy_sums(const __grid_constant__ scatter_stage stage) {
+    if (has_heavy_keys(&stage.heavy))
+        across_grid(entries_in(&stage.heavy) * stage.heavy.width,
+                    [&](uint64_t i) { settle_heavy_sum(&stage, i); });
+}
 
 /* Threads that reach one slot through the index write the same bits to it. */
 KERNEL step(const __grid_constant__ scatter_stage stage) {

@@ -48,6 +48,7 @@ SATOM_INLINE uint64_t fold_directly(pass how, int index_type, const scatter_stag
                                     portion mine) {
     const char *index = stage->request.index, *values = stage->request.values;
     uint64_t skipped = 0;
+#pragma GCC unroll 2
     for (uint64_t item = mine.items.begin; item < mine.items.end; ++item) {
         const uint64_t ahead = LESSER(item + LOOKAHEAD, mine.items.end - 1);
         prefetch_cell(mine.target, read_index(index_type, index, ahead), bytes_of(how.target_type));
@@ -62,11 +63,48 @@ SATOM_INLINE uint64_t fold_directly(pass how, int index_type, const scatter_stag
     return mine.items.end - mine.items.begin - skipped;
 }
 
+/* Takes the items of heavy cells out of the batch, and adds them to those cells' sums. Which items
+ * they are is hard to predict, so the filter sorts them without a branch. */
+static void sum_heavy_items(const scatter_stage *stage, batch *b) {
+    const heavy_keys heavy = stage->heavy;
+    const uint64_t width = heavy.width;
+    const int type = stage->pass.value_type;
+    const void *const values = stage->request.values;
+    batch likely;
+    uint32_t light = 0, passed = 0;
+    for (uint32_t i = 0; i < b->count; ++i) {
+        const uint64_t item = b->items[i], cell = b->cells[i];
+        const uint32_t passes = may_be_heavy(heavy.filter, cell);
+        likely.items[passed] = b->items[light] = item;
+        likely.cells[passed] = b->cells[light] = cell;
+        passed += passes;
+        light += !passes;
+    }
+    for (uint32_t i = 0; i < passed; ++i) {
+        double *const sums = sums_if_heavy(&heavy, likely.cells[i]);
+        if (!sums) {
+            b->items[light] = likely.items[i];
+            b->cells[light++] = likely.cells[i];
+            continue;
+        }
+        for (uint64_t j = 0, first = likely.items[i] * width; j < width; ++j)
+            if (bit_at(stage->validity, first + j))
+                sums[j] += type == SATOM_F32
+                               ? ((const float *)values)[first + j]
+                               : satom_widen(type, read_element(type, values, first + j));
+    }
+    b->count = light;
+}
+
 SATOM_INLINE uint64_t fold_batches(pass how, bool has_nulls, const scatter_stage *stage,
-                                   const satom_scatter_request *r, portion mine) {
+                                   const scatter_stage *shared, portion mine) {
+    const satom_scatter_request *r = &shared->request;
     const uint64_t width = r->width, row_bytes = width * bytes_of(how.target_type);
     uint64_t taken = 0;
-    for (batch b; satom_next_batch(r, &mine.items, mine.owned, &b); taken += b.count) {
+    for (batch b; satom_next_batch(r, &mine.items, mine.owned, &b);) {
+        taken += b.count;
+        if (sums_in_f32(how) && has_heavy_keys(&stage->heavy))
+            sum_heavy_items(shared, &b);
         for (uint32_t i = 0, fetched = 0; i < b.count; ++i) {
             for (; fetched < LESSER(i + LOOKAHEAD, b.count); ++fetched)
                 prefetch_cell(mine.target, b.cells[fetched], row_bytes);
@@ -84,11 +122,12 @@ SATOM_INLINE uint64_t fold_portion_as(pass how, const scatter_stage *shared, por
     const scatter_stage stage = *shared;
     const satom_scatter_request *r = &shared->request;
     if (stage.validity.bytes)
-        return fold_batches(how, true, &stage, r, mine);
+        return fold_batches(how, true, &stage, shared, mine);
     /* A u32 index reads the same as an i32 while the cells are few enough. */
     const bool fits_i32 = r->index_type != SATOM_U32 || r->cells <= INT32_MAX;
-    if (r->width > 1 || mine.owned.end - mine.owned.begin < r->cells || !fits_i32)
-        return fold_batches(how, false, &stage, r, mine);
+    if (r->width > 1 || mine.owned.end - mine.owned.begin < r->cells || !fits_i32 ||
+        (sums_in_f32(how) && has_heavy_keys(&stage.heavy)))
+        return fold_batches(how, false, &stage, shared, mine);
     return SATOM_BYTES(r->index_type) == 8 ? fold_directly(how, SATOM_U64, &stage, mine)
                                            : fold_directly(how, SATOM_I32, &stage, mine);
 }
@@ -97,12 +136,13 @@ SATOM_INLINE uint64_t fold_portion_as(pass how, const scatter_stage *shared, por
 /* Every pass that a program runs, as PASS(term, fold, value type, target type). */
 #define ARITHMETIC_PASSES(type) PASS(VALUE, ADD, type, type) PASS(VALUE, MUL, type, type)
 #define HALF_PASSES(type) PASS(WIDENED, ADD, type, F32) PASS(WIDENED, MUL, type, F32)
+#define DOUBLE_PASSES PASS(DOUBLE, ADD, F16, F64) PASS(DOUBLE, ADD, BF16, F64) PASS(DOUBLE, ADD, F32, F64)
 #define ORDER_PASSES(type) \
     PASS(VALUE, MIN, type, type) PASS(VALUE, MAX, type, type) PASS(MATCH, MIN, type, U64)
 #define FIXED_SUM_PASSES(type) PASS(SCALE, MAX, type, U32) PASS(LIMB, ADD, type, U64)
 #define PASSES                                                                      \
     UNSIGNED_TYPES(ARITHMETIC_PASSES) ARITHMETIC_PASSES(F32) ARITHMETIC_PASSES(F64) \
-    HALF_PASSES(F16) HALF_PASSES(BF16) NUMBER_TYPES(ORDER_PASSES)                   \
+    HALF_PASSES(F16) HALF_PASSES(BF16) DOUBLE_PASSES NUMBER_TYPES(ORDER_PASSES)     \
     FLOAT_TYPES(FIXED_SUM_PASSES) PASS(POSITION, MAX, U8, I64)
 /* clang-format on */
 

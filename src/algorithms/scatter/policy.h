@@ -8,6 +8,9 @@ enum {
 
     /* On the CPU */
     SCRATCH_BYTES_PER_VALUE = 4,
+    /* With this many items for each cell, an f32 sum is taken in f64 without asking which need it.
+     */
+    ITEMS_TO_WIDEN = 256,
     /* Fewer threads than this do better by picking than by partitioning. */
     FEWEST_PARTITIONS = 3,
     /* The items that a thread picks from at a time, and those between a prefetch and its use. */

@@ -9,6 +9,7 @@
 #include "fixed_sum.h"
 #include "policy.h"
 #include "primitives/columns/bitmap.h"
+#include "primitives/heavy_keys/table.h"
 #include "primitives/reduce.h"
 #include "runtime/fault.h"
 
@@ -17,6 +18,7 @@
 typedef enum term_kind {
     TERM_VALUE,
     TERM_WIDENED,  /* the value as an f32 */
+    TERM_DOUBLE,   /* the value as an f64 */
     TERM_POSITION, /* the item's number */
     TERM_MATCH,    /* the item's number if the value is the best one, and otherwise the greatest */
     TERM_SCALE,    /* these two are the passes of fixed_sum.h */
@@ -59,13 +61,35 @@ typedef struct scatter_stage {
     uint32_t *scales;
     int64_t *limbs[2];
     int limb_bits;
+    heavy_keys heavy; /* cells, for a pass that sums in f32 */
 } scatter_stage;
+
+SATOM_INLINE int sums_in_f32(pass how) {
+    return is_f32_sum(how.fold, how.target_type);
+}
+
+/* A signalling NaN keeps its bits too, in case no index has named its slot. */
+SATOM_INLINE void add_wide_sum(void *target, uint64_t slot, double sum) {
+    float *const element = (float *)target + slot;
+    if (!satom_is_nan(SATOM_F32, satom_f32_bits(*element)))
+        *element = (float)(*element + sum);
+}
+
+/* Adds the `i`th of the heavy cells' sums to the target. */
+SATOM_INLINE void settle_heavy_sum(const scatter_stage *stage, uint64_t i) {
+    const uint64_t width = stage->request.width;
+    uint64_t cell;
+    if (has_heavy_sum(&stage->heavy, i, &cell))
+        add_wide_sum(stage->target, cell * width + i % width, stage->heavy.sums[i]);
+}
 
 SATOM_INLINE uint64_t term_of(const scatter_stage *stage, int term, int type, uint64_t bits,
                               uint64_t item, uint64_t slot) {
     switch (term) {
     case TERM_WIDENED:
         return satom_f32_bits(satom_widen(type, bits));
+    case TERM_DOUBLE:
+        return satom_f64_bits(double_value(type, bits));
     case TERM_POSITION:
         return item;
     case TERM_MATCH: {

@@ -1,0 +1,131 @@
+"""A scatter's and a map's sums of many terms of one sign, against sums in f64."""
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+from support import maps
+from support.arrays import as_type, readable
+from support.libsatom import dtype_of, word_of
+
+ORDERS = {"shuffled": np.random.default_rng(3).permutation, "sorted": np.sort}
+
+
+def applied(device, key_word, out, index, values, word=None):
+    """As a scatter, with a key for each cell. The first key is the one of all ones."""
+    table = maps.Map(device, key_word, word or word_of(out))
+    named = np.unique(index)
+    keys = ~np.arange(len(out), dtype=dtype_of(key_word))
+    is_set = named[out[named].view(table.value_bits) != 0]
+    assert table.write("insert", keys[is_set], out[is_set]) == (None, None)
+    assert table.write("add", keys[index], values) == (None, None)
+    result = out.copy()
+    result[named] = table.find(keys[named])[0].view(out.dtype)
+    assert table.size() == len(named)
+    table.destroy()
+    return result
+
+
+@pytest.fixture(params=["scatter", "u32", "u64", "u32 without scratch"])
+def summed(request, device):
+    if request.param == "scatter":
+        return lambda *arguments: device.scattered("add", *arguments)
+    if "without" in request.param:
+        device.call("stream_set_scratch_limit", 0)
+    return lambda *arguments: applied(device, request.param[:3], *arguments)
+
+
+def sums_in_f64(out, index, values):
+    totals = out.reshape(len(out), -1).astype(float)
+    for column, terms in enumerate(values.reshape(len(index), -1).T):
+        totals[:, column] += np.bincount(index, terms, len(out))
+    return totals.reshape(out.shape)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("cells", [1, 3_000_000])
+def test_ones_are_counted_past_2_to_the_24(summed, cells):
+    count = 34_603_008
+    index, ones = np.full(count, cells - 1, "i4"), np.ones(count, "f4")
+    assert summed(np.zeros(cells, "f4"), index, ones)[-1] == count
+
+
+def check_dominant_cell(summed, rng, order, shape, count):
+    cell = 0 if order == "shuffled" else shape[0] - 1
+    index = ORDERS[order](
+        np.where(np.arange(count) % 5 < 3, cell, rng.integers(shape[0], size=count))
+    )
+    values = np.full((count, *shape[1:]), 0.1, "f4")
+    # Each term is under half of the second start's last place, and so would be lost.
+    for start in (0, 2**21):
+        out = np.zeros(shape, "f4")
+        out[cell] = start
+        found, truth = summed(out, index, values), sums_in_f64(out, index, values)
+        assert_allclose(found[cell], truth[cell], rtol=1e-5)
+        assert_allclose(found, truth, rtol=1e-3)
+
+
+@pytest.mark.parametrize("order", ORDERS)
+@pytest.mark.parametrize("cells", [3, 5000, 300_000])
+@pytest.mark.parametrize("count", [1500, 400_001])
+def test_a_cell_that_takes_most_rows_is_within_1e_5(summed, rng, order, cells, count):
+    check_dominant_cell(summed, rng, order, (cells,), count)
+
+
+@pytest.mark.parametrize("order", ORDERS)
+@pytest.mark.parametrize("shape", [(3, 40), (2000, 3), (100_000, 3)])
+def test_so_is_each_element_of_its_row(device, rng, order, shape):
+    check_dominant_cell(lambda *given: device.scattered("add", *given), rng, order, shape, 60_000)
+
+
+@pytest.mark.parametrize("order", ORDERS)
+@pytest.mark.parametrize("cells", [40, 1_000_000])
+def test_every_long_sum_is_within_1e_3(summed, rng, order, cells):
+    index = ORDERS[order](rng.choice(cells, 40, replace=False).repeat(30_000))
+    out, values = np.full(cells, 2**21, "f4"), np.full(len(index), 0.1, "f4")
+    assert_allclose(summed(out, index, values), sums_in_f64(out, index, values), rtol=1e-3)
+
+
+@pytest.mark.parametrize(("word", "start"), [("f16", 0), ("f16", 8192), ("bf16", 2**25)])
+@pytest.mark.parametrize("cells", [2, 100_000])
+def test_halves_round_once(summed, device, word, start, cells):
+    """Each term is under half a place of the total, and for bf16 even of an f32."""
+    device.call("stream_set_scratch_limit", 4 * cells)
+    count, out = 4096 if word == "f16" else 2**18, as_type(np.full(cells, start), word)
+    index = np.append(np.full(count, cells - 1), [0, 0])
+    found = summed(out, index, as_type(np.ones(count + 2), word), word)
+    assert readable(found, word)[[0, -1]].tolist() == [start or 2, start + count]
+
+
+@pytest.mark.parametrize("cells", [4, 1_000_000])
+def test_a_heavy_cell_keeps_ieees_zeros_and_infinities(summed, cells):
+    out, index = np.full(cells, -0.0, "f4"), np.arange(40_000) % 4
+    found = summed(out, index, np.float32([-0.0, 0, np.inf, 1e-45])[index])
+    assert found[:4].tobytes() == np.float32([-0.0, 0, np.inf, 10_000 * 2.0**-149]).tobytes()
+
+
+@pytest.mark.gpu
+@pytest.mark.parametrize(
+    ("cells", "heavy"), [(7, 7), (10_000, 10_000), (30_000, 20_000), (20_000_000, 20_000)]
+)
+def test_a_billion_rows(gpu, cells, heavy):
+    torch = pytest.importorskip("torch")
+    count, values = 10**9, torch.full((10**9,), 0.1, device="cuda")
+    index = torch.randint(heavy, (count,), dtype=torch.int32, device="cuda").mul_(cells // heavy)
+    keys = torch.arange(cells, dtype=torch.int32, device="cuda")
+    for dominates in (False, True):
+        if dominates:
+            index[::2] = index[1::8] = 0
+        out, table = torch.full((cells,), 2.0**21, device="cuda"), maps.Map(gpu, "u32", "f32")
+        truth, found = torch.bincount(index, minlength=cells) * values[0].double() + out, out * 0
+        torch.cuda.synchronize()
+        table.call("insert", keys.data_ptr(), out.data_ptr(), cells, None)
+        table.call("apply", maps.FOLDS["add"], index.data_ptr(), values.data_ptr(), count)
+        table.call("find", keys.data_ptr(), cells, found.data_ptr(), None)
+        table.destroy()
+        arrays = {"out": out.data_ptr(), "index": index.data_ptr(), "values": values.data_ptr()}
+        gpu.scatter("add", "f32", "i32", cells=cells, count=count, **arrays)
+        gpu.call("stream_wait")
+        for errors in ((sums / truth - 1).abs() for sums in (out, found)):
+            assert errors.max() < 1e-3 and (errors[0] < 1e-5 or not dominates)
+    del values, index
+    torch.cuda.empty_cache()
