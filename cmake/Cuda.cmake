@@ -12,7 +12,7 @@ if(SATOM_CUDA AND NOT SATOM_SANITIZE)
   check_language(CUDA)
   if(CMAKE_CUDA_COMPILER)
     # The driver compiles this PTX for whichever GPU runs it.
-    if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES)
+    if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES AND "$ENV{CUDAARCHS}" STREQUAL "")
       set(CMAKE_CUDA_ARCHITECTURES 75-virtual 90)
     endif()
     set(CMAKE_CUDA_STANDARD 17)

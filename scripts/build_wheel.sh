@@ -9,7 +9,7 @@ export PATH="$tools/wheel/bin:$PATH"
 export CC=x86_64-conda-linux-gnu-gcc CXX=x86_64-conda-linux-gnu-g++
 export CUDACXX="$tools/cuda-13/bin/nvcc" CUDAHOSTCXX="$tools/wheel/bin/$CXX"
 # Machine code for each family of GPUs from sm_75 on, and PTX for later ones.
-export CUDAARCHS=${CUDAARCHS:-75-real;80-real;90-real;100-real;110-real;120}
+export CUDAARCHS="75-real;80-real;90-real;100-real;110-real;120"
 # This compiler's own libraries are newer than those of the systems that the wheel is for. Its specs
 # would also write its folder into the module's run-time path.
 "$CC" -dumpspecs > "$scratch/specs"
