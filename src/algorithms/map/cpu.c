@@ -166,9 +166,10 @@ static satom_status walk_cells(satom_stream *stream, const map_walk *walk) {
 
 static void settle_share(void *shared, worker me) {
     const map_batch *batch = shared;
+    const satom_map_shape shape = {SATOM_BYTES(batch->table.view.key_type) == 8 ? 8 : 4, 1, 0};
     FOR_EACH_SLICE (slice, me, share_of(entries_in(&batch->heavy), me), 1)
         for (uint64_t entry = slice.begin; entry < slice.end; ++entry)
-            settle_heavy_key(batch, satom_map_shape_in(batch->table.view), entry);
+            settle_heavy_key(batch, shape, entry);
 }
 
 /* Rows that an interrupted call has applied must not be lost here. */

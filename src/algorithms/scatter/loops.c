@@ -74,7 +74,7 @@ static void sum_heavy_items(const scatter_stage *stage, batch *b) {
     uint32_t light = 0, passed = 0;
     for (uint32_t i = 0; i < b->count; ++i) {
         const uint64_t item = b->items[i], cell = b->cells[i];
-        const uint32_t passes = may_be_heavy(heavy.filter, cell);
+        const bool passes = may_be_heavy(heavy.filter, cell);
         likely.items[passed] = b->items[light] = item;
         likely.cells[passed] = b->cells[light] = cell;
         passed += passes;

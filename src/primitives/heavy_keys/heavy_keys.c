@@ -14,8 +14,9 @@ static satom_status sample_on_cpu(const satom_stream *stream, const key_sample *
                            sampled_row(s, sample + AHEAD) * bytes_of(s->type));
         const uint64_t key = sampled_key(s, sample), entry = entry_for(t, key);
         t->complements[entry] = ~key;
-        if (t->hits[entry] < HEAVY_HITS && ++t->hits[entry] == HEAVY_HITS)
+        if (t->hits[entry] == HEAVY_HITS - 1)
             mark_heavy(t, key, entry);
+        t->hits[entry] = LESSER(t->hits[entry] + 1, (satom_u32)HEAVY_HITS);
     }
     return SATOM_OK;
 }
@@ -23,7 +24,8 @@ static satom_status sample_on_cpu(const satom_stream *stream, const key_sample *
 satom_status satom_find_heavy_keys(satom_stream *stream, int type, const void *keys, uint64_t count,
                                    uint64_t width, heavy_keys *found) {
     const uint64_t stride = LESSER(count / FEWEST_SAMPLES, ROWS_PER_SAMPLE);
-    key_sample s = {{.width = width}, type, keys, count, stride, DIVIDE_UP(count, stride)};
+    key_sample s = {{.hash_bits = 1, .width = width}, type, keys, count, stride,
+                    DIVIDE_UP(count, stride)};
     heavy_keys *t = &s.table;
     while (entries_in(t) <= 2 * s.samples)
         ++t->hash_bits;
