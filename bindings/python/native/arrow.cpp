@@ -5,9 +5,6 @@
 #include <satom/detail/arrow.h>
 
 #include <nanobind/stl/optional.h>
-#include <nanobind/stl/string_view.h>
-
-#include <cstring>
 
 namespace {
 
@@ -22,24 +19,11 @@ struct ArrowNode {
         return {owner, of_part, found, device};
     }
 
-    /* The name of its extension type, or "". Metadata is a count, and then keys and values. */
-    std::string_view extension() const {
-        const char *next = schema->metadata;
-        const auto number = [&] {
-            int32_t found;
-            std::memcpy(&found, std::exchange(next, next + sizeof found), sizeof found);
-            return static_cast<size_t>(found);
-        };
-        const auto text = [&] {
-            const size_t length = number();
-            return std::string_view(std::exchange(next, next + length), length);
-        };
-        for (size_t pairs = next ? number() : 0; pairs > 0; --pairs) {
-            const std::string_view key = text(), value = text();
-            if (key == "ARROW:extension:name")
-                return value;
-        }
-        return "";
+    /* Whether it has Arrow's extension type for a boolean in each byte. */
+    bool is_bool8() const {
+        satom_column column{.size = sizeof column};
+        return satom_column_from_arrow(schema, array, &column) == SATOM_OK &&
+               column.type == SATOM_BOOL;
     }
 
     nb::list buffers() const {
@@ -179,7 +163,7 @@ void bind_arrow(nb::module_ &module) {
         .def_prop_ro("length", [](const ArrowNode &node) { return node.array->length; })
         .def_prop_ro("offset", [](const ArrowNode &node) { return node.array->offset; })
         .def_prop_ro("null_count", [](const ArrowNode &node) { return node.array->null_count; })
-        .def_prop_ro("extension", &ArrowNode::extension)
+        .def_prop_ro("is_bool8", &ArrowNode::is_bool8)
         .def_prop_ro("buffers", &ArrowNode::buffers)
         .def_prop_ro("children", &ArrowNode::children)
         .def_prop_ro("dictionary", &ArrowNode::dictionary)

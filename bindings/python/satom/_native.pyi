@@ -50,7 +50,7 @@ def strings(offsets: Operand, data: Operand, /) -> Operand: ...
 class ArrowNode:
     device: int
     format: str
-    extension: str
+    is_bool8: bool
     length: int
     offset: int
     null_count: int

@@ -68,24 +68,11 @@ SATOM_INLINE int find_string(const hll_batch *batch, uint64_t i, byte_string *fo
     found->length = (uint32_t)view->length;
     if (found->length <= sizeof *view - sizeof view->length)
         return 1;
-    if ((view->length | view->offset) < 0 || (uint32_t)view->buffer >= batch->buffer_count)
+    if ((view->length | view->offset) < 0 || (uint32_t)view->buffer >= batch->buffer_count ||
+        !batch->buffers[view->buffer])
         return 0;
     found->bytes = (const uint8_t *)batch->buffers[view->buffer] + view->offset;
     return 1;
-}
-
-typedef enum string_outcome { STRING_HIT, STRING_IGNORED, STRING_BAD } string_outcome;
-
-SATOM_INLINE string_outcome string_hit(const hll_batch *batch, uint64_t i, satom_hll_hit *hit) {
-    byte_string s;
-    if (!bit_at(batch->validity, i))
-        return STRING_IGNORED;
-    if (!find_string(batch, i, &s))
-        return STRING_BAD;
-    if (!satom_hll_takes_string(batch->sketch.profile, s.length))
-        return STRING_IGNORED;
-    *hit = satom_hll_string_hit(batch->sketch.profile, batch->sketch.precision, s.bytes, s.length);
-    return STRING_HIT;
 }
 
 SATOM_INLINE fault bad_string(const hll_batch *batch, uint64_t i) {

@@ -131,6 +131,21 @@ __device__ __forceinline__ void add_numbers(span items, const hll_batch &batch) 
     });
 }
 
+enum string_outcome { STRING_HIT, STRING_IGNORED, STRING_BAD };
+
+__device__ __forceinline__ string_outcome string_hit(const hll_batch *batch, uint64_t i,
+                                                     satom_hll_hit *hit) {
+    byte_string s;
+    if (!bit_at(batch->validity, i))
+        return STRING_IGNORED;
+    if (!find_string(batch, i, &s))
+        return STRING_BAD;
+    if (!satom_hll_takes_string(batch->sketch.profile, s.length))
+        return STRING_IGNORED;
+    *hit = satom_hll_string_hit(batch->sketch.profile, batch->sketch.precision, s.bytes, s.length);
+    return STRING_HIT;
+}
+
 } // namespace
 
 #define ADD_KERNEL(profile, type)                                                                  \

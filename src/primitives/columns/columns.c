@@ -138,6 +138,8 @@ satom_status satom_compact(satom_stream *stream, bitmap kept, const column *firs
 }
 
 satom_status satom_free_rows(satom_stream *stream, const plain_rows *rows, satom_status status) {
-    satom_stream_free(stream, rows->scratch);
+    /* The call may have been refused for want of a stream. */
+    if (rows->scratch)
+        satom_stream_free(stream, rows->scratch);
     return status;
 }

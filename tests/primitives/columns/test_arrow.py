@@ -27,6 +27,10 @@ class DeviceArray(c.Structure):
     ]
 
 
+class Schema(c.Structure):
+    _fields_ = [("format", c.c_char_p), ("rest", c.c_void_p * 8)]
+
+
 @pytest.fixture
 def pa():
     return pytest.importorskip("pyarrow")
@@ -38,13 +42,15 @@ class Exported:
         get = c.PYFUNCTYPE(c.c_void_p, c.py_object, c.c_char_p)(
             ("PyCapsule_GetPointer", c.pythonapi)
         )
-        self.schema = get(self.capsules[0], b"arrow_schema")
+        self.schema = c.pointer(
+            Schema.from_buffer_copy(Schema.from_address(get(self.capsules[0], b"arrow_schema")))
+        )
         self.array = DeviceArray.from_buffer_copy(
             c.string_at(get(self.capsules[1], b"arrow_device_array"), c.sizeof(DeviceArray))
         )
 
-    def column(self, device):
-        made = new_column()
+    def column(self, device, made=None):
+        made = made or new_column()
         device.call("column_from_arrow_device", self.schema, c.byref(self.array), made)
         return made
 
@@ -78,12 +84,17 @@ def arrays_and_their_storage(pa):
         yield both(pa.array(items).cast(pa.from_numpy_dtype(dtype)), None, dtype)
     for type_ in (pa.date32(), pa.time32("s"), pa.time32("ms")):
         yield both(items, type_, "i4")
-    for type_ in (pa.date64(), pa.time64("us"), pa.time64("ns"), pa.duration("s")):
+    for type_ in (pa.date64(), pa.time64("us"), pa.time64("ns")):
         yield both(items, type_, "i8")
-    yield both(items, pa.timestamp("ms", datetime.UTC), "i8")
+    for unit, zone in [("s", None), ("ms", datetime.UTC), ("us", "Asia/Tokyo"), ("ns", None)]:
+        yield both(items, pa.timestamp(unit, zone), "i8")
+        yield both(items, pa.duration(unit), "i8")
     for type_, dtype in [(pa.decimal32(5, 2), "i4"), (pa.decimal64(12, 2), "i8")]:
         yield both([x if x is None else Decimal(x) / 100 for x in items], type_, dtype)
     yield pa.array([False] * 3 + [True, None]), np.uint8([1])
+    small = pa.array(items, pa.int8())
+    yield pa.ExtensionArray.from_storage(pa.bool8(), small), np.uint8([0, 1])
+    yield both(pa.ExtensionArray.from_storage(pa.opaque(pa.int8(), "a", "b"), small), None, "i1")
     texts = [x if x is None else "é" * (x % 20) + str(x) for x in items]
     for name in ("string", "large_string", "string_view", "binary", "large_binary", "binary_view"):
         yield pa.array(texts, getattr(pa, name)()), [x.encode() for x in texts[3:] if x is not None]
@@ -118,20 +129,38 @@ def test_other_arrays_are_refused_with_the_remedy(pa, cpu):
         (pa.array([Decimal(1)], pa.decimal128(32, 30)), 'format "d:32,30"'),
         (pa.array([1], pa.decimal256(70, 64)), 'format "d:70,64,256"'),
         (pa.array([None]), 'format "n"'),
+        (pa.array([b"ab"], pa.binary(2)), 'format "w:2"'),
     ]:
         with pytest.raises(SatomError, match=f"INVALID_ARGUMENT: .*{complaint}"):
             Exported(array).column(cpu)
-    for members, complaint in [
+
+
+@pytest.mark.parametrize(
+    ("members", "complaint"),
+    [
         ({"release": None}, "`array` has been released"),
         ({"n_buffers": 3}, "has 3 buffers"),
+        ({"buffers": None}, "`array->buffers` is null"),
+        ({"length": -1}, "a length of -1 and an offset of 0"),
+        ({"offset": -1}, "a length of 1 and an offset of -1"),
+        ({"nulls": 1}, "null count of 1, but no validity"),
+        ({"dictionary": 8}, "dictionary encoded"),
         ({"device_type": CUDA, "device_id": 0}, "is on cuda:0, but the stream is on cpu"),
         ({"device_type": OPENCL}, "device type 4"),
-    ]:
-        exported = Exported(pa.array([1]))
-        for name, value in members.items():
-            setattr(exported.array, name, value)
-        with pytest.raises(SatomError, match=f"INVALID_ARGUMENT: .*{complaint}"):
-            exported.column(cpu)
+        ({"format": None}, "`schema->format` is null"),
+        *(
+            ({"format": word.encode()}, f'format "{word}"')
+            for word in ("", "int64", "float", "bool", "ts", "tsx:", "tD", "d,1,64", "d:5,2,64x")
+        ),
+    ],
+)
+def test_a_wrong_struct_is_refused_and_fills_nothing(pa, cpu, members, complaint):
+    exported, column = Exported(pa.array([1])), new_column()
+    for name, value in members.items():
+        setattr(exported.schema.contents if name == "format" else exported.array, name, value)
+    with pytest.raises(SatomError, match=f"INVALID_ARGUMENT: .*{complaint}"):
+        exported.column(cpu, column)
+    assert bytes(column.contents) == bytes(new_column().contents)
 
 
 @pytest.mark.gpu

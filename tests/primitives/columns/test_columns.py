@@ -97,6 +97,9 @@ def test_damaged_strings_are_reported_unless_they_are_null(device):
         sketched(device, column)
     column[0].validity = columns.put_bits(device, [1, 1, 0], 0, False)
     assert np.count_nonzero(sketched(device, column)) == 2
+    column[0].buffers[1] = None
+    with pytest.raises(SatomError, match="BAD_INDEX: the view of string 1 "):
+        sketched(device, column)
 
     column = strings(device, [b"ab", b"c", b"d"], STRINGS)
     column[0].offsets = device.put(np.int32([0, 3, 2, 4]))
@@ -238,3 +241,30 @@ def test_a_wrong_column_is_named(device, table, members, complaint):
         setattr(values.contents, name, value)
     with pytest.raises(SatomError, match=f"INVALID_ARGUMENT: {complaint}"):
         table.call("assign_columns", numbers(device, np.uint16([1, 2, 3])), values)
+
+
+def test_no_call_takes_a_null_for_its_stream_object_or_column(cpu, library):
+    table, ones = maps.Map(cpu, "u64", "u64"), numbers(cpu, np.uint64([1]))
+    bins, out, bound = cpu.even_bins("u64", 1, 0, 1), cpu.filled(2, 8, 0), libsatom.Number()
+    request = libsatom.ScatterRequest(type=code_of("u64"), width=1, cells=2, out=out)
+    request.size = c.sizeof(request)
+    # Each call's arguments after the stream, of which the last `optional` may be 0.
+    for name, optional, *rest in [
+        ("histogram_column", 1, bins, ones, out, 0),
+        ("sample_range_column", 0, ones, c.byref(bound), c.byref(bound)),
+        ("hll_add_column", 0, cpu.sketch("spark", 4), ones),
+        ("scatter_columns", 0, c.byref(request), ones, ones),
+        ("map_insert_columns", 1, table.handle, ones, ones, None),
+        ("map_assign_columns", 0, table.handle, ones, ones),
+        ("map_apply_columns", 0, table.handle, maps.FOLDS["add"], ones, ones),
+        ("map_find_column", 1, table.handle, ones, out, None),
+        ("map_contains_column", 0, table.handle, ones, out),
+        ("map_erase_column", 0, table.handle, ones),
+    ]:
+        arguments = [cpu.handle, *rest]
+        library.call(name, *arguments)
+        for at in range(len(arguments) - optional):
+            with pytest.raises(SatomError, match="INVALID_ARGUMENT"):
+                library.call(name, *arguments[:at], None, *arguments[at + 1 :])
+    table.destroy()
+    cpu.call("bins_destroy", bins)

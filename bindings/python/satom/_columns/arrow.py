@@ -89,7 +89,7 @@ class _Rows:
         name, node, kind = self.request.name, self.node, self.node.format
         if dictionary := node.dictionary:
             return Dictionary(self._part(dictionary), self.count, self._array(_NUMBERS[kind]))
-        if node.extension == "arrow.bool8":
+        if kind == "c" and node.is_bool8:
             return Plain(self._array("?"))
         if kind in _NUMBERS:
             memory = self._memory(1, _NUMBERS[kind], self.start, self.count)
