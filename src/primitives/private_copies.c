@@ -32,7 +32,10 @@ static void fold_share(void *shared, worker me) {
             clear_slots(r->op, r->type, copy, slice);
     }
     FOR_EACH_SLICE (slice, me, share_of(r->items, me), r->item_elements)
-        r->fold(r->context, slice, copy);
+        if (r->fold_some)
+            slice.end = r->fold_some(r->context, slice, copy);
+        else
+            r->fold(r->context, slice, copy);
 }
 
 static void merge_share(void *shared, worker me) {

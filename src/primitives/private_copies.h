@@ -23,6 +23,9 @@ typedef struct team_reduction {
 
     void *context;
     void (*fold)(void *context, interval items, void *copy);
+    /* In its place, for items of uneven work. It folds at least one, and gives the first it left.
+     */
+    uint64_t (*fold_some)(void *context, interval items, void *copy);
     void (*merge)(void *context, interval slots, private_copies copies);
 
     private_copies copies; /* set by satom_take_copies */

@@ -64,15 +64,15 @@ __attribute__((noinline)) static void add_group(satom_hll_view sketch,
         add_group_as(SATOM_HLL_DATASKETCHES, sketch, strings, count, length, ranks);
 }
 
-/* Gives the first bad string's position. `batch` is a copy, in which the compiler sees the layout.
- */
-SATOM_INLINE uint64_t add_strings_as(int type, int offset_type, hll_batch batch, interval mine,
+/* Gives the first string that it left for a later slice. */
+SATOM_INLINE uint64_t add_strings_as(int type, int offset_type, team_add *team, interval mine,
                                      uint8_t *ranks) {
+    hll_batch batch = *team->batch; /* a copy, in which the compiler sees the layout */
     batch.type = type;
     batch.offset_type = offset_type;
     length_groups waiting;
     memset(waiting.sizes, 0, sizeof waiting.sizes);
-    uint64_t first_bad = NO_POSITION;
+    uint64_t first_bad = NO_POSITION, long_bytes = 0;
     for (uint64_t i = mine.begin; i < mine.end; ++i) {
         byte_string s;
         if (!bit_at(batch.validity, i))
@@ -81,6 +81,9 @@ SATOM_INLINE uint64_t add_strings_as(int type, int offset_type, hll_batch batch,
             first_bad = LESSER(first_bad, i);
         } else if (s.length >= GROUPED_LENGTHS) {
             add_group(batch.sketch, (const uint8_t *[]){s.bytes}, 1, s.length, ranks);
+            long_bytes += s.length;
+            if (long_bytes >= LONG_BYTES_PER_SLICE)
+                mine.end = i + 1;
         } else {
             prefetch_ahead(s.bytes);
             const int place = waiting.sizes[s.length];
@@ -93,26 +96,26 @@ SATOM_INLINE uint64_t add_strings_as(int type, int offset_type, hll_batch batch,
     for (uint64_t length = 0; length < GROUPED_LENGTHS; ++length)
         if (waiting.sizes[length])
             add_group(batch.sketch, waiting.strings[length], waiting.sizes[length], length, ranks);
-    return first_bad;
+    satom_store_min(&team->first_bad, first_bad, SATOM_RELAXED, SATOM_DEVICE);
+    return mine.end;
 }
 
-__attribute__((noinline)) static uint64_t add_strings(const hll_batch *batch, interval mine,
+__attribute__((noinline)) static uint64_t add_strings(team_add *team, interval mine,
                                                       uint8_t *ranks) {
-    return batch->type == STRING_VIEWS ? add_strings_as(STRING_VIEWS, 0, *batch, mine, ranks)
-           : batch->offset_type == SATOM_I32
-               ? add_strings_as(STRINGS, SATOM_I32, *batch, mine, ranks)
+    const hll_batch *batch = team->batch;
+    return batch->type == STRING_VIEWS       ? add_strings_as(STRING_VIEWS, 0, team, mine, ranks)
+           : batch->offset_type == SATOM_I32 ? add_strings_as(STRINGS, SATOM_I32, team, mine, ranks)
            : batch->offset_type == SATOM_U32
-               ? add_strings_as(STRINGS, SATOM_U32, *batch, mine, ranks)
-               : add_strings_as(STRINGS, SATOM_I64, *batch, mine, ranks);
+               ? add_strings_as(STRINGS, SATOM_U32, team, mine, ranks)
+               : add_strings_as(STRINGS, SATOM_I64, team, mine, ranks);
 }
 
-static void add_items(void *context, interval items, void *ranks) {
+static uint64_t add_items(void *context, interval items, void *ranks) {
     team_add *team = context;
-    if (!is_of_strings(team->batch))
-        add_numbers(team->batch, items, ranks);
-    else
-        satom_store_min(&team->first_bad, add_strings(team->batch, items, ranks), SATOM_RELAXED,
-                        SATOM_DEVICE);
+    if (is_of_strings(team->batch))
+        return add_strings(team, items, ranks);
+    add_numbers(team->batch, items, ranks);
+    return items.end;
 }
 
 static void raise_registers(void *context, interval registers, private_copies copies) {
@@ -125,21 +128,15 @@ static void raise_registers(void *context, interval registers, private_copies co
     }
 }
 
-/* How long a string is, to space the checks for an interrupt. Views do not tell their total. */
-static uint64_t usual_length(const hll_batch *batch) {
-    return batch->buffer_count ? GROUPED_LENGTHS / 2 : batch->byte_count / batch->count;
-}
-
 satom_status satom_hll_add_cpu(satom_stream *stream, const hll_batch *batch) {
     const int team_size = satom_team_size(stream, batch->count);
     team_add team = {batch, NO_POSITION};
     team_reduction r = {.items = batch->count,
-                        .item_elements = usual_length(batch) / sizeof(uint64_t),
                         .slots = registers_at(batch->sketch.precision),
                         .op = SATOM_OP_MAX,
                         .type = SATOM_U8,
                         .context = &team,
-                        .fold = add_items,
+                        .fold_some = add_items,
                         .merge = raise_registers};
     /* Copies of more than a byte an item cost more than raising the sketch's registers directly. */
     satom_take_copies(stream, &r, team_size, batch->count);

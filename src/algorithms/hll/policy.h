@@ -17,4 +17,7 @@ enum {
 /* A CPU thread hashes the strings below this length in groups of one length. */
 enum { GROUPED_LENGTHS = 128, GROUP_SIZE = 32 };
 
+/* It looks for an interrupt after this many bytes of the longer ones. */
+enum { LONG_BYTES_PER_SLICE = 1 << 22 };
+
 #endif

@@ -90,6 +90,13 @@ def test_null_strings_are_skipped(device, rng, layout, profile):
             assert_array_equal(sketched(device, column, profile), expected)
 
 
+@pytest.mark.parametrize("layout", [STRINGS, STRING_VIEWS])
+def test_no_string_is_lost_where_long_ones_end_a_slice(cpu, rng, layout):
+    items = [rng.bytes(n) for n in rng.choice([5, 200, 50_000, 300_000], 200)]
+    expected = np.max([cpu.registers(cpu.sketch("spark", 12, [item])) for item in items], axis=0)
+    assert_array_equal(sketched(cpu, strings(cpu, items, layout)), expected)
+
+
 def test_damaged_strings_are_reported_unless_they_are_null(device):
     column = strings(device, [b"a", b"b" * 20, b"c" * 20], STRING_VIEWS)
     column[0].buffer_count = 2
