@@ -178,3 +178,16 @@ def test_a_list_hides_no_mask_and_does_not_hold_itself(satom):
     endless.append(endless)
     with pytest.raises(ValueError, match="`samples` is nested too deeply"):
         satom.histogram(endless, 2)
+
+
+@only("torch-cpu", "torch-cuda", "cupy-cuda")
+@pytest.mark.parametrize("mask", [np.ma.nomask, [0, 0], [0, 1]], ids=["none", "false", "true"])
+def test_a_masked_array_is_a_column_whatever_its_mask(satom, kind, mask):
+    """So it goes to the call's device, and does not choose the kind of the results."""
+    values, out = np.ma.array([5, 7], mask=mask), kind.put([0, 0])
+    table = satom.Map(int, int, device=kind.device)
+    table.apply(kind.put([0, 1]), values)
+    satom.scatter(out, [0, 1], values)
+    assert kind.get(out).tolist() == table.find([0, 1])[0].tolist() == values.filled(0).tolist()
+    table.assign(values[:1], kind.put([1]))
+    assert 5 in kind.get(table.items()[0])

@@ -43,7 +43,7 @@ class Library(ABC):
     def operand(self, name: str, given: Any) -> Operand | None:
         """Of `given`, or of a copy if DLPack cannot state its values.
 
-        None if the type or the device is not one of satom's, or if some values are masked.
+        None if the type or the device is not one of satom's.
         """
 
     def stream(self, device: int) -> tuple[int, object]:

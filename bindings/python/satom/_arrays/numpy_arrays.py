@@ -32,8 +32,6 @@ def _widened(array: Array) -> Array:
 
 class NumPy(Library):
     def operand(self, name: str, given: Any) -> Operand | None:
-        if type(given) is not np.ndarray and not given.dtype.names and np.ma.is_masked(given):
-            return None
         return describe(name, self, given, given, 0) or self._unusual_operand(name, given)
 
     def _unusual_operand(self, name: str, array: Array) -> Operand | None:

@@ -23,4 +23,6 @@ def array_library_of(given: object) -> Library | None:
         if isinstance(given, getattr(sys.modules.get(module), array_class, ())):
             library: Library = import_module(f".{ours}", __package__).LIBRARY
             return library
-    return NUMPY if isinstance(given, np.ndarray) else None
+    # That is read as a column, whether or not any value is masked.
+    is_masked = isinstance(given, getattr(sys.modules.get("numpy.ma"), "MaskedArray", ()))
+    return NUMPY if isinstance(given, np.ndarray) and not is_masked else None

@@ -18,6 +18,7 @@ from .capture import refuse_capture
 from .foreign import FOREIGN
 from .library import Array, refuse
 from .mappings import map_one_file
+from .numpy_arrays import NUMPY
 from .operands import array_operand, converted, library_of
 
 # What the caller gave, and what read_target made of it.
@@ -58,6 +59,9 @@ def _overlaps_itself(cells: Array) -> bool:
 
 
 def _operand(name: str, given: Array) -> Operand:
+    if isinstance(given, np.ndarray):  # also a masked one, which no library claims
+        NUMPY.check_target(name, given)
+        return NUMPY.operand(name, given) or refuse(name, given)
     if library := library_of(given):
         library.check_target(name, given)
         return array_operand(name, given) or refuse(name, given)
