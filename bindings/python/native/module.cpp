@@ -7,6 +7,7 @@ NB_MODULE(_native, module) {
     module.attr("VERSION") =
         nb::str("{}.{}.{}").format(SATOM_VERSION_MAJOR, SATOM_VERSION_MINOR, SATOM_VERSION_PATCH);
     bind_threads(module);
+    bind_float_mode(module);
     bind_streams(module);
     bind_operands(module);
     bind_arrow(module);

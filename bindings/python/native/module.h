@@ -5,6 +5,7 @@
 #include "glue.h"
 
 void bind_threads(nb::module_ &module);
+void bind_float_mode(nb::module_ &module);
 void bind_streams(nb::module_ &module);
 void bind_operands(nb::module_ &module);
 void bind_arrow(nb::module_ &module);

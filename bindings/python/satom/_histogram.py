@@ -14,10 +14,10 @@ from ._arrays import Array, array_operand, converted
 from ._arrays.operands import to_numpy
 from ._columns import Plain, Request, batches, chunks_of, gathered, operand_of, read
 from ._dtypes import BOOL, FLOAT64, UINT8, DType
+from ._entry import entry_point
 from ._exact_bins import between, even, ticks
 from ._native import Operand
 from ._units import Unit
-from ._untraced import untraced
 
 # The fewest samples of a column that are worth a pass over the counts.
 _BATCH = 2**20
@@ -147,7 +147,7 @@ def _of_column(samples: Any, bins: Any, count: int | None, bounds: Any) -> Array
     return functools.reduce(operator.iadd, counts)
 
 
-@untraced
+@entry_point
 def histogram(samples: Array, bins: int | Array, range: tuple[float, float] | None = None) -> Array:
     """Counts the samples in each bin, and returns the counts as int64.
 

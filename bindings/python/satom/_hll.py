@@ -8,10 +8,10 @@ from . import _native
 from ._arguments import check_device, choice, device_name, device_named, integer
 from ._arrays import Array, array_operand, refuse_capture
 from ._columns import Plain, Request, chunks_of
+from ._entry import entry_point
 from ._item_types import NUMBER_TYPES, hash_alike, hashed_as, type_of
 from ._stored import check_format, device_or_cpu
 from ._units import unit_named
-from ._untraced import untraced
 
 Profile = Literal["spark", "datasketches"]
 
@@ -38,7 +38,7 @@ class HyperLogLog:
         precision = integer("precision", precision, _native.MIN_PRECISION, _native.MAX_PRECISION)
         self._start(precision, profile, device)
 
-    @untraced
+    @entry_point
     def _start(self, precision_or_data: int | bytes, profile: Profile, device: str) -> None:
         code = choice("profile", profile, _native.PROFILES)
         self._profile = profile
@@ -111,7 +111,7 @@ class HyperLogLog:
                 "values would count twice: give both sketches' items one type"
             )
 
-    @untraced
+    @entry_point
     def add(self, items: Array | Iterable[str | bytes] | str | bytes) -> None:
         """Adds numbers of any shape, strings, dates, times or decimals, and skips nulls.
 
@@ -164,7 +164,7 @@ class HyperLogLog:
                 part if is_here else part.from_bytes(part.to_bytes(), part.profile, self.device)
             )
 
-    @untraced
+    @entry_point
     def merge(self, other: "HyperLogLog") -> None:
         """Adds every item that `other` has seen.
 
@@ -180,12 +180,12 @@ class HyperLogLog:
             self._take_type("other", other.item_type)
         own.merge(theirs)
 
-    @untraced
+    @entry_point
     def estimate(self) -> float:
         """The number of distinct items so far. On a GPU it waits for the sketch's work."""
         return self._sketch.estimate()
 
-    @untraced
+    @entry_point
     def to_bytes(self) -> bytes:
         """Spark's 64-bit words of registers, or a DataSketches HLL_8 sketch."""
         return self._sketch.save()

@@ -14,8 +14,8 @@ from ._arrays import UNPLACED, Array, read_target, refuse_capture, write
 from ._arrays.numpy_arrays import NUMPY
 from ._columns import read
 from ._dtypes import BFLOAT16, BOOL
+from ._entry import entry_point
 from ._native import Operand
-from ._untraced import untraced
 
 Extent: TypeAlias = int | Sequence[int]
 
@@ -152,7 +152,7 @@ class Kernel:
         """Where the kernel runs: "cpu" or "cuda:N"."""
         return device_name(self._device)
 
-    @untraced
+    @entry_point
     def __call__(
         self, grid: Extent, block: Extent, args: Sequence[Any] = (), *, shared_bytes: int = 0
     ) -> None:

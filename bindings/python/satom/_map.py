@@ -23,10 +23,10 @@ from ._columns import (
     representable,
 )
 from ._dtypes import BOOL, BY_NAME, INT64, DType, dtype_named
+from ._entry import entry_point
 from ._native import Operand
 from ._stored import check_format, device_or_cpu
 from ._units import DAYS, DECIMAL, Unit, numpy_unit, unit_named
-from ._untraced import untraced
 
 _PICKLE_FORMAT = 2
 # To libsatom a seed of 0 asks for a random one.
@@ -43,7 +43,7 @@ def _key_type(given: Any) -> tuple[DType, Unit | None]:
 class _Table:
     """What a map and a set share. Its columns are the keys and, in a map, the values."""
 
-    @untraced
+    @entry_point
     def __init__(
         self,
         columns: list[DType],
@@ -110,7 +110,7 @@ class _Table:
             keys = numbers_of("keys", keys, self._key)
         return operand_of("keys", keys, self._key), unit
 
-    @untraced
+    @entry_point
     def _store(self, op: int, keys: Array, values: Array = None) -> None:
         unit = None
         if where := array_operand("keys", keys):
@@ -159,30 +159,30 @@ class _Table:
         found = self._table.contains(UNPLACED.operand(keys.name, held.values))
         return self._as_result(keys, held, found, BOOL)
 
-    @untraced
+    @entry_point
     def contains(self, keys: Array) -> Array:
         """An array of bool, in the shape of `keys`: whether each is present."""
         return self._contains(*self._sought("keys", keys))
 
-    @untraced
+    @entry_point
     def __contains__(self, key: object) -> bool:
         one, held = self._sought("key", key)
         if one.shape:
             raise TypeError(f"`key` has shape {one.shape}, and `in` takes one: use contains()")
         return bool(self._contains(one, held))
 
-    @untraced
+    @entry_point
     def erase(self, keys: Array) -> None:
         """Removes the keys. Those that are absent are ignored."""
         where, held = self._sought("keys", keys)
         self._table.erase(UNPLACED.operand("keys", held.present()) if held else where)
 
-    @untraced
+    @entry_point
     def clear(self) -> None:
         """Removes every key, and keeps the memory."""
         self._table.clear()
 
-    @untraced
+    @entry_point
     def view(self) -> Array:
         """A satom_map_view, to pass by value to a satom.Kernel or a CuPy RawKernel.
 
@@ -194,12 +194,12 @@ class _Table:
         whole = layout_of(table, record | {"data": (table.view_address(), True)})
         return whole.view([("words", np.uint64, _native.VIEW_BYTES // 8)])
 
-    @untraced
+    @entry_point
     def __len__(self) -> int:
         """The number of keys. On a GPU it waits for the work on them."""
         return self._table.size()
 
-    @untraced
+    @entry_point
     def _entries(self) -> list[Array]:
         table = self._table
         library = UNPLACED if self._known else table.last_library
@@ -211,7 +211,7 @@ class _Table:
         """The unsigned types that hold the columns' bits."""
         return [BY_NAME[f"uint{8 * dtype.itemsize}"] for dtype in self._columns]
 
-    @untraced
+    @entry_point
     def __getstate__(self) -> dict[str, Any]:
         return {
             "format": _PICKLE_FORMAT,
@@ -225,7 +225,7 @@ class _Table:
             "seed": self._seed,
         }
 
-    @untraced
+    @entry_point
     def __setstate__(self, state: dict[str, Any]) -> None:
         check_format(state, type(self).__name__, _PICKLE_FORMAT)
         dtypes = [dtype_named("dtypes", name) for name in state["dtypes"]]
@@ -298,7 +298,7 @@ class Map(_Table):
         """
         self._store(choice("op", op, _native.MAP_OPS), keys, values)
 
-    @untraced
+    @entry_point
     def find(self, keys: Array) -> tuple[Array, Array]:
         """Each key's value, or 0 if it is absent, and whether it is present, shaped as `keys`."""
         (where, held), dtype = self._sought("keys", keys), self._columns[1]

@@ -1,8 +1,10 @@
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Callable, Sequence
+from typing import Any, TypeVar
 
 from ._arrays.library import Array, Library
 from ._dtypes import DType
+
+_Result = TypeVar("_Result")
 
 VERSION: str
 CPU: int
@@ -21,6 +23,9 @@ MAP_OPS: dict[str, int]
 def device_named(name: str, /) -> int: ...
 def set_num_threads(threads: int, /) -> None: ...
 def get_num_threads() -> int: ...
+def call_in_default_float_mode(
+    function: Callable[..., _Result], args: tuple[Any, ...], kwargs: dict[str, Any], /
+) -> _Result: ...
 def lower(
     words: dict[str, str], no_result: bool, native_only: bool, opaque_pointers: bool, /
 ) -> str: ...

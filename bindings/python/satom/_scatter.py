@@ -8,8 +8,8 @@ from ._arguments import choice
 from ._arrays import Array, LossError, converted, read_target, refuse_capture, write
 from ._columns import read, read_values
 from ._dtypes import BOOL, INT32
+from ._entry import entry_point
 from ._native import Operand
-from ._untraced import untraced
 
 
 def _read_index(given: Array) -> Operand:
@@ -30,7 +30,7 @@ def _check_range(index: Operand, cells: int) -> None:
             raise IndexError(f"index {end} is out of range for {cells} cells")
 
 
-@untraced
+@entry_point
 def scatter(
     out: Array,
     index: Array,

@@ -10,7 +10,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
-from .._dtypes import DType
+from .._dtypes import BY_NAME, DType
 from .._native import Operand, describe
 from .library import Array, Library, Shape
 from .numpy_arrays import NUMPY
@@ -74,8 +74,11 @@ class Jax(Library):
         if allowed == flat.dtype and len(shape) == 1:
             return flat
         with self.on(device):
-            narrow = flat.astype(allowed)
-            if allowed != flat.dtype and not jnp.array_equal(narrow, flat, equal_nan=True):
+            if allowed == flat.dtype:
+                return flat.reshape(shape)
+            narrow = self.cast(flat, BY_NAME[allowed.name])
+            are_equal = np.array_equal if self._home.platform == "cpu" else jnp.array_equal
+            if not are_equal(narrow, flat, equal_nan=True):
                 raise ValueError(
                     f"the {flat.dtype} result does not fit JAX's {allowed}: set jax_enable_x64"
                 )

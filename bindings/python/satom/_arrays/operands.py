@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 
 from .._dtypes import DType
-from .._native import Operand
+from .._native import CPU, Operand
 from .capture import refuse_capture
-from .foreign import FOREIGN
+from .foreign import FOREIGN, layout_of
 from .library import Array, Library, Shape, refuse
 from .numpy_arrays import NUMPY, numpy_dtype
 from .recognition import array_library_of
@@ -43,6 +43,10 @@ def to_numpy(operand: Operand) -> Array:
     """Its values on the host."""
     if isinstance(operand.array, np.ndarray):
         return NUMPY.result(operand.array)
+    if operand.device == CPU and operand.is_dense:
+        cells = {"shape": operand.shape, "typestr": f"|V{operand.dtype.itemsize}"}
+        in_place = layout_of(operand, cells | {"data": (operand.address, True)})
+        return NUMPY.result(in_place.view(numpy_dtype(operand.dtype)))
     refuse_capture(f"reading `{operand.name}` from a GPU", operand.device)
     flat = np.frombuffer(converted(operand).to_bytes(), numpy_dtype(operand.dtype))
     return NUMPY.result(flat.reshape(operand.shape))
@@ -74,9 +78,13 @@ def _survives(before: Operand, after: Operand, may_round: bool) -> bool:
             return False
         if not before.dtype.is_float and not after.dtype.is_float:
             return True
-    old, new = before.array, _copy_of(after, before.dtype).array
-    with before.library.on(before.device):
-        pairs = ((old[piece], new[piece]) for piece in before.library.pieces(old))
+    back = _copy_of(after, before.dtype)
+    library, old, new = before.library, before.array, back.array
+    if before.device == CPU:
+        # Another library's threads may take a subnormal for zero.
+        library, old, new = NUMPY, to_numpy(before), to_numpy(back)
+    with library.on(before.device):
+        pairs = ((old[piece], new[piece]) for piece in library.pieces(old))
         if may_round:
             return all(((a == b) | (abs(b) != math.inf)).all() for a, b in pairs)
         return all(((a == b) | ((a != a) & (b != b))).all() for a, b in pairs)

@@ -5,14 +5,16 @@ import sys
 from collections.abc import Iterable
 from typing import Any, NoReturn
 
+import numpy as np
 import torch
 from torch.autograd.forward_ad import unpack_dual
 from torch.autograd.graph import increment_version
 from torch.utils.dlpack import to_dlpack
 
-from .._dtypes import BY_NAME, DType
+from .._dtypes import BFLOAT16, BY_NAME, DType
 from .._native import CPU, Operand, describe
 from .library import Array, Library, Shape, footprint_at
+from .numpy_arrays import NUMPY, numpy_dtype
 from .pieces import PIECE, pieces
 
 _DTYPES = {dtype: getattr(torch, name) for name, dtype in BY_NAME.items()}
@@ -73,6 +75,16 @@ def _check_memory(name: str, tensor: Any) -> None:
         raise TypeError(f"`{name}` has no memory for its elements: its storage is absent or freed")
 
 
+def _cast_by_numpy(tensor: Any, dtype: DType) -> Any:
+    """PyTorch's threads may flush subnormals, and it rounds a float64 to a half twice."""
+    if tensor.dtype is torch.bfloat16:
+        source = np.from_dlpack(tensor.view(torch.int16)).view(numpy_dtype(BFLOAT16))
+    else:
+        source = np.from_dlpack(tensor)
+    bits = NUMPY.cast(source, dtype).view(f"i{dtype.itemsize}")
+    return torch.from_numpy(bits).view(_DTYPES[dtype])
+
+
 class PyTorch(Library):
     empty_is_result = True
 
@@ -98,6 +110,8 @@ class PyTorch(Library):
 
     def cast(self, array: Array, dtype: DType) -> Array:
         source, layout = array.detach(), torch.contiguous_format
+        if source.is_cpu and source.is_floating_point() and source.dtype is not _DTYPES[dtype]:
+            return _cast_by_numpy(source, dtype)
         if source.dtype is torch.bool and not source.is_cpu:
             source = source.view(torch.uint8) != 0  # CUDA's casts may assume a byte of 0 or 1
         if not source.is_cpu or source.numel() <= PIECE:
