@@ -6,6 +6,7 @@ import threading
 import time
 
 import numpy as np
+import pytest
 from numpy.testing import assert_array_equal
 from support import arrays
 from support.cuda import EVERY_DRIVER, REAL, SCATTER_MODES, Scatter, fake, refused, with_drivers
@@ -107,6 +108,7 @@ def test_a_graph_reuses_its_scratch_and_takes_it_along(driver):
     assert driver.raw.fakeLiveAllocations() == before
 
 
+@pytest.mark.whole_gpu
 @with_drivers(REAL)
 def test_memory_comes_back_when_a_graph_is_destroyed(driver):
     def free_bytes():
