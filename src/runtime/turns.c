@@ -67,7 +67,16 @@ static satom_status wait_to_hold(memory_turn *turn) {
 }
 
 static satom_status follow_queued_writes(memory_turn *turn) {
-    for (int i = 0; i < SPANS_PER_TURN && turn->stream; ++i)
+    satom_device *device = turn->stream->device;
+    for (int i = 0; i < SPANS_PER_TURN; ++i)
+        satom_wait_for_other_gpus(device, turn->spans[i].start, turn->spans[i].bytes);
+    if (!is_gpu(device))
+        return SATOM_OK;
+    /* Once for the whole turn, so that the entries within it cost no call of the driver. */
+    if (satom_device_enter(device) != SATOM_OK)
+        return SATOM_DEVICE_ERROR;
+    turn->has_entered = true;
+    for (int i = 0; i < SPANS_PER_TURN; ++i)
         TRY(satom_begin_gpu_write(turn->stream, turn->spans[i].start, turn->spans[i].bytes,
                                   &turn->writes[i]));
     return SATOM_OK;
@@ -89,7 +98,7 @@ satom_status satom_begin_turn(const satom_stream *stream, memory_turn *turn) {
         status = wait_to_hold(turn);
     else if (first == WOULD_DEADLOCK)
         status = INVALID("the target is in use by the call that this one has interrupted");
-    if (status == SATOM_OK)
+    if (status == SATOM_OK && stream)
         status = follow_queued_writes(turn);
     return status == SATOM_OK ? status : satom_end_turn(turn, status);
 }
@@ -97,6 +106,8 @@ satom_status satom_begin_turn(const satom_stream *stream, memory_turn *turn) {
 satom_status satom_end_turn(memory_turn *turn, satom_status status) {
     for (int i = 0; i < SPANS_PER_TURN; ++i)
         status = satom_end_gpu_write(turn->stream, turn->writes[i], status);
+    if (turn->has_entered)
+        satom_device_leave(status);
     lock_queue();
     for (memory_turn **link = &queue; *link;) {
         memory_turn *other = *link;

@@ -22,6 +22,7 @@ typedef struct memory_turn {
 
     const satom_stream *stream;
     bool is_held;
+    bool has_entered; /* the stream's GPU */
     pthread_t thread;
     sem_t *wake; /* while it waits */
     queued_write *writes[SPANS_PER_TURN];
@@ -30,7 +31,7 @@ typedef struct memory_turn {
 
 /* Waits until no other call is using the spans. On a GPU it is the stream that waits for work that
  * is already queued there. The stream may be null. After success, the turn must stay in place until
- * it is ended. */
+ * it is ended. A turn on a GPU keeps its context current, so no other may begin within it. */
 satom_status satom_begin_turn(const satom_stream *stream, memory_turn *turn);
 
 /* Passes the status on. */

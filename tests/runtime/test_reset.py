@@ -107,3 +107,18 @@ def test_a_kernel_is_refused_until_it_is_defined_again(driver):
     kernels.launch("k", cell)
     assert driver.is_fake or kernels.get(cell) == 1
     kernels.close()
+
+
+@with_drivers(*EVERY_DRIVER)
+def test_a_reset_is_seen_in_a_context_that_stays_current(driver):
+    old = Objects(driver)
+    for program_restarts_it in (False, True):
+        driver.call("DevicePrimaryCtxReset_v2", 0)
+        if program_restarts_it:
+            driver.make("DevicePrimaryCtxRetain", 0)
+        with too_old("stream"):
+            old.stream.call("stream_wait")
+        old.destroy()
+        old = Objects(driver)
+        old.use()
+    old.destroy()

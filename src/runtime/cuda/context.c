@@ -2,6 +2,8 @@
 #include "capture.h"
 #include "runtime/traps.h"
 
+#include <satom/atomic.h>
+
 #include <stdlib.h>
 
 /* Mapping memory costs more than most kernels, so the pool keeps up to this part of the GPU. */
@@ -10,6 +12,7 @@ enum { KEPT_SCRATCH_DIVISOR = 16 };
 /* Entries nest, always for one GPU, and only the outermost calls the driver. */
 static _Thread_local int depth;
 static _Thread_local int callers_capture_mode;
+static _Thread_local bool has_pushed;
 
 /* A pool belongs to its GPU, and outlives a reset. */
 static satom_status make_pool(satom_device *gpu) {
@@ -41,7 +44,8 @@ static satom_status start(satom_device *gpu) {
     satom_driver.cuCtxPopCurrent(&context);
     TRY(status);
     gpu->context = context;
-    gpu->context_id = id;
+    /* Pairs with the load in is_current. */
+    satom_store(&gpu->context_id, id, SATOM_RELEASE, SATOM_DEVICE);
     return SATOM_OK;
 }
 
@@ -49,6 +53,15 @@ static satom_status start(satom_device *gpu) {
 static bool is_running(const satom_device *gpu) {
     unsigned long long id;
     return gpu->context && satom_driver.cuCtxGetId(gpu->context, &id) == 0 && id == gpu->context_id;
+}
+
+/* The CUDA runtime leaves the primary context current, so most callers have it already. No other
+ * context ever has its id, so this also shows that there has been no reset. */
+static bool is_current(const satom_device *gpu) {
+    /* Pairs with the store in start. */
+    const unsigned long long ours = satom_load(&gpu->context_id, SATOM_ACQUIRE, SATOM_DEVICE);
+    unsigned long long callers;
+    return ours && satom_driver.cuCtxGetId(NULL, &callers) == 0 && callers == ours;
 }
 
 static satom_status push_context(satom_device *gpu) {
@@ -74,7 +87,8 @@ satom_status satom_device_enter(satom_device *device) {
     /* In any other mode, allocating or waiting would invalidate the captures of other streams. */
     callers_capture_mode = SATOM_CU_STREAM_CAPTURE_MODE_RELAXED;
     exchange_capture_mode();
-    const satom_status status = push_context(device);
+    has_pushed = !is_current(device);
+    const satom_status status = has_pushed ? push_context(device) : SATOM_OK;
     if (status == SATOM_OK) {
         satom_destroy_orphans(device);
     } else {
@@ -87,7 +101,8 @@ satom_status satom_device_enter(satom_device *device) {
 satom_status satom_device_leave(satom_status status) {
     if (--depth == 0) {
         void *context;
-        satom_driver.cuCtxPopCurrent(&context);
+        if (has_pushed)
+            satom_driver.cuCtxPopCurrent(&context);
         exchange_capture_mode();
     }
     return status;

@@ -10,14 +10,16 @@ typedef struct origin {
     int memory_type; /* 0 if the driver does not know the address */
     int is_managed;
     int ordinal;
+    void *seen_as; /* by the current context's kernels, or null */
 } origin;
 
 static origin origin_of(const void *pointer) {
     origin found = {0};
-    int attributes[] = {SATOM_CU_POINTER_ATTRIBUTE_MEMORY_TYPE,
-                        SATOM_CU_POINTER_ATTRIBUTE_IS_MANAGED,
-                        SATOM_CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL};
-    void *values[] = {&found.memory_type, &found.is_managed, &found.ordinal};
+    int attributes[] = {
+        SATOM_CU_POINTER_ATTRIBUTE_MEMORY_TYPE, SATOM_CU_POINTER_ATTRIBUTE_IS_MANAGED,
+        SATOM_CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL, SATOM_CU_POINTER_ATTRIBUTE_DEVICE_POINTER};
+    void *values[] = {&found.memory_type, &found.is_managed, &found.ordinal,
+                      (void *)&found.seen_as};
     satom_driver.cuPointerGetAttributes(sizeof values / sizeof *values, attributes, values,
                                         pointer);
     return found;
@@ -64,12 +66,10 @@ satom_status satom_check_reach(const satom_stream *stream, const void *pointer, 
                                const char *subject, ...) {
     const satom_device *gpu = stream->device;
     const origin from = origin_of(pointer);
-    void *seen_as = NULL;
-    satom_driver.cuPointerGetAttribute((void *)&seen_as, SATOM_CU_POINTER_ATTRIBUTE_DEVICE_POINTER,
-                                       pointer);
     const bool on_a_gpu = from.memory_type == SATOM_CU_MEMORYTYPE_DEVICE && !from.is_managed;
     const bool is_foreign = on_a_gpu && from.ordinal != gpu->info.cuda_ordinal;
-    const bool is_mapped = seen_as ? seen_as == pointer : gpu->reads_pageable_memory && !on_a_gpu;
+    const bool is_mapped =
+        from.seen_as ? from.seen_as == pointer : gpu->reads_pageable_memory && !on_a_gpu;
     if (is_mapped && (!is_foreign || (allowed == PEER_MEMORY_TOO && has_access(pointer))))
         return SATOM_OK;
     if (is_allocated_in_capture(stream, pointer))
@@ -84,7 +84,7 @@ satom_status satom_check_reach(const satom_stream *stream, const void *pointer, 
         return INVALID(
             "%s is in the memory of cuda:%d, but the stream is on %s: copy it there first", name,
             from.ordinal, gpu->info.name);
-    if (seen_as)
+    if (from.seen_as)
         return INVALID("%s is host memory that has another address on %s: pass the one from "
                        "cudaHostGetDevicePointer",
                        name, gpu->info.name);

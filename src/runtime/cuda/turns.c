@@ -131,14 +131,17 @@ static satom_status make(queued_write wanted, capture into, queued_write **made)
     return status;
 }
 
-static satom_status begin(const satom_stream *stream, uintptr_t target, uint64_t bytes,
-                          queued_write **begun) {
+satom_status satom_begin_gpu_write(const satom_stream *stream, const void *target, uint64_t bytes,
+                                   queued_write **begun) {
+    *begun = NULL;
+    if (bytes == 0)
+        return SATOM_OK;
     satom_device *gpu = stream->device;
     capture into;
     TRY(satom_check_stream(stream, &into));
     queued_write wanted = {.resource = new_resource(gpu, destroy),
-                           .begin = target,
-                           .end = target + bytes,
+                           .begin = (uintptr_t)target,
+                           .end = (uintptr_t)target + bytes,
                            .stream_id = stream->id,
                            .capture_id = into.id};
     /* Made first, so that a failure leaves the list as it was. */
@@ -146,10 +149,11 @@ static satom_status begin(const satom_stream *stream, uintptr_t target, uint64_t
         TRY(make(wanted, into, begun));
 
     satom_lock(&gpu->writes_lock);
-    if (gpu->writes_until_sweep-- == 0)
-        sweep(gpu);
     const satom_status status = follow_conflicts(stream, &wanted);
     queued_write *spare = status == SATOM_OK ? take_covered(&wanted) : NULL;
+    /* Comes last, so as not to destroy the event that can be reused. */
+    if (gpu->writes_until_sweep-- == 0)
+        sweep(gpu);
     satom_unlock(&gpu->writes_lock);
     if (status != SATOM_OK && *begun) {
         satom_release(&(*begun)->resource);
@@ -193,28 +197,23 @@ static void wait_for_writes(satom_device *gpu, uintptr_t from, uintptr_t to) {
     }
 }
 
-/* Managed and host memory can be the target of several devices. */
-static void wait_for_other_gpus(const satom_device *device, uintptr_t from, uintptr_t to) {
+void satom_wait_for_other_gpus(const satom_device *device, const void *target, uint64_t bytes) {
+    if (bytes == 0)
+        return;
     const uint64_t own = is_gpu(device) ? UINT64_C(1) << device->info.cuda_ordinal : 0;
     /* The callers' turns order this after any earlier write to the same bytes. */
     const uint64_t written = satom_load(&gpus_written, SATOM_RELAXED, SATOM_DEVICE);
     if (own & ~written)
         satom_store_or(&gpus_written, own, SATOM_RELAXED, SATOM_DEVICE);
-    for (uint64_t others = written & ~own; others; others &= others - 1)
-        wait_for_writes(satom_gpu_at(__builtin_ctzll(others)), from, to);
-}
-
-satom_status satom_begin_gpu_write(const satom_stream *stream, const void *target, uint64_t bytes,
-                                   queued_write **begun) {
-    *begun = NULL;
-    if (bytes == 0)
-        return SATOM_OK;
     const uintptr_t at = (uintptr_t)target;
-    wait_for_other_gpus(stream->device, at, at + bytes);
-    return on_gpu(stream) ? IN_CONTEXT(stream->device, begin(stream, at, bytes, begun)) : SATOM_OK;
+    for (uint64_t others = written & ~own; others; others &= others - 1)
+        wait_for_writes(satom_gpu_at(__builtin_ctzll(others)), at, at + bytes);
 }
 
-static satom_status end(const satom_stream *stream, queued_write *write, satom_status status) {
+satom_status satom_end_gpu_write(const satom_stream *stream, queued_write *write,
+                                 satom_status status) {
+    if (!write)
+        return status;
     const int result = satom_driver.cuEventRecord(write->event, stream->native);
     const bool is_captured = write->capture_id != 0;
     satom_lock(&stream->device->writes_lock);
@@ -224,9 +223,4 @@ static satom_status end(const satom_stream *stream, queued_write *write, satom_s
     if (is_captured)
         satom_release(&write->resource);
     return status == SATOM_OK ? satom_driver_check(result, "cuEventRecord") : status;
-}
-
-satom_status satom_end_gpu_write(const satom_stream *stream, queued_write *write,
-                                 satom_status status) {
-    return write ? IN_CONTEXT(stream->device, end(stream, write, status)) : status;
 }

@@ -7,9 +7,13 @@
 
 typedef struct queued_write queued_write;
 
-/* Makes the stream's next work follow all that was queued to write any of these bytes. Until the
- * write ends, no other thread may begin one that overlaps it. Gives null for no bytes, and on the
- * CPU. */
+/* Comes before any device writes these bytes, as managed and host memory can be the target of
+ * several. The thread must not have entered a GPU. */
+void satom_wait_for_other_gpus(const satom_device *device, const void *target, uint64_t bytes);
+
+/* Makes the stream's next work follow all that its GPU has queued to write any of these bytes.
+ * Until the write ends, that GPU's context must be current, and no other thread may begin a write
+ * that overlaps it. Gives null for no bytes. */
 satom_status satom_begin_gpu_write(const satom_stream *stream, const void *target, uint64_t bytes,
                                    queued_write **begun);
 

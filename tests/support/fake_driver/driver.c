@@ -95,7 +95,9 @@ DRIVER cuDevicePrimaryCtxReset_v2(int device) {
 
 DRIVER cuCtxGetId(const unsigned long long *context, unsigned long long *id) {
     LOCKED;
-    *id = *context;
+    if (!context && depth == 0)
+        return INVALID_CONTEXT;
+    *id = *(context ? context : stack[depth - 1]);
     return *id ? 0 : CONTEXT_IS_DESTROYED;
 }
 
