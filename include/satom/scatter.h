@@ -64,13 +64,13 @@ typedef struct satom_scatter_request {
  * and its value: from this call on the CPU, and from satom_stream_wait on a GPU.
  *
  * Scratch, in bytes for each element of `out`:
- *     reproducible sum                 12, or 20 for f64
+ *     reproducible sum                 12, or 20 for f64 and from 2^21 indices
  *     add and mul on f16 and bf16      4
  *     argmin and argmax                an element's size
  *     assign                           8 for each row
  *     the rest                         none
- * Where the scratch limit allows, CPU threads also take up to 4 bytes for each value. A sum of f32
- * or halves also takes a small table outside the limit. */
+ * Where the scratch limit allows, CPU threads also take up to 4 bytes for each value, and a GPU up
+ * to 32 MiB for a sum of f32 or halves. Such a sum may take a small table outside the limit. */
 SATOM_API satom_status satom_scatter(satom_stream *stream, const satom_scatter_request *request);
 
 #ifdef __cplusplus

@@ -17,6 +17,18 @@ __device__ __forceinline__ void add_to_global(float *cell, float term) {
                                SATOM_RELAXED, IN_GRID);
 }
 
+/* Adds to an f32 in shared memory, which loses more of each term as it grows. Once it loses over
+ * 2^-18 of one it starts afresh, and `take` gets all that it should have held. So a sum of one sign
+ * is within 2^-18, however long it is. */
+template <class Take>
+__device__ __forceinline__ void add_or_spill(float *sum, float term, Take take) {
+    const float before = satom_fetch_add(sum, term, SATOM_RELAXED, IN_BLOCK);
+    const float lost = term - (before + term - before);
+    /* Only a sum that overflows loses more than the term. */
+    if (fabsf(lost) > fabsf(term) * 0x1p-18F && fabsf(lost) <= fabsf(term))
+        take(satom_exchange(sum, -0.0F, SATOM_RELAXED, IN_BLOCK) + lost);
+}
+
 /* A sum or product of U32, U64, F32 or F64. */
 template <int Op, int Type>
 struct arithmetic_reduction {
@@ -52,6 +64,7 @@ struct arithmetic_reduction {
 /* Min or max of every type that fits U32 or U64, on the keys of an order_key_rule. */
 template <int Type>
 struct order_key_reduction {
+    static constexpr int op = SATOM_OP_MAX, type = Type;
     using word = bits_of<Type>;
 
     __device__ static word identity() { return 0; }

@@ -9,7 +9,7 @@ SATOM_INLINE int is_min_or_max(int op) {
     return op == SATOM_OP_MIN || op == SATOM_OP_MAX;
 }
 
-/* Such a sum stalls once it dwarfs its terms, so whatever gathers many of them is an f64. */
+/* Such a sum stalls once it dwarfs its terms, so it needs the help of an f64. */
 SATOM_INLINE int is_f32_sum(int op, int type) {
     return op == SATOM_OP_ADD && type == SATOM_F32;
 }

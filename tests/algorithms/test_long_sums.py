@@ -5,7 +5,7 @@ import pytest
 from numpy.testing import assert_allclose
 from support import maps
 from support.arrays import as_type, readable
-from support.libsatom import dtype_of, word_of
+from support.libsatom import REPRODUCIBLE, dtype_of, word_of
 
 ORDERS = {"shuffled": np.random.default_rng(3).permutation, "sorted": np.sort}
 
@@ -25,12 +25,12 @@ def applied(device, key_word, out, index, values, word=None):
     return result
 
 
-@pytest.fixture(params=["scatter", "u32", "u64", "u32 without scratch"])
+@pytest.fixture(params=["scatter", "scatter without scratch", "u32", "u64", "u32 without scratch"])
 def summed(request, device):
-    if request.param == "scatter":
-        return lambda *arguments: device.scattered("add", *arguments)
     if "without" in request.param:
         device.call("stream_set_scratch_limit", 0)
+    if "scatter" in request.param:
+        return lambda *arguments: device.scattered("add", *arguments)
     return lambda *arguments: applied(device, request.param[:3], *arguments)
 
 
@@ -73,7 +73,9 @@ def test_a_cell_that_takes_most_rows_is_within_1e_5(summed, rng, order, cells, c
 
 @pytest.mark.parametrize("order", ORDERS)
 @pytest.mark.parametrize("shape", [(3, 40), (2000, 3), (100_000, 3)])
-def test_so_is_each_element_of_its_row(device, rng, order, shape):
+@pytest.mark.parametrize("scratch", [0, 2**30])
+def test_so_is_each_element_of_its_row(device, rng, order, shape, scratch):
+    device.call("stream_set_scratch_limit", scratch)
     check_dominant_cell(lambda *given: device.scattered("add", *given), rng, order, shape, 60_000)
 
 
@@ -83,6 +85,28 @@ def test_every_long_sum_is_within_1e_3(summed, rng, order, cells):
     index = ORDERS[order](rng.choice(cells, 40, replace=False).repeat(30_000))
     out, values = np.full(cells, 2**21, "f4"), np.full(len(index), 0.1, "f4")
     assert_allclose(summed(out, index, values), sums_in_f64(out, index, values), rtol=1e-3)
+
+
+@pytest.mark.parametrize("word", ["f32", "bf16"])
+@pytest.mark.parametrize("largest", [2**20, 2**33, 2**45])
+@pytest.mark.parametrize("count", [2**21 - 1, 2**21, 2**25])
+@pytest.mark.slow_unless(word="f32", largest=2**33, count=2**21)
+def test_a_reproducible_sum_keeps_terms_far_below_its_largest(device, rng, word, largest, count):
+    index, values = np.zeros(count, "i4"), as_type(np.full(count, 1.1), word)
+    index[::5], values[1] = 1, as_type(np.array([largest]), word)[0]
+    out, order = as_type(np.zeros(2), word), np.roll(np.arange(count), count // 3)
+    found = device.scattered("add", out, index, values, word, REPRODUCIBLE)
+    truth = np.bincount(index, readable(values, word))
+    assert_allclose(readable(found, word), truth, rtol=1e-5 if word == "f32" else 2**-8)
+    again = device.scattered("add", out, index[order], values[order], word, REPRODUCIBLE)
+    assert found.tobytes() == again.tobytes()
+
+
+@pytest.mark.parametrize("cells", [2, 5000, 300_000])
+def test_a_sum_that_overflows_is_infinite(summed, rng, cells):
+    index = np.where(np.arange(50_000) % 2, 1, rng.integers(cells, size=50_000))
+    found = summed(np.zeros(cells, "f4"), index, np.where(index == 1, 3e38, 1).astype("f4"))
+    assert found[1] == np.inf and found[0] == (index == 0).sum()
 
 
 @pytest.mark.parametrize(("word", "start"), [("f16", 0), ("f16", 8192), ("bf16", 2**25)])
@@ -123,9 +147,15 @@ def test_a_billion_rows(gpu, cells, heavy):
         table.call("find", keys.data_ptr(), cells, found.data_ptr(), None)
         table.destroy()
         arrays = {"out": out.data_ptr(), "index": index.data_ptr(), "values": values.data_ptr()}
-        gpu.scatter("add", "f32", "i32", cells=cells, count=count, **arrays)
-        gpu.call("stream_wait")
-        for errors in ((sums / truth - 1).abs() for sums in (out, found)):
+        results = [found]
+        for flags, scratch in [(0, 2**40), (0, 0), (REPRODUCIBLE, 2**40)]:
+            out.fill_(2.0**21)
+            torch.cuda.synchronize()
+            gpu.call("stream_set_scratch_limit", scratch)
+            gpu.scatter("add", "f32", "i32", cells=cells, count=count, flags=flags, **arrays)
+            gpu.call("stream_wait")
+            results.append(out.clone())
+        for errors in ((sums / truth - 1).abs() for sums in results):
             assert errors.max() < 1e-3 and (errors[0] < 1e-5 or not dominates)
     del values, index
     torch.cuda.empty_cache()

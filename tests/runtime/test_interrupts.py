@@ -69,6 +69,14 @@ def test_scatter(team, zeros, op, flags, scratch):
     assert first in (0, -1) and set(others) == {-1}
 
 
+def test_a_long_sum_gives_back_what_it_set_apart(team, zeros):
+    out = team.put(np.full(2, -1, np.float32))
+    team.call("stream_set_scratch_limit", 0)
+    with interrupted(team):
+        scatter_zeros(team, zeros, "add", out, count=LONG // 8, cells=2)
+    assert team.get(out, 2, np.float32).tolist() == [-1, -1]
+
+
 @pytest.mark.parametrize("word", ["u8", "f32"])
 def test_histogram(team, zeros, word):
     bins, counts = team.even_bins(word, 2, 0, 2), team.filled(2, 8, 0xAB)

@@ -33,6 +33,9 @@ def word_of(array: NDArray[Any]) -> str:
     return f"{array.dtype.kind}{8 * array.dtype.itemsize}"
 
 
+REPRODUCIBLE = 1
+
+
 class Status(enum.IntEnum):
     OK = 0
     INVALID_ARGUMENT = 1

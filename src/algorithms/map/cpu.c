@@ -167,7 +167,7 @@ static satom_status walk_cells(satom_stream *stream, const map_walk *walk) {
 static void settle_share(void *shared, worker me) {
     const map_batch *batch = shared;
     const satom_map_shape shape = {SATOM_BYTES(batch->table.view.key_type) == 8 ? 8 : 4, 1, 0};
-    FOR_EACH_SLICE (slice, me, share_of(entries_in(&batch->heavy), me), 1)
+    FOR_EACH_SLICE (slice, me, share_of(sums_in(&batch->heavy), me), 1)
         for (uint64_t entry = slice.begin; entry < slice.end; ++entry)
             settle_heavy_key(batch, shape, entry);
 }

@@ -194,7 +194,7 @@ FOLD_KERNEL(map8, 8)
 
 #define SETTLE_KERNEL(name, bytes)                                                                 \
     KERNEL map_settle_##name(const __grid_constant__ map_batch batch) {                            \
-        across_grid(entries_in(&batch.heavy), [&](uint64_t entry) {                                \
+        across_grid(sums_in(&batch.heavy), [&](uint64_t entry) {                                   \
             settle_heavy_key(&batch, layout<bytes, true>::shape(batch.table.view), entry);         \
         });                                                                                        \
     }

@@ -291,7 +291,7 @@ static satom_status settle(satom_stream *stream, const map_batch *batch) {
     const char *kernel =
         layout_of(batch->table.view) == LAYOUT_map4 ? "map_settle_map4" : "map_settle_map8";
     return satom_launch(stream, (launch){.image = &satom_map_fold_image, .kernel = kernel},
-                        DIVIDE_UP(entries_in(&batch->heavy), BLOCK_THREADS), batch);
+                        DIVIDE_UP(sums_in(&batch->heavy), BLOCK_THREADS), batch);
 }
 
 static satom_status convert(satom_stream *stream, const half_step *step) {

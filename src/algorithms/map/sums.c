@@ -31,6 +31,10 @@ static satom_status sum_widened(satom_stream *stream, satom_map *totals, int typ
     if (status == SATOM_OK)
         status = satom_map_apply(stream, totals, SATOM_OP_ADD, batch.keys, widened, batch.count);
     satom_stream_free(stream, widened);
+    if (status == SATOM_OUT_OF_MEMORY)
+        return FAIL(
+            status,
+            "there is no memory to sum the batch's halves in f32, so none of it was applied");
     return status;
 }
 

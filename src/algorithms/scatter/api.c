@@ -28,7 +28,7 @@ static satom_status fold(program *p, term_kind term, int op, int target_type, vo
     p->stage.pass = (pass){term, op, value_type, target_type};
     p->stage.target = target;
     if (on_gpu(p->stream))
-        return satom_pass_gpu(p->stream, &p->stage);
+        return satom_pass_gpu(p->stream, &p->stage, p->spare_scratch);
     return satom_pass_cpu(p->stream, &p->stage, p->spare_scratch, &p->first_bad);
 }
 
@@ -56,14 +56,19 @@ static satom_status arithmetic(program *p, int op) {
 static satom_status reproducible_sum(program *p) {
     scatter_stage *stage = &p->stage;
     const uint64_t slots = slots_of(&stage->request);
-    const int limbs = limbs_of(stage->request.type);
-    TRY(take_scratch(p, slots * (limbs * sizeof(int64_t) + sizeof(uint32_t))));
-    if (slots != 0) {
-        stage->limbs[0] = p->scratch;
-        stage->limbs[1] = stage->limbs[0] + slots;
-        stage->scales = (uint32_t *)(stage->limbs[0] + limbs * slots);
+    stage->format = fixed_format_for(stage->request.type, stage->request.count + 1);
+    const int limbs = limbs_of(stage->format);
+    const uint64_t counters = stage->format.low_bits && stage->format.harmless;
+    TRY(take_scratch(p, (counters + limbs * slots) * sizeof(int64_t) + slots * sizeof(uint32_t)));
+    if (counters) {
+        stage->small_terms = p->scratch;
+        TRY(satom_fill(p->stream, stage->small_terms, 0, sizeof *stage->small_terms));
     }
-    stage->limb_bits = limb_bits_for(stage->request.count + 1);
+    if (slots != 0) {
+        stage->limbs[HIGH_LIMB] = (int64_t *)p->scratch + counters;
+        stage->limbs[LOW_LIMB] = stage->limbs[HIGH_LIMB] + slots;
+        stage->scales = (uint32_t *)(stage->limbs[HIGH_LIMB] + limbs * slots);
+    }
 
     TRY(step(p, STEP_START_SCALE));
     TRY(fold(p, TERM_SCALE, SATOM_OP_MAX, SATOM_U32, stage->scales));

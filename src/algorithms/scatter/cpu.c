@@ -6,8 +6,8 @@
  * - Otherwise each thread reads the whole index, and picks the items whose cells it owns. This
  *   needs no memory, and costs little for long rows.
  *
- * An f32 sum that has heavy cells takes its copies in f64 if they fit. Otherwise the owner of a
- * heavy cell owns its f64 sums too. */
+ * An f32 sum that has heavy cells takes its copies in f64. Without copies, the owner of a heavy
+ * cell owns the f64 sums that it spills into. */
 #include "loops.h"
 #include "primitives/cpu_partition.h"
 #include "primitives/heavy_keys/heavy_keys.h"
@@ -117,13 +117,6 @@ static void merge_wide_copies(void *context, interval slots, private_copies copi
     }
 }
 
-static void settle_share(void *shared, worker me) {
-    const scatter_stage *stage = shared;
-    FOR_EACH_SLICE (slice, me, share_of(entries_in(&stage->heavy) * stage->heavy.width, me), 1)
-        for (uint64_t i = slice.begin; i < slice.end; ++i)
-            settle_heavy_sum(stage, i);
-}
-
 /* `stage` is the team's. */
 static satom_status sum_in_f32(satom_stream *stream, team_pass *team, scatter_stage *stage,
                                uint64_t allowed) {
@@ -141,14 +134,18 @@ static satom_status sum_in_f32(satom_stream *stream, team_pass *team, scatter_st
                                   &stage->heavy));
         if (!has_heavy_keys(&stage->heavy))
             return run_pass(stream, team, allowed);
-        has_copies = satom_take_copies(stream, &by_copies, team_size, allowed);
+        has_copies = (team_size > 1 || stage->heavy.may_have_majority) &&
+                     satom_take_copies(stream, &by_copies, team_size, allowed);
     }
     if (has_copies) {
         stage->pass = (pass){TERM_DOUBLE, SATOM_OP_ADD, stage->pass.value_type, SATOM_F64};
         return satom_reduce_on_team(stream, &by_copies, team_size);
     }
-    TRY(run_pass(stream, team, allowed));
-    return satom_run_team(stream, 1, settle_share, stage);
+    /* The sums hold what the target held, so they go back even after an interrupt. */
+    const satom_status status = run_pass(stream, team, allowed);
+    for (uint64_t i = 0; i < sums_in(&stage->heavy); ++i)
+        settle_heavy_sum(stage, i);
+    return status;
 }
 
 static satom_status find_bad_index(const satom_stream *stream, const satom_scatter_request *r,
@@ -164,6 +161,8 @@ static satom_status find_bad_index(const satom_stream *stream, const satom_scatt
 
 satom_status satom_pass_cpu(satom_stream *stream, const scatter_stage *stage,
                             uint64_t spare_scratch, uint64_t *first_bad) {
+    if (is_needless_pass(stage))
+        return SATOM_OK;
     const satom_scatter_request *r = &stage->request;
     const uint64_t allowed = LESSER(r->count * r->width * SCRATCH_BYTES_PER_VALUE, spare_scratch);
     scatter_stage own = *stage;

@@ -22,7 +22,6 @@ struct arithmetic_fold : arithmetic_reduction<Op, Type> {
     }
 
     __device__ static word from_value(const gpu_pass &, word bits) { return bits; }
-    __device__ static word from_term(word term) { return term; }
 
     __device__ static word other_term(const gpu_pass &p, uint64_t bits, uint64_t, uint64_t slot) {
         const int type = p.stage.pass.value_type;
@@ -76,8 +75,6 @@ struct order_fold : order_key_reduction<Type> {
         return base::key_of(p.order_keys, bits);
     }
 
-    __device__ static word from_term(word term) { return term; }
-
     __device__ static word other_term(const gpu_pass &p, uint64_t bits, uint64_t item,
                                       uint64_t slot) {
         const int type = p.stage.pass.value_type;
@@ -103,20 +100,6 @@ struct order_fold : order_key_reduction<Type> {
             base::improve(p.stage.pass.fold, p.stage.pass.target_type, p.target, slot, term);
     }
 };
-
-/* What a block's table makes of an f32 sum. */
-struct wide_sum_fold : arithmetic_reduction<SATOM_OP_ADD, SATOM_F64> {
-    __device__ static word from_term(uint32_t bits) { return f32_to_f64(bits); }
-
-    __device__ static void into_target(const gpu_pass &p, uint32_t slot, word term) {
-        add_to_global(static_cast<float *>(p.target) + slot, float(as_number(term)));
-    }
-};
-
-template <class Fold>
-using table_fold_for =
-    std::conditional_t<std::is_same_v<Fold, arithmetic_fold<SATOM_OP_ADD, SATOM_F32>>,
-                       wide_sum_fold, Fold>;
 
 template <int Op, int Type>
 using fold_for =

@@ -23,35 +23,39 @@ static const char *kernel_for(pass how) {
     return NULL;
 }
 
-/* Gives the bytes used. */
-static uint64_t divide_shared_memory(const satom_stream *stream, gpu_pass *p) {
+static table_layout divide_shared_memory(const satom_stream *stream, const gpu_pass *p) {
     const satom_device_info *gpu = &stream->device->info;
     const uint64_t values_per_block =
         DIVIDE_UP(DIVIDE_UP(p->value_count, TILE_VALUES), (uint64_t)gpu->processors) * TILE_VALUES;
     const pass how = p->stage.pass;
-    const int type = accumulator_of(how);
+    const uint32_t hot_shift = hot_shift_for(how.fold, accumulator_of(how));
     const uint64_t slots = p->cells * p->stage.request.width;
-    const uint64_t bytes = bytes_of(sums_in_f32(how) ? SATOM_F64 : type), all_slots = slots * bytes;
-    const bool is_cas_loop = how.fold == SATOM_OP_MUL || SATOM_IS_FLOAT(type) ||
-                             (how.fold != SATOM_OP_ADD && type == SATOM_U64);
-    p->hot_shift = is_cas_loop ? HOT_SHIFT : 0;
-
-    const uint64_t filter_bytes = p->stage.heavy.filter ? FILTER_WORDS * sizeof(uint32_t) : 0;
-    uint64_t shared = gpu->shared_bytes - gpu->shared_bytes / L1_PART - filter_bytes;
+    const uint32_t bytes = SATOM_BYTES(accumulator_of(how));
+    const uint32_t spill_bytes = sums_in_f32(how) ? sizeof(double) : 0;
+    const uint32_t look_up_bytes = p->stage.heavy.filter ? sizeof(look_ups) : 0;
     /* Clearing and reading back more accumulators than there are values would not pay. */
-    shared = LESSER(shared, values_per_block * bytes * 2);
-    if (all_slots << p->hot_shift <= shared) {
-        p->dense_slots = (uint32_t)slots;
-        p->dense_shift = is_cas_loop ? LANE_SHIFT : 0;
-        while (all_slots << p->dense_shift > shared)
-            --p->dense_shift;
-        return (all_slots << p->dense_shift) + filter_bytes;
+    const uint64_t shared = LESSER(gpu->shared_bytes - gpu->shared_bytes / L1_PART - look_up_bytes,
+                                   values_per_block * bytes * 2);
+
+    table_layout t = {0};
+    if (slots * ((bytes << hot_shift) + spill_bytes) <= shared) {
+        t.dense_slots = (uint32_t)slots;
+        t.dense_shift = hot_shift ? LANE_SHIFT : 0;
+        while (slots * ((bytes << t.dense_shift) + spill_bytes) > shared)
+            --t.dense_shift;
+    } else {
+        const uint64_t room = slots * bytes > shared * DENSE_WORTH ? 0 : shared - shared / 4;
+        const uint64_t entry_bytes = (bytes << hot_shift) + sizeof(uint32_t) + spill_bytes;
+        t.dense_slots = (uint32_t)even_part(LESSER(slots, room / bytes));
+        t.hot_entries =
+            (uint32_t)even_part((shared - (uint64_t)t.dense_slots * bytes) / entry_bytes);
     }
-    const uint64_t room = all_slots > shared * DENSE_WORTH ? 0 : shared - shared / 4;
-    const uint64_t entry_bytes = (bytes << p->hot_shift) + sizeof(uint32_t);
-    p->dense_slots = (uint32_t)even_part(LESSER(all_slots, room) / bytes);
-    p->hot_entries = (uint32_t)even_part((shared - p->dense_slots * bytes) / entry_bytes);
-    return p->dense_slots * bytes + p->hot_entries * entry_bytes + filter_bytes;
+    t.hot_accumulators = t.dense_slots * bytes << t.dense_shift;
+    t.hot_slots = t.hot_accumulators + (t.hot_entries * bytes << hot_shift);
+    t.spills = t.hot_slots + t.hot_entries * (uint32_t)sizeof(uint32_t);
+    t.look_ups = t.spills + (t.hot_entries ? t.hot_entries : t.dense_slots) * spill_bytes;
+    t.end = t.look_ups + look_up_bytes;
+    return t;
 }
 
 static satom_status launch_runs(satom_stream *stream, gpu_pass p, uint64_t rows_per_run) {
@@ -63,10 +67,11 @@ static satom_status launch_runs(satom_stream *stream, gpu_pass p, uint64_t rows_
     p.target =
         p.first_slot ? (char *)p.stage.target + p.first_slot * p.target_bytes : p.stage.target;
     p.cells = (uint32_t)LESSER(p.lowest_bad_index - p.first_cell, rows_per_run);
+    p.table = divide_shared_memory(stream, &p);
 
     const launch what = {.image = &satom_scatter_image,
                          .kernel = kernel_for(p.stage.pass),
-                         .shared_bytes = divide_shared_memory(stream, &p)};
+                         .shared_bytes = p.table.end};
     return satom_launch(stream, what, DIVIDE_UP(p.value_count, TILE_VALUES), &p);
 }
 
@@ -101,33 +106,52 @@ static satom_status launch_small(satom_stream *stream, const char *kernel, uint6
                         DIVIDE_UP(threads, BLOCK_THREADS), stage);
 }
 
+static satom_status sum_widely(satom_stream *stream, const scatter_stage *stage) {
+    const uint64_t slots = stage->request.cells * stage->request.width;
+    TRY(launch_small(stream, "clear_wide_sums", slots, stage));
+    TRY(launch_pass(stream, stage));
+    return launch_small(stream, "settle_wide_sums", slots, stage);
+}
+
 static satom_status sample_and_sum(satom_stream *stream, scatter_stage *stage) {
     const satom_scatter_request *r = &stage->request;
     TRY(satom_find_heavy_keys(stream, r->index_type, r->index, r->count, r->width, &stage->heavy));
     TRY(launch_pass(stream, stage));
-    return launch_small(stream, "settle_heavy_sums", entries_in(&stage->heavy) * r->width, stage);
+    return launch_small(stream, "settle_heavy_sums", sums_in(&stage->heavy), stage);
+}
+
+/* An f64 for every slot is quicker than a sample, if they are few beside the values. */
+static satom_status sum_long(satom_stream *stream, scatter_stage stage, uint64_t spare_scratch) {
+    const satom_scatter_request *r = &stage.request;
+    const uint64_t slots = r->cells * r->width, bytes = slots * sizeof(double);
+    void *memory = NULL;
+    const bool widens = slots <= LESSER(r->count * r->width + FEW_WIDE_SUMS, MOST_WIDE_SUMS) &&
+                        bytes <= spare_scratch &&
+                        satom_scratch_alloc(stream, bytes, &memory) == SATOM_OK;
+    stage.wide_sums = memory;
+    const satom_status status =
+        widens ? sum_widely(stream, &stage) : sample_and_sum(stream, &stage);
+    satom_stream_free(stream, memory);
+    return satom_free_heavy_keys(stream, &stage.heavy, status);
 }
 
 /* If the dense range alone serves every slot, the target gets only one term from each block. */
-static bool may_have_heavy_cells(const satom_stream *stream, const scatter_stage *stage) {
+static bool may_be_long_sum(const satom_stream *stream, const scatter_stage *stage) {
     const satom_scatter_request *r = &stage->request;
     if (!sums_in_f32(stage->pass) || r->count <= SHORT_SUM)
         return false;
     if (GREATER(r->count, r->cells) * r->width > MAX_SPAN)
         return true;
-    gpu_pass whole = {.stage = *stage,
-                      .cells = (uint32_t)r->cells,
-                      .value_count = (uint32_t)(r->count * r->width)};
-    divide_shared_memory(stream, &whole);
-    return whole.hot_entries != 0 || whole.dense_slots < r->cells * r->width;
+    const gpu_pass whole = {.stage = *stage,
+                            .cells = (uint32_t)r->cells,
+                            .value_count = (uint32_t)(r->count * r->width)};
+    return divide_shared_memory(stream, &whole).hot_entries != 0;
 }
 
-satom_status satom_pass_gpu(satom_stream *stream, const scatter_stage *stage) {
-    if (!may_have_heavy_cells(stream, stage))
-        return launch_pass(stream, stage);
-    scatter_stage own = *stage;
-    const satom_status status = sample_and_sum(stream, &own);
-    return satom_free_heavy_keys(stream, &own.heavy, status);
+satom_status satom_pass_gpu(satom_stream *stream, const scatter_stage *stage,
+                            uint64_t spare_scratch) {
+    return may_be_long_sum(stream, stage) ? sum_long(stream, *stage, spare_scratch)
+                                          : launch_pass(stream, stage);
 }
 
 satom_status satom_step_gpu(satom_stream *stream, const scatter_stage *stage) {

@@ -2,7 +2,32 @@
 #ifndef SATOM_SCATTER_GPU_PASS_H
 #define SATOM_SCATTER_GPU_PASS_H
 
+#include "runtime/cuda/shapes.h"
 #include "stage.h"
+
+/* A block's shared memory. The first `dense_slots` slots are the dense range, with 2^dense_shift
+ * accumulators each, and slots compete for the `hot_entries`.
+ *
+ * In a sum of f32, the copies of one accumulator spill into one f64, and a lone accumulator into
+ * the target. */
+typedef struct table_layout {
+    uint32_t dense_slots, dense_shift, hot_entries;
+    /* Where each array after the dense range starts, in bytes. */
+    uint32_t hot_accumulators, hot_slots, spills, look_ups, end;
+} table_layout;
+
+/* Where cells may be heavy: a copy of their filter, and a queue of terms for each warp. */
+typedef struct look_ups {
+    uint32_t filter[FILTER_WORDS];
+    uint32_t slots[BLOCK_THREADS], terms[BLOCK_THREADS];
+} look_ups;
+
+/* A hot entry has 2^this accumulators. */
+SATOM_INLINE uint32_t hot_shift_for(int fold, int accumulator) {
+    const int is_cas_loop = fold == SATOM_OP_MUL || SATOM_IS_FLOAT(accumulator) ||
+                            (fold != SATOM_OP_ADD && accumulator == SATOM_U64);
+    return is_cas_loop ? HOT_SHIFT : 0;
+}
 
 /* One launch serves a run of items and a run of cells, each of at most MAX_SPAN elements. Slots,
  * items and values are numbered from the start of their run. */
@@ -24,10 +49,7 @@ typedef struct gpu_pass {
     uint64_t lowest_bad_index; /* as the kernel reads it, without its sign */
     order_key_rule order_keys;
 
-    /* In shared memory, the first `dense_slots` slots are the dense range, with 2^dense_shift
-     * accumulators each. Slots compete for `hot_entries`, which have 2^hot_shift. */
-    uint32_t dense_slots, dense_shift;
-    uint32_t hot_entries, hot_shift;
+    table_layout table;
 } gpu_pass;
 
 /* clang-format off */

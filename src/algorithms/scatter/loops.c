@@ -1,5 +1,7 @@
 #include "loops.h"
 
+#include <math.h>
+
 /* Takes the items whose cells are among `owned`, without a branch that could be mispredicted. */
 SATOM_INLINE void select_as(int index_type, const void *index, interval items, interval owned,
                             batch *chosen) {
@@ -38,6 +40,33 @@ typedef struct portion {
     void *target;
 } portion;
 
+/* A heavy cell is summed in the target like any other, and now and then spills into its f64 sums
+ * and starts afresh. The items that cause a spill are drawn at random, so that every heavy cell
+ * takes the same number of terms between two, on average. This gives the items to the next. */
+static uint64_t draw_gap(const heavy_keys *heavy, uint64_t item) {
+    if (!has_heavy_keys(heavy))
+        return UINT64_MAX;
+    const uint64_t mean = heavy->may_have_majority ? MAJORITY_SPILL_GAP : SPILL_GAP;
+    return 1 + ((satom_xxh64_of_8(item, 0) >> 32) * (2 * mean - 1) >> 32);
+}
+
+static uint64_t spill(const heavy_keys *heavy, float *target, uint64_t item, uint64_t cell) {
+    double *const sums = heavy_sums_of(heavy, cell);
+    float *const row = target + cell * heavy->width;
+    for (uint64_t j = 0; sums && j < heavy->width; ++j)
+        if (isfinite(row[j])) {
+            sums[j] += row[j];
+            row[j] = -0.0F;
+        }
+    return draw_gap(heavy, item);
+}
+
+SATOM_INLINE void spill_if_due(pass how, const scatter_stage *shared, void *target, uint64_t item,
+                               uint64_t cell, uint64_t *gap) {
+    if (sums_in_f32(how) && __builtin_expect(--*gap == 0, 0))
+        *gap = spill(&shared->heavy, target, item, cell);
+}
+
 /* The cell may be a bad one, so its address is no pointer. */
 static inline void prefetch_cell(const void *target, uint64_t cell, uint64_t row_bytes) {
     __builtin_prefetch((const void *)((uintptr_t)target + cell * row_bytes), 1); /* NOLINT */
@@ -45,9 +74,9 @@ static inline void prefetch_cell(const void *target, uint64_t cell, uint64_t row
 
 /* For single values, when every cell is the thread's own. */
 SATOM_INLINE uint64_t fold_directly(pass how, int index_type, const scatter_stage *stage,
-                                    portion mine) {
+                                    const scatter_stage *shared, portion mine) {
     const char *index = stage->request.index, *values = stage->request.values;
-    uint64_t skipped = 0;
+    uint64_t skipped = 0, gap = draw_gap(&shared->heavy, mine.items.begin);
 #pragma GCC unroll 2
     for (uint64_t item = mine.items.begin; item < mine.items.end; ++item) {
         const uint64_t ahead = LESSER(item + LOOKAHEAD, mine.items.end - 1);
@@ -55,60 +84,28 @@ SATOM_INLINE uint64_t fold_directly(pass how, int index_type, const scatter_stag
         prefetch_ahead(index + item * bytes_of(index_type));
         prefetch_ahead(values + item * bytes_of(how.value_type));
         const uint64_t cell = read_index(index_type, index, item);
-        if (__builtin_expect(cell < stage->request.cells, 1))
+        if (__builtin_expect(cell < stage->request.cells, 1)) {
+            spill_if_due(how, shared, mine.target, item, cell, &gap);
             fold_value(how, stage, mine.target, item, item, cell);
-        else
+        } else {
             ++skipped;
+        }
     }
     return mine.items.end - mine.items.begin - skipped;
-}
-
-/* Takes the items of heavy cells out of the batch, and adds them to those cells' sums. Which items
- * they are is hard to predict, so the filter sorts them without a branch. */
-static void sum_heavy_items(const scatter_stage *stage, batch *b) {
-    const heavy_keys heavy = stage->heavy;
-    const uint64_t width = heavy.width;
-    const int type = stage->pass.value_type;
-    const void *const values = stage->request.values;
-    batch likely;
-    uint32_t light = 0, passed = 0;
-    for (uint32_t i = 0; i < b->count; ++i) {
-        const uint64_t item = b->items[i], cell = b->cells[i];
-        const bool passes = may_be_heavy(heavy.filter, cell);
-        likely.items[passed] = b->items[light] = item;
-        likely.cells[passed] = b->cells[light] = cell;
-        passed += passes;
-        light += !passes;
-    }
-    for (uint32_t i = 0; i < passed; ++i) {
-        double *const sums = sums_if_heavy(&heavy, likely.cells[i]);
-        if (!sums) {
-            b->items[light] = likely.items[i];
-            b->cells[light++] = likely.cells[i];
-            continue;
-        }
-        for (uint64_t j = 0, first = likely.items[i] * width; j < width; ++j)
-            if (bit_at(stage->validity, first + j))
-                sums[j] += type == SATOM_F32
-                               ? ((const float *)values)[first + j]
-                               : satom_widen(type, read_element(type, values, first + j));
-    }
-    b->count = light;
 }
 
 SATOM_INLINE uint64_t fold_batches(pass how, bool has_nulls, const scatter_stage *stage,
                                    const scatter_stage *shared, portion mine) {
     const satom_scatter_request *r = &shared->request;
     const uint64_t width = r->width, row_bytes = width * bytes_of(how.target_type);
-    uint64_t taken = 0;
+    uint64_t taken = 0, gap = draw_gap(&shared->heavy, mine.items.begin);
     for (batch b; satom_next_batch(r, &mine.items, mine.owned, &b);) {
         taken += b.count;
-        if (sums_in_f32(how) && has_heavy_keys(&stage->heavy))
-            sum_heavy_items(shared, &b);
         for (uint32_t i = 0, fetched = 0; i < b.count; ++i) {
             for (; fetched < LESSER(i + LOOKAHEAD, b.count); ++fetched)
                 prefetch_cell(mine.target, b.cells[fetched], row_bytes);
             const uint64_t item = b.items[i], cell = b.cells[i];
+            spill_if_due(how, shared, mine.target, item, cell, &gap);
             for (uint64_t j = 0; j < width; ++j)
                 if (!has_nulls || bit_at(stage->validity, item * width + j))
                     fold_value(how, stage, mine.target, item, item * width + j, cell * width + j);
@@ -125,11 +122,10 @@ SATOM_INLINE uint64_t fold_portion_as(pass how, const scatter_stage *shared, por
         return fold_batches(how, true, &stage, shared, mine);
     /* A u32 index reads the same as an i32 while the cells are few enough. */
     const bool fits_i32 = r->index_type != SATOM_U32 || r->cells <= INT32_MAX;
-    if (r->width > 1 || mine.owned.end - mine.owned.begin < r->cells || !fits_i32 ||
-        (sums_in_f32(how) && has_heavy_keys(&stage.heavy)))
+    if (r->width > 1 || mine.owned.end - mine.owned.begin < r->cells || !fits_i32)
         return fold_batches(how, false, &stage, shared, mine);
-    return SATOM_BYTES(r->index_type) == 8 ? fold_directly(how, SATOM_U64, &stage, mine)
-                                           : fold_directly(how, SATOM_I32, &stage, mine);
+    return SATOM_BYTES(r->index_type) == 8 ? fold_directly(how, SATOM_U64, &stage, shared, mine)
+                                           : fold_directly(how, SATOM_I32, &stage, shared, mine);
 }
 
 /* clang-format off */

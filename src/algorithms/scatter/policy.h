@@ -11,6 +11,9 @@ enum {
     /* With this many items for each cell, an f32 sum is taken in f64 without asking which need it.
      */
     ITEMS_TO_WIDEN = 256,
+    /* The mean number of terms that a heavy cell takes in f32: for sums within 1e-3, and 1e-5. */
+    SPILL_GAP = 256,
+    MAJORITY_SPILL_GAP = 8,
     /* Fewer threads than this do better by picking than by partitioning. */
     FEWEST_PARTITIONS = 3,
     /* The items that a thread picks from at a time, and those between a prefetch and its use. */
@@ -30,6 +33,9 @@ enum {
     HOT_SHIFT = 3,
     /* The dense range is dropped when it would hold less than one slot in this many. */
     DENSE_WORTH = 16,
+    /* So many f64 sums cost less than a sample of any batch, and so many still stay in L2. */
+    FEW_WIDE_SUMS = 1 << 18,
+    MOST_WIDE_SUMS = 1 << 22,
     /* The tiles after which a block empties its hot entries: powers of two. The short round is for
      * when a hot slot without an entry would stall on its one accumulator in the dense range. */
     TILES_PER_ROUND = 64,

@@ -17,7 +17,8 @@ satom_status satom_pass_cpu(satom_stream *stream, const scatter_stage *stage,
                             uint64_t spare_scratch, uint64_t *first_bad);
 satom_status satom_step_cpu(satom_stream *stream, const scatter_stage *stage);
 
-satom_status satom_pass_gpu(satom_stream *stream, const scatter_stage *stage);
+satom_status satom_pass_gpu(satom_stream *stream, const scatter_stage *stage,
+                            uint64_t spare_scratch);
 satom_status satom_step_gpu(satom_stream *stream, const scatter_stage *stage);
 
 #endif

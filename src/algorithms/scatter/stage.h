@@ -60,18 +60,21 @@ typedef struct scatter_stage {
     void *best;       /* of the values' type */
     uint32_t *scales;
     int64_t *limbs[2];
-    int limb_bits;
-    heavy_keys heavy; /* cells, for a pass that sums in f32 */
+    fixed_format format;
+    satom_u64 *small_terms; /* counted until they are too many; null if that decides nothing */
+    /* A pass that sums in f32 may keep every slot's sum in f64, or the heavy cells'. */
+    double *wide_sums;
+    heavy_keys heavy;
 } scatter_stage;
 
 SATOM_INLINE int sums_in_f32(pass how) {
     return is_f32_sum(how.fold, how.target_type);
 }
 
-/* A signalling NaN keeps its bits too, in case no index has named its slot. */
+/* A slot that no index has named is not written. */
 SATOM_INLINE void add_wide_sum(void *target, uint64_t slot, double sum) {
     float *const element = (float *)target + slot;
-    if (!satom_is_nan(SATOM_F32, satom_f32_bits(*element)))
+    if (satom_f64_bits(sum) != identity_of(SATOM_OP_ADD, SATOM_F64))
         *element = (float)(*element + sum);
 }
 
@@ -81,6 +84,23 @@ SATOM_INLINE void settle_heavy_sum(const scatter_stage *stage, uint64_t i) {
     uint64_t cell;
     if (has_heavy_sum(&stage->heavy, i, &cell))
         add_wide_sum(stage->target, cell * width + i % width, stage->heavy.sums[i]);
+}
+
+/* Few terms are small, unless so many are that the counting soon stops. A stale count only costs
+ * another add, so a GPU may read it from its nearest cache. */
+SATOM_INLINE uint64_t counted_limb(const scatter_stage *stage, int type, uint64_t bits,
+                                   uint64_t slot) {
+    const uint64_t limb = limb_of(type, bits, stage->scales[slot], stage->format, stage->limb);
+    if (type != SATOM_F64 && is_small(type, bits, limb) && stage->limb == HIGH_LIMB &&
+        stage->small_terms &&
+        satom_load(stage->small_terms, SATOM_RELAXED, SATOM_BLOCK) <= stage->format.harmless)
+        satom_store_add(stage->small_terms, 1, SATOM_RELAXED, SATOM_DEVICE);
+    return limb;
+}
+
+SATOM_INLINE int is_needless_pass(const scatter_stage *stage) {
+    return stage->small_terms && stage->limb == LOW_LIMB &&
+           *stage->small_terms <= stage->format.harmless;
 }
 
 SATOM_INLINE uint64_t term_of(const scatter_stage *stage, int term, int type, uint64_t bits,
@@ -101,7 +121,7 @@ SATOM_INLINE uint64_t term_of(const scatter_stage *stage, int term, int type, ui
     case TERM_SCALE:
         return scale_of(type, bits);
     case TERM_LIMB:
-        return limb_of(type, bits, stage->scales[slot], stage->limb_bits, stage->limb);
+        return counted_limb(stage, type, bits, slot);
     default:
         return bits;
     }

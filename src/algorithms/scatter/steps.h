@@ -50,15 +50,15 @@ SATOM_INLINE void run_step(const scatter_stage *stage, uint64_t cell, uint64_t c
         stage->scales[slot] = scale_of(type, read_element(type, r->out, slot));
         break;
     case STEP_START_LIMBS:
-        for (int limb = 0; limb < limbs_of(type); ++limb)
-            stage->limbs[limb][slot] =
-                (int64_t)limb_of(type, read_element(type, r->out, slot), stage->scales[slot],
-                                 stage->limb_bits, limb);
+        for (int limb = 0; limb < limbs_of(stage->format); ++limb)
+            stage->limbs[limb][slot] = (int64_t)limb_of(type, read_element(type, r->out, slot),
+                                                        stage->scales[slot], stage->format, limb);
         break;
     case STEP_ROUND:
         write_result(type, r->out, slot,
-                     round_sum(type, stage->scales[slot], stage->limb_bits, stage->limbs[0][slot],
-                               limbs_of(type) > 1 ? stage->limbs[1][slot] : 0));
+                     round_sum(type, stage->scales[slot], stage->format,
+                               stage->limbs[HIGH_LIMB][slot],
+                               stage->format.low_bits ? stage->limbs[LOW_LIMB][slot] : 0));
         break;
     }
 }

@@ -6,9 +6,8 @@ import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
 from support.arrays import any_bits, as_type, keys, readable
-from support.libsatom import FLOATS, INTEGERS, OPERATIONS, SatomError, dtype_of
+from support.libsatom import FLOATS, INTEGERS, OPERATIONS, REPRODUCIBLE, SatomError, dtype_of
 
-REPRODUCIBLE = 1
 EPSILON = {"f16": 2**-10, "bf16": 2**-7, "f32": 2**-23, "f64": 2**-52}
 
 
