@@ -121,7 +121,7 @@ SATOM_API satom_status satom_map_get_view(satom_map *map, satom_map_view *view);
 SATOM_API satom_status satom_map_insert(satom_stream *stream, satom_map *map, const void *keys,
                                         const void *values, uint64_t count, uint8_t *outcomes);
 
-/* Each key ends with one of its values in the batch. */
+/* Each key ends with its value in the last row that has it. */
 SATOM_API satom_status satom_map_assign(satom_stream *stream, satom_map *map, const void *keys,
                                         const void *values, uint64_t count);
 

@@ -32,14 +32,15 @@ SATOM_INLINE hot_key *place_in_cache(hot_key_cache cache, uint32_t hash, uint64_
     return &cache.entries[first ^ (there->is_taken & (there->key != key))];
 }
 
-/* Gives whether the entry is the key's, and then folds the value in. SATOM_OP_STORE drops it. */
+/* Gives whether the entry is the key's, and then folds the value in. SATOM_OP_STORE keeps the last.
+ */
 SATOM_INLINE bool absorb(int op, int type, hot_key *hot, uint64_t key, uint64_t value) {
     if (!hot->is_taken || hot->key != key)
         return false;
     if (is_f32_sum(op, type))
         hot->value = satom_apply_scalar(op, SATOM_F64, hot->value, f32_to_f64(value));
-    else if (op != SATOM_OP_STORE)
-        hot->value = satom_apply_scalar(op, type, hot->value, value);
+    else
+        hot->value = op == SATOM_OP_STORE ? value : satom_apply_scalar(op, type, hot->value, value);
     return true;
 }
 

@@ -149,20 +149,62 @@ double time_group_by(const array<u32> &keys, size_t groups) {
 }
 
 /* A Zipf distribution of exponent 1.1 comes from inverting its continuous form. */
-void group_by_row(const char *name, size_t groups, bool is_zipf = false) {
-    if (!is_wanted(name))
-        return;
+array<u32> drawn_keys(size_t groups, bool is_zipf) {
     const double tail = 1 - std::pow(double(groups + 1), -0.1);
-    const array<u32> keys = made<u32>(many, [&](u64 i) {
+    return made<u32>(many, [&](u64 i) {
         const double uniform = double(scrambled<u64>(i) >> 11) * 0x1p-53;
         const double rank =
             is_zipf ? std::pow(1 - uniform * tail, -10) - 1 : uniform * double(groups);
         return scrambled<u32>(std::min(u64(rank), groups - 1));
     });
+}
+
+void group_by_row(const char *name, size_t groups, bool is_zipf = false) {
+    if (!is_wanted(name))
+        return;
+    const array<u32> keys = drawn_keys(groups, is_zipf);
     print_row(name, "",
               {time_group_by<satom_table<u32, 1>>(keys, groups),
                time_group_by<satom_table<u32, team>>(keys, groups),
                time_group_by<abseil_table<u32>>(keys, groups)});
+}
+
+/* The keys are new, and then the map has them already, with other values. */
+template <class T, int Threads>
+figures time_assigns(const array<T> &keys, size_t capacity) {
+    const size_t count = keys.size();
+    const array<T> numbers = made<T>(count, [](u64 i) { return i; });
+    const int repeats = int(std::clamp<size_t>(many / count, runs, 25));
+    satom_table<T, Threads> table(capacity);
+    const auto clear = [&] { check(satom_map_clear(table.stream, table.map)); };
+    const auto assign = [&] { table.assign(keys, numbers); };
+    const figures rates = {rate(count, clear, assign, repeats),
+                           rate(count, [&] { table.assign(keys, keys); }, assign, repeats)};
+    answers<T> last(count);
+    table.find(keys, last);
+    for (size_t i = 0; i < count; ++i)
+        require(last.values[i] >= i && last.values[i] < count && keys[last.values[i]] == keys[i],
+                "a key has not got its last value");
+    return rates;
+}
+
+template <class T, class MakeKeys>
+void assign_row(const char *name, size_t capacity, MakeKeys make_keys) {
+    if (is_wanted(name))
+        attempt(name, [&] {
+            const array<T> keys = make_keys();
+            print_rows(name, {"new keys", "keys that exist"},
+                       {time_assigns<T, 1>(keys, capacity), time_assigns<T, team>(keys, capacity)});
+        });
+}
+
+template <class T>
+void distinct_assign_row(const char *name, size_t count) {
+    assign_row<T>(name, count, [=] { return made<T>(count, scrambled<T>); });
+}
+
+void drawn_assign_row(const char *name, size_t groups, bool is_zipf = false) {
+    assign_row<u32>(name, groups, [=] { return drawn_keys(groups, is_zipf); });
 }
 
 /* A turnover replaces the oldest tenth of the keys, ten times. Only the timed work is on one
@@ -203,6 +245,17 @@ void time_everything() {
     group_by_row("1e4 uniform keys", 10'000);
     group_by_row("1e6 uniform keys", 1'000'000);
     group_by_row("1e6 Zipf keys", 1'000'000, true);
+
+    start_table("Map assign on the CPU", "M rows/s", "satom, 1 thread\tsatom, 8 threads");
+    distinct_assign_row<u32>("10 M u32", many);
+    distinct_assign_row<u64>("10 M u64", many);
+    distinct_assign_row<u32>("300 K u32", 300'000);
+    distinct_assign_row<u32>("10 K u32", 10'000);
+    drawn_assign_row("10 M rows of 1e6 keys", 1'000'000);
+    drawn_assign_row("10 M rows of 1e6 Zipf keys", 1'000'000, true);
+    drawn_assign_row("10 M rows of 1e4 keys", 10'000);
+    drawn_assign_row("10 M rows of 100 keys", 100);
+    drawn_assign_row("10 M rows of one key", 1);
 
     start_table("Map on the CPU, other keys", "M keys/s", "satom, 8 threads");
     pattern_row("sequential", [](u64 i) { return i; });

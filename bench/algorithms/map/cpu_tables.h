@@ -49,6 +49,10 @@ struct satom_table {
         check(satom_map_insert(stream, map, keys.data(), values.data(), keys.size(), nullptr));
     }
 
+    void assign(const array<T> &keys, const array<T> &values) {
+        check(satom_map_assign(stream, map, keys.data(), values.data(), keys.size()));
+    }
+
     void add(const array<T> &keys, const array<T> &values) {
         check(satom_map_apply(stream, map, SATOM_OP_ADD, keys.data(), values.data(), keys.size()));
     }

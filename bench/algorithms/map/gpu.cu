@@ -335,11 +335,85 @@ void other_keys_and_starts() {
     turnover_row("10 M u32, after 100 turnovers", 100);
 }
 
+/* Each row's value is its number, and `ranks` has each row's key. The keys are new, and then the
+ * map has them already, with other values. */
+template <class T>
+void time_assigns(const char *name, const array<u32> &ranks, u64 distinct, u64 capacity) {
+    const u64 count = ranks.count;
+    const batch<T> rows(count);
+    const array<T> answers(count);
+    const array<u32> last_rows(distinct);
+    const u32 *const rank = ranks.data;
+    u32 *const last = last_rows.data;
+    const T *const found = answers.data;
+    fill(rows.keys, [=] __device__(u64 i) { return scrambled<T>(rank[i]); });
+    fill(rows.values, [] __device__(u64 i) { return i; });
+    last_rows.set_bytes(0);
+    for_each(count, [=] __device__(u64 i) { atomicMax(&last[rank[i]], u32(i)); });
+
+    satom_table<T> table(capacity, 0);
+    const auto assign = [&] { table.assign(rows.keys.data, rows.values.data, count); };
+    const auto renew = [&] {
+        table.clear();
+        table.insert(rows.keys.data, rows.keys.data, count);
+    };
+    const figures ours = {rate(count, [&] { table.clear(); }, assign), rate(count, renew, assign)};
+    table.find(rows.keys.data, count, answers.data, nullptr);
+    const auto is_wrong = [=] __device__(u64 i) { return found[i] != last[rank[i]]; };
+    require(count_where(count, is_wrong) == 0, "a key has not got its last value");
+    print_rows(name, {"new keys", "keys that exist"}, ours);
+}
+
+/* The rows past `distinct` repeat the first ones. */
+template <class T>
+void assign_row(const char *name, u64 rows, u64 distinct, u64 capacity) {
+    row(name, [&] {
+        const array<u32> ranks(rows);
+        fill(ranks, [=] __device__(u64 i) { return i % distinct; });
+        time_assigns<T>(name, ranks, distinct, capacity);
+    });
+}
+
+void drawn_assign_row(const char *name, u32 distinct, double exponent, u64 capacity) {
+    row(name, [&] {
+        const array<u32> ranks(30 * million);
+        draw_ranks(ranks, distinct, exponent);
+        time_assigns<u32>(name, ranks, distinct, capacity);
+    });
+}
+
+void assigns() {
+    start_table("Map assign on a GPU", "G rows/s", "satom");
+    assign_row<u32>("100 M u32", many, many, many);
+    assign_row<u64>("100 M u64", many, many, many);
+    assign_row<u32>("50 M u32, room for 100 M", many / 2, many / 2, many);
+    assign_row<u32>("1 M u32", million, million, million);
+    assign_row<u32>("300 K u32", 300'000, 300'000, 300'000);
+    assign_row<u32>("30 K u32", 30'000, 30'000, 30'000);
+    assign_row<u32>("1 K u32", 1000, 1000, 1000);
+    assign_row<u32>("10 M u32, room for 100 M", 10 * million, 10 * million, many);
+    assign_row<u32>("1 M u32, room for 100 M", million, million, many);
+    check(satom_stream_set_scratch_limit(stream(), 0));
+    assign_row<u32>("100 M u32, no scratch", many, many, many);
+    assign_row<u64>("100 M u64, no scratch", many, many, many);
+    check(satom_stream_set_scratch_limit(stream(), UINT64_MAX));
+    assign_row<u32>("100 M u32, one repeat", many, many - 1, many);
+    assign_row<u32>("100 M u32, 1% repeats", many, many - million, many);
+    assign_row<u32>("100 M u32, each twice", many, many / 2, many);
+    drawn_assign_row("30 M rows of 1 M keys, room for 30 M", million, 0, 30 * million);
+    drawn_assign_row("30 M rows of 1 M keys", million, 0, million);
+    drawn_assign_row("30 M rows of 1 M Zipf keys, room for 30 M", million, 1.1, 30 * million);
+    drawn_assign_row("30 M rows of 1 M Zipf keys", million, 1.1, million);
+    drawn_assign_row("30 M rows of 300 keys", 300, 0, 300);
+    drawn_assign_row("30 M rows of one key", 1, 0, 1);
+}
+
 } // namespace
 
 int main() {
     attempt("map", other_keys_and_starts);
     attempt("map", beside_cuco);
     attempt("map", group_bys);
+    attempt("map", assigns);
     return exit_status;
 }

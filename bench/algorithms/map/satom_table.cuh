@@ -25,6 +25,10 @@ struct satom_table : gpu_table<T> {
         check(satom_map_insert(queue, map, keys, values, count, nullptr));
     }
 
+    void assign(const T *keys, const T *values, uint64_t count) {
+        check(satom_map_assign(queue, map, keys, values, count));
+    }
+
     void apply(reduction op, const T *keys, const T *values, uint64_t count) override {
         check(satom_map_apply(queue, map, op == reduction::sum ? SATOM_OP_ADD : SATOM_OP_MAX, keys,
                               values, count));

@@ -288,7 +288,7 @@ class Map(_Table):
         self._store(_native.INSERT, keys, values)
 
     def assign(self, keys: Array, values: Array) -> None:
-        """Adds or replaces. A key that is repeated gets one of its values."""
+        """Adds or replaces. A key that is repeated gets its last value."""
         self._store(_native.ASSIGN, keys, values)
 
     def apply(self, keys: Array, values: Array, op: Literal["add", "min", "max"] = "add") -> None:

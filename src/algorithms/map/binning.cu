@@ -1,6 +1,7 @@
-/* Sorts a large insert or assign by slice, for slices.cu. Rows that a bin has no room for go
- * straight into the table, as do those of a slice that could not place them all. */
-#include "layout.cuh"
+/* Sorts a large insert or assign by slice, for slices.cu. An insert's rows that a bin has no room
+ * for go straight into the table, as do those of a slice that could not place them all. An assign
+ * makes suspects of them. */
+#include "suspects.cuh"
 
 /* Sorts the block's tile, which runs from row `first` and stops short of `end`. */
 template <class Layout, int Rows>
@@ -18,8 +19,16 @@ split(const sliced_batch &params, const partition &to, uint32_t first_bin,
     }
     tile.sort(records, bins);
 
+    if (Layout::has_value && params.batch.op == SATOM_OP_STORE) {
+        bool has_suspects = false;
+        tile.write([&](record row) {
+            suspect(params.suspects, Layout::probe(table.view, row.at[0]));
+            has_suspects = true;
+        });
+        return report_suspects(params.suspects, has_suspects);
+    }
     tally mine;
-    tile.write([&](record row) { mine.note(Layout::put(table.view, params.batch.op, row)); });
+    tile.write([&](record row) { mine.note(Layout::put(table.view, SATOM_MAP_KEEP, row)); });
     if (mine.inserted != 0)
         satom_store(params.has_spilled, 1U, SATOM_RELAXED, IN_GRID);
     mine.report(table.counts);
@@ -77,8 +86,8 @@ __device__ __forceinline__ void write_left_bins(const sliced_batch &params) {
     tally mine;
     for (uint32_t bin = blockIdx.x; bin < params.fine.bins; bin += gridDim.x)
         for (uint32_t row = threadIdx.x; row < rows_in(params.fine, bin); row += PLAIN_THREADS)
-            mine.note(Layout::put(table.view, params.batch.op,
-                                  records_of<record>(params.fine, bin)[row]));
+            mine.note(
+                Layout::put(table.view, SATOM_MAP_KEEP, records_of<record>(params.fine, bin)[row]));
     mine.report(table.counts);
 }
 

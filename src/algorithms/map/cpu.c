@@ -9,13 +9,6 @@
 
 enum { HUGE_PAGE = 2 << 20 };
 
-/* The end of the team orders these before any read. */
-static void add_counts(map_counts *total, map_counts own) {
-    satom_store_add(&total->entries, own.entries, SATOM_RELAXED, SATOM_DEVICE);
-    satom_store_add(&total->tombstones, own.tombstones, SATOM_RELAXED, SATOM_DEVICE);
-    satom_store_add(&total->refused, own.refused, SATOM_RELAXED, SATOM_DEVICE);
-}
-
 typedef struct team_batch {
     map_batch batch;
     hot_key *caches;
@@ -55,7 +48,7 @@ static void change_share(void *shared, worker me) {
         if (stop < slice.end)
             break;
     }
-    if (team->caches && rows.op != SATOM_OP_STORE)
+    if (team->caches)
         satom_map_flush_cache(&rows, &own);
     if (batch->may_stop)
         batch->cursors[me.number] = stop;
@@ -78,14 +71,21 @@ static void take_caches(satom_stream *stream, team_batch *team, int team_size) {
 }
 
 static satom_status write_rows(satom_stream *stream, const map_batch *batch) {
-    const int team_size = satom_team_size(stream, batch->count);
+    int team_size = satom_team_size(stream, batch->count);
+    satom_status status;
+    if (batch->op == SATOM_OP_STORE && team_size > 1) {
+        if (satom_map_assign_on_team(stream, batch, team_size, &status))
+            return status;
+        /* Without scratch, only a lone thread keeps the rows in order. */
+        team_size = 1;
+    }
     team_batch team = {.batch = *batch};
     /* An insert only reads the entry of a repeated key. */
     const bool repeats_keys =
         is_small(batch->table.view) && batch->count > MOST_HOT_KEYS * UINT64_C(4);
     if ((team_size > 1 || repeats_keys) && batch->op != SATOM_MAP_KEEP)
         take_caches(stream, &team, team_size);
-    const satom_status status = satom_run_team(stream, team_size, change_share, &team);
+    status = satom_run_team(stream, team_size, change_share, &team);
     satom_stream_free(stream, team.caches);
     return status;
 }

@@ -162,7 +162,6 @@ SATOM_INLINE satom_map_outcome update(const map_rows *rows, satom_map_shape shap
     if (rows->cache.entries) {
         key = read_key(shape, rows->key_type, rows->keys, row);
         hot = place_in_cache(rows->cache, probe.slice_hash, key);
-        /* An assign may drop the value, as the table has one of the key's values already. */
         if (absorb(rows->op, type, hot, key, value))
             return SATOM_MAP_EXISTS;
     }
@@ -172,8 +171,12 @@ SATOM_INLINE satom_map_outcome update(const map_rows *rows, satom_map_shape shap
     const satom_map_outcome outcome =
         put_or_set_apart(rows->view, shape, probe, rows->op, type, value, heavy_sum);
     /* A key is hot once it comes again. */
-    if (hot && outcome == SATOM_MAP_EXISTS)
+    if (hot && outcome == SATOM_MAP_EXISTS) {
         admit(rows->cache, hot, key);
+        /* A store has no identity to start from. */
+        if (rows->op == SATOM_OP_STORE)
+            absorb(SATOM_OP_STORE, type, hot, key, value);
+    }
     return outcome;
 }
 
@@ -215,8 +218,8 @@ SATOM_INLINE uint64_t absorb_rows(const map_rows *rows, satom_map_shape shape, i
     return row;
 }
 
-/* A small table needs no prefetching, and the cache takes most rows. Sums get loops of their own.
- */
+/* A small table needs no prefetching, and the cache takes most rows. Assigns and sums get loops of
+ * their own. */
 SATOM_INLINE uint64_t update_small_table(const map_rows *rows, satom_map_shape shape,
                                          map_counts *counts) {
     const int type = rows->value_type, as_integer = SATOM_UNSIGNED_TYPE(shape.field_bytes);
@@ -224,9 +227,10 @@ SATOM_INLINE uint64_t update_small_table(const map_rows *rows, satom_map_shape s
     const bool sums =
         rows->op == SATOM_OP_ADD && shape.field_bytes >= 4 && fills_field(shape, type);
     for (uint64_t row = rows->range.begin;; ++row) {
-        row = !sums              ? absorb_rows(rows, shape, rows->op, type, row)
-              : type == as_float ? absorb_rows(rows, shape, SATOM_OP_ADD, as_float, row)
-                                 : absorb_rows(rows, shape, SATOM_OP_ADD, as_integer, row);
+        row = rows->op == SATOM_OP_STORE ? absorb_rows(rows, shape, SATOM_OP_STORE, type, row)
+              : !sums                    ? absorb_rows(rows, shape, rows->op, type, row)
+              : type == as_float         ? absorb_rows(rows, shape, SATOM_OP_ADD, as_float, row)
+                                         : absorb_rows(rows, shape, SATOM_OP_ADD, as_integer, row);
         if (row == rows->range.end ||
             !change_row(rows, shape, UPDATES,
                         probe_at(rows->view, shape, rows->key_type, rows->keys, row), row, counts))
@@ -256,6 +260,34 @@ SATOM_INLINE uint64_t change_rows(map_rows rows, satom_map_shape shape, change k
         }
     }
     return end;
+}
+
+/* A row takes the place of an earlier one of its key, if that is at hand. This spares the owner of
+ * a hot key most of its rows. */
+SATOM_INLINE uint64_t split_rows(map_batch batch, satom_map_shape shape, interval range,
+                                 row_bins *to) {
+    const satom_map_view view = batch.table.view;
+    const int field = SATOM_UNSIGNED_TYPE(shape.field_bytes);
+    const uint32_t owners = to->owners, room = to->room, mask = to->latest_mask;
+    void *const keys = to->keys, *const values = to->values;
+    uint16_t *const latest = to->latest;
+    for (uint64_t row = range.begin; row < range.end; ++row) {
+        const uint64_t key = read_key(shape, view.key_type, batch.keys, row);
+        const satom_map_probe probe = satom_map_first_probe(view, shape, key);
+        /* As slices are picked, so that owners keep to their own parts of the table. */
+        const uint32_t owner = (uint32_t)((uint64_t)probe.slice_hash * owners >> 32);
+        const uint32_t bin = owner * room, count = to->counts[owner];
+        uint32_t place = latest[probe.bucket_hash & mask];
+        if (read_element(field, keys, place) != key || place - bin >= count) {
+            if (count == room)
+                return row;
+            latest[probe.bucket_hash & mask] = (uint16_t)(place = bin + count);
+            to->counts[owner] = count + 1;
+            write_element(field, keys, place, key);
+        }
+        write_element(field, values, place, read_field(shape, view.value_type, batch.values, row));
+    }
+    return range.end;
 }
 
 /* Walks */
@@ -293,12 +325,19 @@ SATOM_INLINE void gather(satom_map_view view, satom_map_shape shape, interval ce
         for (uint64_t cell = cells.begin; cell < cells.end; ++cell)                                \
             rehash_cell(&walk, (satom_map_shape){bytes, has_value, is_alone}, cell);               \
     }                                                                                              \
+    static uint64_t split_##name(const map_batch *batch, interval range, row_bins *bins) {         \
+        return (has_value) ? split_rows(*batch, (satom_map_shape){bytes, 1, 0}, range, bins) : 0;  \
+    }                                                                                              \
     CHANGE_LOOP(erase_##name, ERASES, bytes, has_value, 0)                                         \
     CHANGE_LOOP(insert_##name, INSERTS, bytes, has_value, 0)                                       \
     CHANGE_LOOP(update_##name, UPDATES, bytes, has_value, 0)                                       \
-    static const map_loops name = {find_##name,   gather_##name,                                   \
-                                   rehash_##name, erase_##name,                                    \
-                                   insert_##name, (has_value) ? update_##name : insert_##name};
+    static const map_loops name = {find_##name,                                                    \
+                                   gather_##name,                                                  \
+                                   rehash_##name,                                                  \
+                                   split_##name,                                                   \
+                                   erase_##name,                                                   \
+                                   insert_##name,                                                  \
+                                   (has_value) ? update_##name : insert_##name};
 LOOPS(set_1, 1, 0)
 LOOPS(set_2, 2, 0)
 LOOPS(set_4, 4, 0)

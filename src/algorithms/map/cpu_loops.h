@@ -31,6 +31,13 @@ static inline bool is_small(satom_map_view view) {
     return view.slices <= SMALL_TABLE_SLICES;
 }
 
+/* The end of the team orders these before any read. */
+static inline void add_counts(map_counts *total, map_counts own) {
+    satom_store_add(&total->entries, own.entries, SATOM_RELAXED, SATOM_DEVICE);
+    satom_store_add(&total->tombstones, own.tombstones, SATOM_RELAXED, SATOM_DEVICE);
+    satom_store_add(&total->refused, own.refused, SATOM_RELAXED, SATOM_DEVICE);
+}
+
 /* Folds what the cache has gathered into the table. */
 void satom_map_flush_cache(const map_rows *rows, map_counts *counts);
 
@@ -43,6 +50,21 @@ typedef struct entry_buffer {
     uint64_t tombstones; /* in the same cells */
 } entry_buffer;
 
+/* A thread's share of an assign, in a bin for each thread that owns keys. */
+typedef struct row_bins {
+    uint32_t owners;
+    uint32_t room; /* for rows, in each bin */
+    void *keys;
+    void *values; /* both as wide as a slot's fields */
+    /* By a key's hash, the place of the last row that had that hash. It may be of an earlier round.
+     */
+    uint16_t *latest;
+    uint32_t latest_mask;
+    bool is_new;
+    interval left; /* the share's rows from the first that found its bin full */
+    uint32_t counts[MAX_THREADS];
+} row_bins;
+
 /* Adds to `counts`, which is the thread's own. Gives the first row that it has not done. */
 typedef uint64_t change_loop(const map_rows *rows, map_counts *counts);
 
@@ -51,6 +73,8 @@ typedef struct map_loops {
     /* Reads up to ENTRY_BUFFER_CELLS cells. */
     void (*gather)(satom_map_view view, interval cells, entry_buffer *found);
     void (*rehash)(map_walk walk, interval cells, bool is_alone);
+    /* Gives the first row that it has not put in a bin. */
+    uint64_t (*split)(const map_batch *batch, interval range, row_bins *bins);
     change_loop *erase, *insert, *update;
 } map_loops;
 

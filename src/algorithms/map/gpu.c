@@ -10,7 +10,7 @@
 #define MAX_SORTED_ROWS (UINT64_C(1) << 31)
 
 extern const gpu_image satom_map_image, satom_map_fold_image, satom_map_binning_image,
-    satom_map_slices_image, satom_map_lookup_image;
+    satom_map_slices_image, satom_map_assign_image, satom_map_lookup_image;
 
 #define LAYOUT_ENUMERATOR(name, ...) LAYOUT_##name,
 typedef enum layout { ALL_MAP_LAYOUTS(LAYOUT_ENUMERATOR) } layout;
@@ -27,6 +27,7 @@ static layout layout_of(satom_map_view view) {
 #define KERNELS(X, name)                                                           \
     X(write, name) X(erase, name) X(walk, name) X(rehash, name) X(fold, name)        \
     X(split_rows, name) X(split_bins, name) X(build, name) X(write_left, name)     \
+    X(assign_slices, name) X(assign_suspects, name)                                \
     X(find, name) X(sort_keys, name) X(answer, name) X(gather, name)
 /* clang-format on */
 #define KERNEL_NAME(kernel, name) .kernel = "map_" #kernel "_" #name,
@@ -41,7 +42,13 @@ static launch plain(const gpu_image *image, const char *kernel) {
 }
 
 static launch splitting(const gpu_image *image, const char *kernel, uint32_t record_bytes) {
-    return (launch){image, kernel, split_shared_bytes(record_bytes), SPLIT_THREADS, true};
+    return (launch){image, kernel, split_shared_bytes(record_bytes), SPLIT_THREADS,
+                    .every_block = true};
+}
+
+static launch assigning(const char *kernel, uint64_t shared_bytes) {
+    return (launch){&satom_map_assign_image, kernel, shared_bytes, ASSIGN_THREADS,
+                    .is_cooperative = true};
 }
 
 /* How one way of sorting uses scratch. */
@@ -97,14 +104,25 @@ static uint64_t scratch_for_slices(satom_map_view view, uint64_t rows) {
            record_bytes_of(params.fine, slot_bytes_of(view)) + counter_bytes(&params);
 }
 
-static uint64_t slice_shared_bytes(satom_map_view view) {
-    return SLICE_BYTES + (1U << view.slice_bits);
+/* With the sentinel bucket's bit, and the word that says if any is set. */
+static uint64_t suspect_bytes(satom_map_view view) {
+    return (satom_map_sentinel_bucket(view) / 32 + 2) * sizeof(uint32_t);
+}
+
+static uint64_t scratch_for_assign(satom_map_view view, uint64_t rows) {
+    return scratch_for_slices(view, rows) + suspect_bytes(view);
+}
+
+static uint64_t slice_shared_bytes(const map_batch *batch) {
+    return SLICE_BYTES + (1U << batch->table.view.slice_bits) +
+           (batch->op == SATOM_OP_STORE ? SLICE_MARK_BYTES : 0);
 }
 
 static satom_status write_by_slices(satom_stream *stream, map_batch batch, char *scratch) {
     const satom_map_view view = batch.table.view;
     const struct kernel_names *names = &kernels[layout_of(view)];
     const uint32_t bytes = slot_bytes_of(view);
+    const bool assigns = batch.op == SATOM_OP_STORE;
     sliced_batch params = plan_slices(view, batch.count);
     params.batch = batch;
     params.coarse.records = scratch;
@@ -112,16 +130,22 @@ static satom_status write_by_slices(satom_stream *stream, map_batch batch, char 
     params.coarse.counts = (uint32_t *)(scratch + record_bytes_of(params.fine, bytes));
     params.fine.counts = params.coarse.counts + params.coarse.bins;
     params.has_spilled = params.fine.counts + params.fine.bins;
+    if (assigns)
+        params.suspects = (suspect_set){params.has_spilled + 1, params.has_spilled + 2};
 
     const gpu_image *binning = &satom_map_binning_image;
-    const launch build = {&satom_map_slices_image, names->build, slice_shared_bytes(view),
-                          SLICE_THREADS, false};
-    TRY(satom_fill(stream, params.coarse.counts, 0, counter_bytes(&params)));
+    const launch build = {&satom_map_slices_image, assigns ? names->assign_slices : names->build,
+                          slice_shared_bytes(&batch), .threads = SLICE_THREADS};
+    TRY(satom_fill(stream, params.coarse.counts, 0,
+                   counter_bytes(&params) + (assigns ? suspect_bytes(view) : 0)));
     TRY(satom_launch(stream, splitting(binning, names->split_rows, bytes),
                      split_tiles(batch.count, bytes), &params));
     TRY(satom_launch(stream, splitting(binning, names->split_bins, bytes),
                      params.coarse.bins * split_tiles(params.coarse.room, bytes), &params));
     TRY(satom_launch(stream, build, view.slices, &params));
+    if (assigns)
+        return satom_launch(stream, assigning(names->assign_suspects, 0),
+                            DIVIDE_UP(batch.count, ASSIGN_THREADS), &params);
     return satom_launch(stream, plain(binning, names->write_left), view.slices, &params);
 }
 
@@ -130,7 +154,7 @@ static bool can_slice(const satom_stream *stream, const map_batch *batch) {
     const satom_map_view view = batch->table.view;
     return !batch->outcomes && !batch->may_stop && view.slices >= MIN_SLICES &&
            view.slices <= SPLIT_THREADS * SPLIT_THREADS &&
-           slice_shared_bytes(view) <= stream->device->info.shared_bytes;
+           slice_shared_bytes(batch) <= stream->device->info.shared_bytes;
 }
 
 /* Straight to the table. A batch that resumes has the same threads as before. */
@@ -147,7 +171,16 @@ uint64_t satom_map_gpu_cursor_bytes(const satom_stream *stream, const map_batch 
            sizeof(uint64_t);
 }
 
-static satom_status write_directly(satom_stream *stream, const map_batch *batch) {
+static satom_status assign_directly(satom_stream *stream, const map_batch *batch) {
+    static const char *const by_width[] = {"map_assign_1", "map_assign_2", "map_assign_4",
+                                           "map_assign_8"};
+    const int width = __builtin_ctz((unsigned)satom_map_shape_in(batch->table.view).field_bytes);
+    return satom_launch(
+        stream, assigning(by_width[width], sizeof(uint64_t) * ASSIGN_THREADS * ASSIGN_STEPS),
+        DIVIDE_UP(batch->count, ASSIGN_THREADS), batch);
+}
+
+static satom_status insert_directly(satom_stream *stream, const map_batch *batch) {
     launch what = plain(&satom_map_image, kernels[layout_of(batch->table.view)].write);
     what.every_block = true;
     return satom_launch(stream, what, write_blocks(stream, batch), batch);
@@ -186,7 +219,8 @@ static satom_status write_rows(satom_stream *stream, const map_batch *batch) {
     if (satom_map_can_apply(batch->op))
         return fold(stream, batch);
 
-    const sorting by_slices = {scratch_for_slices, MIN_SLICED_ROWS,
+    const bool assigns = batch->op == SATOM_OP_STORE;
+    const sorting by_slices = {assigns ? scratch_for_assign : scratch_for_slices, MIN_SLICED_ROWS,
                                scratch_allowance(view, batch->count),
                                batch->cursors ? satom_map_gpu_cursor_bytes(stream, batch) : 0};
     void *scratch;
@@ -194,7 +228,7 @@ static satom_status write_rows(satom_stream *stream, const map_batch *batch) {
                               ? take_scratch(stream, view, batch->count, by_slices, &scratch)
                               : 0;
     if (rows == 0)
-        return write_directly(stream, batch);
+        return (assigns ? assign_directly : insert_directly)(stream, batch);
 
     satom_status status = SATOM_OK;
     for (uint64_t done = 0; done < batch->count && status == SATOM_OK; done += rows)
@@ -234,8 +268,8 @@ static satom_status find_by_regions(satom_stream *stream, map_query query, char 
 
     const gpu_image *lookup = &satom_map_lookup_image;
     const launch sort = splitting(lookup, names->sort_keys, bytes);
-    const launch answer = {lookup, names->answer, 0, PLAIN_THREADS, true};
-    const launch gather = {lookup, names->gather, 0, SPLIT_THREADS, true};
+    const launch answer = {lookup, names->answer, 0, PLAIN_THREADS, .every_block = true};
+    const launch gather = {lookup, names->gather, 0, SPLIT_THREADS, .every_block = true};
     const uint64_t parts = DIVIDE_UP(params.bins.room, (uint64_t)PLAIN_THREADS * ANSWER_ROWS);
     TRY(satom_fill(stream, params.bins.counts, 0, params.bins.bins * sizeof(uint32_t)));
     TRY(satom_launch(stream, sort, split_tiles(query.count, bytes), &params));

@@ -24,12 +24,22 @@ typedef struct fold_params {
     uint32_t cache_slots; /* a multiple of CACHE_WAYS, and at least twice that */
 } fold_params;
 
+/* For suspects.cuh. It has a bit for each bucket. */
+typedef struct suspect_set {
+    uint32_t *has_any;
+    uint32_t *bits;
+} suspect_set;
+
+/* The slices of an assign have a bit for each slot, in shared memory. */
+enum { SLICE_MARK_BYTES = SLICE_BYTES / 8 / 8 };
+
 /* An insert or assign by slices. Rows go to `coarse` first if it has bins, and end in `fine`. */
 typedef struct sliced_batch {
     map_batch batch;
     partition coarse;
     partition fine;
     uint32_t *has_spilled; /* set once a row has gone straight into a slice of the table */
+    suspect_set suspects;  /* for an assign */
 } sliced_batch;
 
 /* A find by regions of the table. A key's record in `bins` is replaced by its answer. */

@@ -1,4 +1,4 @@
-/* The kernels that insert, assign and erase in the table where it lies, and that walk it. */
+/* The kernels that insert and erase in the table where it lies, and that walk it. */
 #include "layout.cuh"
 #include "rehash.h"
 
@@ -16,7 +16,7 @@ __device__ __forceinline__ void write_rows(const map_batch &batch) {
         const field value =
             batch.values ? read_field<field>(view.value_type, batch.values, row) : 0;
         const satom_map_outcome outcome =
-            mine.note(Layout::put(view, batch.op, canonical(view, key), value));
+            mine.note(Layout::put(view, SATOM_MAP_KEEP, canonical(view, key), value));
         if (batch.outcomes)
             batch.outcomes[row] = uint8_t(outcome);
         stopped = outcome == SATOM_MAP_FULL && batch.may_stop;

@@ -31,11 +31,9 @@ struct layout {
         return satom_map_first_probe(view, shape(view), key);
     }
 
-    /* An insert or an assign. */
     static __device__ __forceinline__ satom_map_outcome put(satom_map_view view, int op, field key,
                                                             field value) {
-        return satom_map_put(view, shape(view), probe(view, key),
-                             op == SATOM_MAP_KEEP ? SATOM_MAP_KEEP : SATOM_OP_STORE, 0, value);
+        return satom_map_put(view, shape(view), probe(view, key), op, 0, value);
     }
 
     static __device__ __forceinline__ satom_map_outcome put(satom_map_view view, int op,

@@ -88,6 +88,10 @@ satom_status satom_map_rebuild(satom_stream *stream, satom_map *map, uint64_t ca
 /* rehash.c: rehashes in place, if tombstones or refused rows have made its searches long. */
 satom_status satom_map_rehash(satom_stream *stream, satom_map *map);
 
+/* cpu_assign.c: gives false, and does nothing, if it can get no scratch. */
+bool satom_map_assign_on_team(satom_stream *stream, const map_batch *batch, int team_size,
+                              satom_status *status);
+
 /* growth.c: runs a batch, and grows the map as it must. */
 satom_status satom_map_write(satom_stream *stream, satom_map *map, map_batch batch);
 

@@ -26,6 +26,9 @@ enum {
     /* A thread's hot keys stay within its core's second-level cache. */
     MOST_HOT_KEYS = 1 << 14,
     FEWEST_HOT_KEYS = 1 << 4,
+    /* So do the bins for a thread's share of a round of an assign. Places in them have 16 bits. */
+    MOST_SHARE_ROWS = 1 << 14,
+    FEWEST_SHARE_ROWS = 1 << 10,
 
     /* On a GPU */
     /* A block's threads, in kernels that keep no table in shared memory and in those that do. */
@@ -33,6 +36,9 @@ enum {
     SLICE_THREADS = 512,
     /* The blocks of a direct insert on each multiprocessor. */
     WRITE_BLOCKS = 6,
+    /* In a direct assign: a block's threads, and the rows that each takes in a round. */
+    ASSIGN_THREADS = 512,
+    ASSIGN_STEPS = 8,
     /* In a fold, each thread takes this many bytes of keys at a time. */
     FOLD_BYTES = 32,
     /* A fold's hot keys. The rest of a multiprocessor's memory serves as L1 cache. */

@@ -3,7 +3,7 @@
 /* Otherwise the first cells of all wide buckets would share a quarter of the banks. */
 #define SATOM_MAP_WIDE_CELL(bucket, cell) ((cell) ^ ((bucket) >> 1 & 3))
 
-#include "layout.cuh"
+#include "suspects.cuh"
 
 /* One part of a slice: its buckets, or its overflow bytes. */
 template <uint32_t Bytes, bool IsWide = false>
@@ -37,7 +37,27 @@ struct slice_part {
     }
 };
 
+/* Marks the row's slot, and assigns to it unless another row has marked it. */
 template <class Layout>
+__device__ __forceinline__ satom_map_outcome assign_in_slice(satom_map_view slice, uint32_t *marks,
+                                                             typename Layout::record row,
+                                                             bool &is_repeat) {
+    const satom_map_shape shape = Layout::shape(slice);
+    satom_map_probe probe = Layout::probe(slice, row.at[0]);
+    satom_map_slot slot;
+    const satom_map_outcome outcome = satom_map_place(slice, shape, &probe, row.at[1], &slot);
+    if (outcome == SATOM_MAP_FULL)
+        return outcome;
+    const uint32_t number = probe.bucket * SATOM_MAP_BUCKET_CELLS + slot.cell,
+                   bit = 1U << number % 32;
+    is_repeat = satom_fetch_or(&marks[number / 32], bit, SATOM_RELAXED, IN_BLOCK) & bit;
+    if (outcome == SATOM_MAP_EXISTS && !is_repeat)
+        satom_map_change(shape, satom_map_cell(slice, shape, probe.bucket, slot.cell), slot,
+                         SATOM_OP_STORE, 0, row.at[1]);
+    return outcome;
+}
+
+template <class Layout, bool Assigns>
 __device__ __forceinline__ void build_slices(const sliced_batch &params) {
     using record = typename Layout::record;
     constexpr uint32_t buckets =
@@ -55,6 +75,7 @@ __device__ __forceinline__ void build_slices(const sliced_batch &params) {
     slice.buckets = reinterpret_cast<satom_u64 *>(shared_memory());
     slice.overflow =
         reinterpret_cast<satom_u32 *>(reinterpret_cast<char *>(slice.buckets) + SLICE_BYTES);
+    uint32_t *const marks = slice.overflow + buckets / 4;
 
     int64_t inserted = 0;
     for (uint32_t bin = blockIdx.x; bin < params.fine.bins; bin += gridDim.x) {
@@ -77,6 +98,8 @@ __device__ __forceinline__ void build_slices(const sliced_batch &params) {
             slots.load();
             overflow.load();
         }
+        if (Assigns && threadIdx.x < SLICE_MARK_BYTES / sizeof *marks)
+            marks[threadIdx.x] = 0;
         __syncthreads();
 
         bool is_left = false;
@@ -84,13 +107,24 @@ __device__ __forceinline__ void build_slices(const sliced_batch &params) {
             if (row >= rows)
                 continue;
             const record now = stream_in(records + row);
-            const satom_map_outcome outcome = satom_map_is_sentinel(Layout::shape(slice), now.at[0])
-                                                  ? SATOM_MAP_FULL
-                                                  : Layout::put(slice, params.batch.op, now);
+            bool is_repeat = false;
+            satom_map_outcome outcome = SATOM_MAP_FULL;
+            if (!satom_map_is_sentinel(Layout::shape(slice), now.at[0])) {
+                if constexpr (Assigns)
+                    outcome = assign_in_slice<Layout>(slice, marks, now, is_repeat);
+                else
+                    outcome = Layout::put(slice, SATOM_MAP_KEEP, now);
+            }
             inserted += outcome == SATOM_MAP_INSERTED;
-            is_left |= outcome == SATOM_MAP_FULL;
+            if (is_repeat || outcome == SATOM_MAP_FULL) {
+                is_left = true;
+                if (Assigns)
+                    suspect(params.suspects, Layout::probe(table.view, now.at[0]));
+            }
         }
-        if (!__syncthreads_or(is_left) && threadIdx.x == 0)
+        if (Assigns)
+            report_suspects(params.suspects, is_left);
+        else if (!__syncthreads_or(is_left) && threadIdx.x == 0)
             params.fine.counts[bin] = 0;
         /* A thread goes on to overwrite only what it has itself stored. */
         slots.store();
@@ -101,7 +135,11 @@ __device__ __forceinline__ void build_slices(const sliced_batch &params) {
 
 #define KERNELS(name, bytes, has_value)                                                            \
     MAP_KERNEL(SLICE_THREADS, SLICE_BLOCKS) map_build_##name(sliced_batch params) {                \
-        build_slices<layout<bytes, has_value>>(params);                                            \
+        build_slices<layout<bytes, has_value>, false>(params);                                     \
+    }
+#define ASSIGN_KERNEL(name, bytes)                                                                 \
+    MAP_KERNEL(SLICE_THREADS, SLICE_BLOCKS) map_assign_slices_##name(sliced_batch params) {        \
+        build_slices<layout<bytes, true>, true>(params);                                           \
     }
 
 /* Three slices fit the shared memory of sm_90, and the registers must allow as many. */
@@ -111,3 +149,5 @@ __device__ __forceinline__ void build_slices(const sliced_batch &params) {
 #define SLICE_BLOCKS 1
 #endif
 MAP_LAYOUTS(KERNELS)
+ASSIGN_KERNEL(map4, 4)
+ASSIGN_KERNEL(map8, 8)

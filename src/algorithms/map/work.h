@@ -3,6 +3,7 @@
 #define SATOM_MAP_WORK_H
 
 #include "policy.h"
+#include "primitives/grid_barrier.h"
 #include "primitives/heavy_keys/table.h"
 #include "primitives/reduce.h"
 
@@ -17,6 +18,7 @@ typedef struct map_counts {
     satom_u64 refused;    /* rows that found no slot; not 0 if a batch stopped */
     satom_u64 listed;     /* the entries that a read-out has written so far */
     satom_u32 touched;
+    barrier_state barrier; /* for an assign on a GPU */
 } map_counts;
 
 typedef struct map_table {
@@ -35,7 +37,8 @@ typedef struct map_batch {
     bool is_blank;     /* the table is known to have no entry, tombstone or overflow bit */
 
     /* A thread that may stop does so at its first row that finds no slot, and notes its place in
-     * its cursor. A batch that resumes goes on from the cursors, in a table that may have grown. */
+     * its cursor. A batch that resumes goes on from the cursors, in a table that may have grown.
+     * An assign has one cursor for all its threads. */
     bool may_stop;
     bool resumes;
     uint64_t *cursors;

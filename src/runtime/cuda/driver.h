@@ -126,7 +126,10 @@ typedef struct cuda_allocation_node {
       int threads, size_t shared_bytes)                                                       \
     X(cuLaunchKernel, "", void *function, unsigned grid_x, unsigned grid_y, unsigned grid_z,  \
       unsigned block_x, unsigned block_y, unsigned block_z, unsigned shared_bytes,            \
-      void *stream, void **parameters, void **extra)
+      void *stream, void **parameters, void **extra)                                          \
+    X(cuLaunchCooperativeKernel, "", void *function, unsigned grid_x, unsigned grid_y,        \
+      unsigned grid_z, unsigned block_x, unsigned block_y, unsigned block_z,                  \
+      unsigned shared_bytes, void *stream, void **parameters)
 /* clang-format on */
 
 #define CUDA_MEMBER(name, suffix, ...) int (*name)(__VA_ARGS__);

@@ -76,6 +76,9 @@ static satom_status run(satom_stream *stream, launch what, uint64_t useful_block
                  what.shared_bytes));
         blocks = LESSER(blocks, processors * (uint64_t)resident);
     }
+    if (what.is_cooperative)
+        return CUDA(cuLaunchCooperativeKernel, kernel, (unsigned)blocks, 1, 1, (unsigned)threads, 1,
+                    1, (unsigned)what.shared_bytes, stream->native, parameters);
     return CUDA(cuLaunchKernel, kernel, (unsigned)blocks, 1, 1, (unsigned)threads, 1, 1,
                 (unsigned)what.shared_bytes, stream->native, parameters, NULL);
 }

@@ -15,8 +15,9 @@ typedef struct launch {
     const gpu_image *image;
     const char *kernel; /* a string constant */
     uint64_t shared_bytes;
-    int threads;      /* in a block; 0 for BLOCK_THREADS */
-    bool every_block; /* the kernel does not loop, and gets all its useful blocks */
+    int threads;         /* in a block; 0 for BLOCK_THREADS */
+    bool every_block;    /* the kernel does not loop, and gets all its useful blocks */
+    bool is_cooperative; /* its blocks wait for each other, so all must run at once */
 } launch;
 
 /* Loads a new module, or says why this GPU cannot run it. The GPU's context must be current. */

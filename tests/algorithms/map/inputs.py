@@ -1,11 +1,20 @@
-"""Keys and values for the tests, as their bits."""
+"""Tables for the tests, and keys and values as their bits."""
 
 import numpy as np
 from support.libsatom import size_of
-from support.maps import bits_type
+from support.maps import FIXED, SLICE_BYTES, bits_type, slot_bytes
 
 UNSIGNED = ["u8", "u16", "u32", "u64"]
+MAIN_WIDTHS = [("u32", "u32"), ("u64", "u64")]
 ALL_WIDTHS = [(key, value) for key in UNSIGNED for value in [None, *UNSIGNED]]
+
+
+def map_of(new_map, widths, slices, load=0.8, flags=FIXED):
+    """Fixed, since a batch that might make the map grow is not partitioned."""
+    slots = slices * SLICE_BYTES // slot_bytes(*widths)
+    table = new_map(*widths, capacity=int(slots * load) - 100, max_load=load, flags=flags)
+    assert table.info.slots == slots
+    return table
 
 
 def highest(word):

@@ -48,7 +48,7 @@ def folded(how, word, groups, bits):
 
 class CheckedMap(Map):
     """Only `check` asks for the size, so that the other calls also meet a map that is unsure of it.
-    Where a call may leave any of several values, the reference takes the one that it left."""
+    Where an insert may leave any of several values, the reference takes the one that it left."""
 
     def __init__(self, *arguments, **options):
         super().__init__(*arguments, **options)
@@ -112,10 +112,13 @@ class CheckedMap(Map):
             terms = np.append(groups, np.flatnonzero(existed)), np.append(values, before[existed])
             results = folded(how, self.value_word, *terms)
             same(*(with_one_nan(bits[exists], self.value_word) for bits in (after, results)))
+        elif how == "assign":
+            last = np.zeros(len(distinct), np.intp)
+            np.maximum.at(last, groups, np.arange(len(keys)))
+            same(after[exists], values[last[exists]])
         else:
             is_from_batch = np.bincount(groups[is_kept], minlength=len(distinct)) > 0
-            stays = existed & (how == "insert")
-            assert np.where(stays, after == before, is_from_batch)[exists].all()
+            assert np.where(existed, after == before, is_from_batch)[exists].all()
         self.remember(distinct[exists], after[exists])
         return outcomes
 

@@ -2,8 +2,8 @@
 
 import numpy as np
 import pytest
-from algorithms.map.inputs import any_values, distinct_keys, drawn
-from support.maps import FIXED, SLICE_BYTES, slot_bytes
+from algorithms.map.inputs import MAIN_WIDTHS, any_values, distinct_keys, drawn, map_of
+from support.maps import SLICE_BYTES
 
 pytestmark = pytest.mark.parametrize(
     "device",
@@ -25,7 +25,6 @@ EDGES = [
     (1024, 1024 * ROWS_PER_SLICE - 1),
     (1024, 1024 * ROWS_PER_SLICE),
 ]
-MAIN_WIDTHS = [("u32", "u32"), ("u64", "u64")]
 OTHER_WIDTHS = [
     *(("u32", value) for value in (None, "u8", "u64")),
     *(("u64", value) for value in (None, "u8", "u32")),
@@ -34,14 +33,6 @@ OTHER_WIDTHS = [
     ("u16", "u32"),
     ("u8", "u8"),
 ]
-
-
-def map_of(new_map, widths, slices, load=0.8, flags=FIXED):
-    """Fixed, since a batch that might make the map grow is not partitioned."""
-    slots = slices * SLICE_BYTES // slot_bytes(*widths)
-    table = new_map(*widths, capacity=int(slots * load) - 100, max_load=load, flags=flags)
-    assert table.info.slots == slots
-    return table
 
 
 def write(rng, table, how, keys, **options):

@@ -92,6 +92,7 @@
       (is (read-memory-block (hash-map-contains map others found)) '(t nil nil))
       (is (entries (hash-map-insert map others values)) '((-1 2.0) (5 1.0) (8 2.0) (9 3.0)))
       (is (entries (hash-map-assign map others values)) '((-1 1.0) (5 1.0) (8 2.0) (9 3.0)))
+      (is (entries (hash-map-assign map keys values)) '((-1 2.0) (5 3.0) (8 2.0) (9 3.0)))
       (is (hash-map-count (hash-map-erase map keys)) 2)
       (is (mapcar #'read-memory-block (multiple-value-list (hash-map-find map others values found)))
           '((0.0 2.0 3.0) (nil t t)))

@@ -32,11 +32,11 @@ def test_a_map_follows_a_dict(satom, kind, key, value):
         "max": max,
     }
     for step, fold in steps.items():
-        repeats = step not in ("insert", "assign")
-        keys = RANDOM.choice(9000, 5000, replace=repeats) - 100
+        folds = step not in ("insert", "assign")
+        keys = RANDOM.choice(9000, 5000, replace=step != "insert") - 100
         values = RANDOM.integers(0, 20, 5000)
         given = kind.put(keys, key), kind.put(values, value)
-        assert (table.apply(*given, op=step) if repeats else getattr(table, step)(*given)) is None
+        assert (table.apply(*given, op=step) if folds else getattr(table, step)(*given)) is None
         for k, v in zip(keys.tolist(), values.tolist(), strict=True):
             model[k] = fold(model[k], v) if k in model else v
         unwanted = RANDOM.integers(0, 9000, 500)

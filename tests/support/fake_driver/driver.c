@@ -188,6 +188,14 @@ DRIVER cuLaunchKernel(const function *kernel, unsigned blocks, unsigned grid_y, 
     return submit(stream, (work){.module = kernel->module});
 }
 
+DRIVER cuLaunchCooperativeKernel(const function *kernel, unsigned blocks, unsigned grid_y,
+                                 unsigned grid_z, unsigned threads, unsigned block_y,
+                                 unsigned block_z, unsigned shared_bytes, void *stream,
+                                 void **parameters) {
+    return cuLaunchKernel(kernel, blocks, grid_y, grid_z, threads, block_y, block_z, shared_bytes,
+                          stream, parameters, NULL);
+}
+
 /* clang-format off */
 DRIVER cuInit(unsigned flags) { return setting("FAKE_INIT", 0); }
 DRIVER cuDriverGetVersion(int *version) { *version = setting("FAKE_VERSION", 99000); return 0; }

@@ -68,7 +68,7 @@ Float keys are equal by value, with one zero and one NaN, unless KEYS-BY-BITS."
   map)
 
 (defun hash-map-assign (map keys values)
-  "Leaves each key with one of its values in this batch. Returns MAP."
+  "Leaves each key with its last value in this batch. Returns MAP."
   (call-map "satom_map_assign" map :pointer (keys-argument map keys)
             :pointer (values-argument map keys values) :uint64 (memory-block-size keys))
   map)

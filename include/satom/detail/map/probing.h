@@ -73,7 +73,8 @@ SATOM_MAP_INLINE int satom_map_claim(satom_map_shape shape, satom_u64 *cell, sat
     return 1;
 }
 
-/* Inserts the entry, or finds the slot that holds its key. */
+/* Inserts the entry, or finds the slot that holds its key. A new entry's slot is given as it was
+ * read before. */
 SATOM_MAP_INLINE satom_map_outcome satom_map_place(satom_map_view view, satom_map_shape shape,
                                                    satom_map_probe *probe, satom_u64 value,
                                                    satom_map_slot *slot) {
@@ -105,8 +106,10 @@ SATOM_MAP_INLINE satom_map_outcome satom_map_place(satom_map_view view, satom_ma
                 return there;
         }
         if (satom_map_claim(shape, satom_map_cell(view, shape, probe->bucket, vacant.cell), vacant,
-                            probe->key, value))
+                            probe->key, value)) {
+            *slot = vacant;
             return SATOM_MAP_INSERTED;
+        }
     }
 }
 
