@@ -53,6 +53,9 @@ typedef struct satom_scatter_request {
     const void *index;  /* count */
     const void *values; /* count x width */
     int64_t *positions; /* cells x width, for argmin and argmax */
+    /* The number of the first cell and of the first position: 0, or 1 as in Julia and Fortran.
+     * With 1, a cell that has no position gets 0. */
+    uint64_t index_base;
 } satom_scatter_request;
 
 /* Nothing else may touch `out` or `positions` while the work runs, and they overlap no other array.
@@ -60,7 +63,7 @@ typedef struct satom_scatter_request {
  * A GPU updates an 8- or 16-bit cell through its aligned 4-byte word, leaving the other bytes as
  * they are. Buffers from satom_buffer_alloc end on a whole word.
  *
- * An index outside 0..cells - 1 is skipped, and gives SATOM_BAD_INDEX with the first such position
+ * An index that names no cell is skipped, and gives SATOM_BAD_INDEX with the first such position
  * and its value: from this call on the CPU, and from satom_stream_wait on a GPU.
  *
  * Scratch, in bytes for each element of `out`:

@@ -87,6 +87,7 @@ class ScatterRequest(c.Structure):
         ("index", c.c_void_p),
         ("values", c.c_void_p),
         ("positions", c.c_void_p),
+        ("index_base", c.c_uint64),
     ]
 
 

@@ -103,7 +103,7 @@ static satom_status position_of_best(program *p, int op) {
     /* Read as unsigned, SATOM_NO_POSITION is above every position. */
     TRY(satom_fill(p->stream, r->positions, 0xff, slots_of(r) * sizeof *r->positions));
     TRY(fold(p, TERM_MATCH, SATOM_OP_MIN, SATOM_U64, r->positions));
-    return r->out ? step(p, STEP_COPY_FROM_POSITION) : SATOM_OK;
+    return r->out || r->index_base ? step(p, STEP_SETTLE_POSITION) : SATOM_OK;
 }
 
 static bool wants_fixed_sum(const satom_scatter_request *r) {
@@ -192,6 +192,8 @@ static satom_status check(const satom_stream *stream, const satom_scatter_reques
         return INVALID("`flags` is 0x%x, which this version of satom_scatter lacks", r->flags);
     TRY(satom_check_number_type("type", r->type));
     TRY(satom_check_index_type("index_type", r->index_type));
+    if (r->index_base > 1)
+        return INVALID("`index_base` is %" PRIu64 ", and must be 0 or 1", r->index_base);
     if (r->flags && SATOM_IS_FLOAT(r->type) && r->op == SATOM_SCATTER_MUL)
         return INVALID("a product of floats cannot be made reproducible");
     if (wants_fixed_sum(r) && r->count >= MAX_FIXED_TERMS)

@@ -50,11 +50,11 @@ static void merge_copies(void *context, interval slots, private_copies copies) {
         merge_slots(team->stage->pass, team->stage->target, copy_at(copies, copy), slots);
 }
 
-static void fold_segment(void *context, const uint64_t *cells, const void *values, interval items) {
+static void fold_segment(void *context, const uint64_t *index, const void *values, interval items) {
     team_pass *team = context;
     scatter_stage stage = *team->stage;
     stage.request.index_type = SATOM_U64;
-    stage.request.index = cells;
+    stage.request.index = index;
     stage.request.values = values;
     fold_all(team, &stage, items, stage.target);
 }
@@ -153,7 +153,7 @@ static satom_status find_bad_index(const satom_stream *stream, const satom_scatt
     interrupt_timer timer = {.stream = stream};
     for (uint64_t item = 0; item < r->count && *first_bad == NO_POSITION; ++item) {
         TRY(poll_at_step(&timer, item));
-        if (read_index(r->index_type, r->index, item) >= r->cells)
+        if (cell_named(r, r->index_type, item) >= r->cells)
             *first_bad = item;
     }
     return SATOM_OK;

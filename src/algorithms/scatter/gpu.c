@@ -58,15 +58,17 @@ static table_layout divide_shared_memory(const satom_stream *stream, const gpu_p
     return t;
 }
 
-static satom_status launch_runs(satom_stream *stream, gpu_pass p, uint64_t rows_per_run) {
+static satom_status launch_runs(satom_stream *stream, gpu_pass p, uint64_t first_cell,
+                                uint64_t rows_per_run) {
     const satom_scatter_request *r = &p.stage.request;
     p.index = (const char *)r->index + p.first_item * p.index_bytes;
     p.values = (const char *)r->values + p.first_item * r->width * p.value_bytes;
     p.value_count = (uint32_t)(LESSER(r->count - p.first_item, rows_per_run) * r->width);
-    p.first_slot = p.first_cell * r->width;
+    p.first_index = first_cell + r->index_base;
+    p.first_slot = first_cell * r->width;
     p.target =
         p.first_slot ? (char *)p.stage.target + p.first_slot * p.target_bytes : p.stage.target;
-    p.cells = (uint32_t)LESSER(p.lowest_bad_index - p.first_cell, rows_per_run);
+    p.cells = (uint32_t)LESSER(p.reachable_cells - first_cell, rows_per_run);
     p.table = divide_shared_memory(stream, &p);
 
     const launch what = {.image = &satom_scatter_image,
@@ -81,11 +83,11 @@ static satom_status launch_pass(satom_stream *stream, const scatter_stage *stage
                   .index_bytes = SATOM_BYTES(r->index_type),
                   .value_bytes = SATOM_BYTES(stage->pass.value_type),
                   .target_bytes = SATOM_BYTES(stage->pass.target_type),
-                  .lowest_bad_index = r->cells,
+                  .reachable_cells = r->cells,
                   .order_keys = order_key_rule_for(stage->pass.fold, stage->pass.target_type)};
     TRY(satom_fault_record_for(stream, &p.faults));
     if (r->index_type == SATOM_I32)
-        p.lowest_bad_index = LESSER(r->cells, satom_sign_bit(SATOM_I32));
+        p.reachable_cells = LESSER(r->cells, satom_sign_bit(SATOM_I32) - r->index_base);
 
     /* Exact for numbers below 2^31, by Granlund and Montgomery's theorem on invariant divisors. */
     while (UINT64_C(1) << p.row_shift < r->width)
@@ -93,10 +95,10 @@ static satom_status launch_pass(satom_stream *stream, const scatter_stage *stage
     p.row_multiplier = (uint32_t)DIVIDE_UP(UINT64_C(1) << (31 + p.row_shift), r->width);
 
     /* A kernel runs even with no cells, to report that every index is bad. */
-    const uint64_t rows_per_run = MAX_SPAN / r->width, cells = GREATER(p.lowest_bad_index, 1);
+    const uint64_t rows_per_run = MAX_SPAN / r->width, cells = GREATER(p.reachable_cells, 1);
     for (p.first_item = 0; p.first_item < r->count; p.first_item += rows_per_run)
-        for (p.first_cell = 0; p.first_cell < cells; p.first_cell += rows_per_run)
-            TRY(launch_runs(stream, p, rows_per_run));
+        for (uint64_t first_cell = 0; first_cell < cells; first_cell += rows_per_run)
+            TRY(launch_runs(stream, p, first_cell, rows_per_run));
     return SATOM_OK;
 }
 

@@ -44,9 +44,10 @@ typedef struct gpu_pass {
 
     void *target;
     int target_bytes;
-    uint64_t first_cell, first_slot;
+    uint64_t first_index, first_slot; /* of the run's first cell */
     uint32_t cells;
-    uint64_t lowest_bad_index; /* as the kernel reads it, without its sign */
+    /* The cells of all runs that an index can name, as the kernel reads it without its sign. */
+    uint64_t reachable_cells;
     order_key_rule order_keys;
 
     table_layout table;

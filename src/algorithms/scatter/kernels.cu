@@ -64,7 +64,7 @@ __device__ __forceinline__ void fold_values(const gpu_pass &p) {
         bool all_here = true;
         across_batch([&](uint32_t v) {
             const uint32_t value = first_value + v * BLOCK_THREADS;
-            const uint64_t cell = index(v) - p.first_cell;
+            const uint64_t cell = index(v) - p.first_index;
             const bool here = value < p.value_count && cell < p.cells;
             slots[v] = here ? (uint32_t(cell) - item_of(p, value)) * width + value : no_slot;
             all_here &= here;
@@ -74,7 +74,7 @@ __device__ __forceinline__ void fold_values(const gpu_pass &p) {
         };
         if (!all_here)
             across_batch([&](uint32_t v) {
-                if (index(v) >= p.lowest_bad_index &&
+                if (index(v) - p.stage.request.index_base >= p.reachable_cells &&
                     first_value + v * BLOCK_THREADS < p.value_count)
                     note_bad_position(p.faults, position(v));
             });
@@ -146,7 +146,7 @@ KERNEL step(const __grid_constant__ scatter_stage stage) {
     const satom_scatter_request &r = stage.request;
     across_grid((stage.by_items ? r.count : r.cells) * r.width, [&](uint64_t element) {
         const uint64_t row = r.width == 1 ? element : element / r.width;
-        const uint64_t cell = stage.by_items ? read_index(r.index_type, r.index, row) : row;
+        const uint64_t cell = stage.by_items ? cell_named(&r, r.index_type, row) : row;
         if (cell < r.cells)
             run_step(&stage, cell, element - row * r.width);
     });

@@ -3,11 +3,12 @@
 #include <math.h>
 
 /* Takes the items whose cells are among `owned`, without a branch that could be mispredicted. */
-SATOM_INLINE void select_as(int index_type, const void *index, interval items, interval owned,
-                            batch *chosen) {
+SATOM_INLINE void select_as(int index_type, const satom_scatter_request *shared, interval items,
+                            interval owned, batch *chosen) {
+    const satom_scatter_request r = *shared; /* which no store to the batch can change */
     uint64_t count = 0;
     for (uint64_t item = items.begin; item < items.end; ++item) {
-        const uint64_t cell = read_index(index_type, index, item);
+        const uint64_t cell = cell_named(&r, index_type, item);
         chosen->items[count] = item;
         chosen->cells[count] = cell;
         count += cell - owned.begin < owned.end - owned.begin;
@@ -19,11 +20,11 @@ bool satom_next_batch(const satom_scatter_request *r, interval *items, interval 
                       batch *chosen) {
     const interval front = {items->begin, LESSER(items->begin + BATCH, items->end)};
     if (SATOM_BYTES(r->index_type) == 8)
-        select_as(SATOM_U64, r->index, front, owned, chosen);
+        select_as(SATOM_U64, r, front, owned, chosen);
     else if (r->index_type == SATOM_I32)
-        select_as(SATOM_I32, r->index, front, owned, chosen);
+        select_as(SATOM_I32, r, front, owned, chosen);
     else
-        select_as(SATOM_U32, r->index, front, owned, chosen);
+        select_as(SATOM_U32, r, front, owned, chosen);
     items->begin = front.end;
     return front.begin < front.end;
 }
@@ -50,8 +51,9 @@ static uint64_t draw_gap(const heavy_keys *heavy, uint64_t item) {
     return 1 + ((satom_xxh64_of_8(item, 0) >> 32) * (2 * mean - 1) >> 32);
 }
 
-static uint64_t spill(const heavy_keys *heavy, float *target, uint64_t item, uint64_t cell) {
-    double *const sums = heavy_sums_of(heavy, cell);
+static uint64_t spill(const scatter_stage *stage, float *target, uint64_t item, uint64_t cell) {
+    const heavy_keys *heavy = &stage->heavy;
+    double *const sums = heavy_sums_of(heavy, cell + stage->request.index_base);
     float *const row = target + cell * heavy->width;
     for (uint64_t j = 0; sums && j < heavy->width; ++j)
         if (isfinite(row[j])) {
@@ -64,7 +66,7 @@ static uint64_t spill(const heavy_keys *heavy, float *target, uint64_t item, uin
 SATOM_INLINE void spill_if_due(pass how, const scatter_stage *shared, void *target, uint64_t item,
                                uint64_t cell, uint64_t *gap) {
     if (sums_in_f32(how) && __builtin_expect(--*gap == 0, 0))
-        *gap = spill(&shared->heavy, target, item, cell);
+        *gap = spill(shared, target, item, cell);
 }
 
 /* The cell may be a bad one, so its address is no pointer. */
@@ -72,18 +74,21 @@ static inline void prefetch_cell(const void *target, uint64_t cell, uint64_t row
     __builtin_prefetch((const void *)((uintptr_t)target + cell * row_bytes), 1); /* NOLINT */
 }
 
-/* For single values, when every cell is the thread's own. */
-SATOM_INLINE uint64_t fold_directly(pass how, int index_type, const scatter_stage *stage,
-                                    const scatter_stage *shared, portion mine) {
+/* For single values, when every cell is the thread's own. The base is a constant, as one more live
+ * register would cost this loop a tenth of its speed. */
+SATOM_INLINE uint64_t fold_directly(pass how, int index_type, uint64_t base,
+                                    const scatter_stage *stage, const scatter_stage *shared,
+                                    portion mine) {
     const char *index = stage->request.index, *values = stage->request.values;
     uint64_t skipped = 0, gap = draw_gap(&shared->heavy, mine.items.begin);
 #pragma GCC unroll 2
     for (uint64_t item = mine.items.begin; item < mine.items.end; ++item) {
         const uint64_t ahead = LESSER(item + LOOKAHEAD, mine.items.end - 1);
-        prefetch_cell(mine.target, read_index(index_type, index, ahead), bytes_of(how.target_type));
+        prefetch_cell(mine.target, read_index(index_type, index, ahead) - base,
+                      bytes_of(how.target_type));
         prefetch_ahead(index + item * bytes_of(index_type));
         prefetch_ahead(values + item * bytes_of(how.value_type));
-        const uint64_t cell = read_index(index_type, index, item);
+        const uint64_t cell = read_index(index_type, index, item) - base;
         if (__builtin_expect(cell < stage->request.cells, 1)) {
             spill_if_due(how, shared, mine.target, item, cell, &gap);
             fold_value(how, stage, mine.target, item, item, cell);
@@ -124,8 +129,11 @@ SATOM_INLINE uint64_t fold_portion_as(pass how, const scatter_stage *shared, por
     const bool fits_i32 = r->index_type != SATOM_U32 || r->cells <= INT32_MAX;
     if (r->width > 1 || mine.owned.end - mine.owned.begin < r->cells || !fits_i32)
         return fold_batches(how, false, &stage, shared, mine);
-    return SATOM_BYTES(r->index_type) == 8 ? fold_directly(how, SATOM_U64, &stage, shared, mine)
-                                           : fold_directly(how, SATOM_I32, &stage, shared, mine);
+    if (SATOM_BYTES(r->index_type) == 8)
+        return r->index_base ? fold_directly(how, SATOM_U64, 1, &stage, shared, mine)
+                             : fold_directly(how, SATOM_U64, 0, &stage, shared, mine);
+    return r->index_base ? fold_directly(how, SATOM_I32, 1, &stage, shared, mine)
+                         : fold_directly(how, SATOM_I32, 0, &stage, shared, mine);
 }
 
 /* clang-format off */

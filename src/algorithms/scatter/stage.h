@@ -32,7 +32,7 @@ typedef enum step_kind {
     STEP_CLEAR_WRITER,
     STEP_COPY_FROM_WRITER,
     STEP_CLEAR_BEST,
-    STEP_COPY_FROM_POSITION,
+    STEP_SETTLE_POSITION, /* but this one runs once on every slot */
     STEP_START_SCALE,
     STEP_START_LIMBS,
     STEP_ROUND
@@ -64,8 +64,13 @@ typedef struct scatter_stage {
     satom_u64 *small_terms; /* counted until they are too many; null if that decides nothing */
     /* A pass that sums in f32 may keep every slot's sum in f64, or the heavy cells'. */
     double *wide_sums;
-    heavy_keys heavy;
+    heavy_keys heavy; /* its keys are indices, as the caller wrote them */
 } scatter_stage;
+
+/* A bad index comes out above any number of cells. */
+SATOM_INLINE uint64_t cell_named(const satom_scatter_request *r, int index_type, uint64_t item) {
+    return read_index(index_type, r->index, item) - r->index_base;
+}
 
 SATOM_INLINE int sums_in_f32(pass how) {
     return is_f32_sum(how.fold, how.target_type);
@@ -80,10 +85,10 @@ SATOM_INLINE void add_wide_sum(void *target, uint64_t slot, double sum) {
 
 /* Adds the `i`th of the heavy cells' sums to the target. */
 SATOM_INLINE void settle_heavy_sum(const scatter_stage *stage, uint64_t i) {
-    const uint64_t width = stage->request.width;
-    uint64_t cell;
-    if (has_heavy_sum(&stage->heavy, i, &cell))
-        add_wide_sum(stage->target, cell * width + i % width, stage->heavy.sums[i]);
+    const uint64_t width = stage->request.width, base = stage->request.index_base;
+    uint64_t index;
+    if (has_heavy_sum(&stage->heavy, i, &index))
+        add_wide_sum(stage->target, (index - base) * width + i % width, stage->heavy.sums[i]);
 }
 
 /* Few terms are small, unless so many are that the counting soon stops. A stale count only costs
@@ -128,8 +133,9 @@ SATOM_INLINE uint64_t term_of(const scatter_stage *stage, int term, int type, ui
 }
 
 SATOM_INLINE fault bad_index(const satom_scatter_request *r, uint64_t item) {
-    const fault found = {is_signed(r->index_type) ? FAULT_SIGNED_INDEX : FAULT_UNSIGNED_INDEX, item,
-                         read_index(r->index_type, r->index, item), 0, r->cells};
+    const fault found = {is_signed(r->index_type) ? FAULT_SIGNED_INDEX : FAULT_UNSIGNED_INDEX,
+                         item + r->index_base, read_index(r->index_type, r->index, item), 0,
+                         r->cells};
     return found;
 }
 

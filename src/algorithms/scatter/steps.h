@@ -43,8 +43,11 @@ SATOM_INLINE void run_step(const scatter_stage *stage, uint64_t cell, uint64_t c
         write_element(type, stage->best, slot, identity_of(fold, type));
         break;
     }
-    case STEP_COPY_FROM_POSITION:
-        copy_winner(r, r->positions[slot], slot, column);
+    case STEP_SETTLE_POSITION:
+        if (r->out)
+            copy_winner(r, r->positions[slot], slot, column);
+        if (r->index_base)
+            ++r->positions[slot];
         break;
     case STEP_START_SCALE:
         stage->scales[slot] = scale_of(type, read_element(type, r->out, slot));

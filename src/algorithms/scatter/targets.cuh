@@ -59,7 +59,7 @@ class f32_sum_target : plain_target<fold_for<SATOM_OP_ADD, SATOM_F32>> {
     __device__ __forceinline__ void add(uint32_t slot, uint32_t term) const {
         if (p.stage.wide_sums)
             add_wide(p.stage.wide_sums + p.first_slot + slot, term);
-        else if (has_heavy_cells && may_be_heavy(shared().filter, cell_of(slot)))
+        else if (has_heavy_cells && may_be_heavy(shared().filter, index_of(slot)))
             look_up_and_add(slot, term);
         else
             plain_target::add(slot, term);
@@ -75,7 +75,7 @@ class f32_sum_target : plain_target<fold_for<SATOM_OP_ADD, SATOM_F32>> {
             batch<bool> passes;
             across_batch([&](uint32_t v) {
                 passes[v] =
-                    (slots[v] != no_slot) & may_be_heavy(shared().filter, cell_of(slots[v]));
+                    (slots[v] != no_slot) & may_be_heavy(shared().filter, index_of(slots[v]));
             });
             across_batch([&](uint32_t v) {
                 enqueue_if(passes[v], slots[v], terms[v]);
@@ -100,14 +100,14 @@ class f32_sum_target : plain_target<fold_for<SATOM_OP_ADD, SATOM_F32>> {
         return *reinterpret_cast<look_ups *>(memory + p.table.look_ups);
     }
 
-    __device__ uint64_t cell_of(uint32_t slot) const { return p.first_cell + item_of(p, slot); }
+    __device__ uint64_t index_of(uint32_t slot) const { return p.first_index + item_of(p, slot); }
 
     __device__ static void add_wide(double *sum, uint32_t term) {
         satom_store_add(sum, double(satom_f32_value(term)), SATOM_RELAXED, IN_GRID);
     }
 
     __device__ __forceinline__ void look_up_and_add(uint32_t slot, uint32_t term) const {
-        if (double *const sums = sums_if_heavy(&p.stage.heavy, cell_of(slot)))
+        if (double *const sums = sums_if_heavy(&p.stage.heavy, index_of(slot)))
             add_wide(sums + (slot - item_of(p, slot) * uint32_t(p.stage.heavy.width)), term);
         else
             plain_target::add(slot, term);

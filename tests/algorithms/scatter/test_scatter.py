@@ -307,6 +307,7 @@ def test_scratch_is_as_the_header_states(device, rng, op, word, flags, scratch):
         ({"index_type": 0x4104}, "`index_type` is f32"),
         ({"flags": 2}, "`flags` is 0x2"),
         ({"flags": REPRODUCIBLE}, "product of floats"),
+        ({"index_base": 2}, "`index_base` is 2, and must be 0 or 1"),
         ({"width": 0}, "`width` is 0"),
         ({"cells": 2**62, "width": 4}, "`cells` times `width`"),
         ({"out": 0}, "`out` is null"),
