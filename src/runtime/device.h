@@ -72,6 +72,10 @@ satom_device *satom_gpu_at(int ordinal);
 /* Makes a GPU's primary context current, and starts it first if it is new or was reset. */
 satom_status satom_device_enter(satom_device *device);
 
+/* The CUDA runtime leaves the primary context current, so most callers have it already. That is
+ * enough for a query, which cannot disturb a capture. */
+bool satom_is_current(const satom_device *gpu);
+
 /* Restores the caller's context, and passes the status on. */
 satom_status satom_device_leave(satom_status status);
 

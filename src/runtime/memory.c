@@ -93,8 +93,11 @@ satom_status satom_check_array(const satom_stream *stream, const char *name, con
         return INVALID("`%s` is null", name);
     if ((uintptr_t)array % (uintptr_t)element_bytes != 0)
         return INVALID("`%s` is not aligned to its %d-byte elements", name, element_bytes);
-    return on_gpu(stream) ? IN_CONTEXT(stream->device, check_on_gpu(stream, name, array))
-                          : SATOM_OK;
+    if (!on_gpu(stream))
+        return SATOM_OK;
+    return satom_is_current(stream->device)
+               ? check_on_gpu(stream, name, array)
+               : IN_CONTEXT(stream->device, check_on_gpu(stream, name, array));
 }
 
 /* Most GPUs copy pageable memory through a staging buffer, and are done with it when the call

@@ -44,7 +44,7 @@ static satom_status start(satom_device *gpu) {
     satom_driver.cuCtxPopCurrent(&context);
     TRY(status);
     gpu->context = context;
-    /* Pairs with the load in is_current. */
+    /* Pairs with the load in satom_is_current. */
     satom_store(&gpu->context_id, id, SATOM_RELEASE, SATOM_DEVICE);
     return SATOM_OK;
 }
@@ -55,13 +55,15 @@ static bool is_running(const satom_device *gpu) {
     return gpu->context && satom_driver.cuCtxGetId(gpu->context, &id) == 0 && id == gpu->context_id;
 }
 
-/* The CUDA runtime leaves the primary context current, so most callers have it already. No other
- * context ever has its id, so this also shows that there has been no reset. */
-static bool is_current(const satom_device *gpu) {
+/* No other context ever has its id, so this also shows that there has been no reset. */
+bool satom_is_current(const satom_device *gpu) {
     /* Pairs with the store in start. */
     const unsigned long long ours = satom_load(&gpu->context_id, SATOM_ACQUIRE, SATOM_DEVICE);
+    /* Asking for the id of no context is an error, which compute-sanitizer would report. */
+    void *context;
     unsigned long long callers;
-    return ours && satom_driver.cuCtxGetId(NULL, &callers) == 0 && callers == ours;
+    return ours && satom_driver.cuCtxGetCurrent(&context) == 0 && context &&
+           satom_driver.cuCtxGetId(context, &callers) == 0 && callers == ours;
 }
 
 static satom_status push_context(satom_device *gpu) {
@@ -87,7 +89,7 @@ satom_status satom_device_enter(satom_device *device) {
     /* In any other mode, allocating or waiting would invalidate the captures of other streams. */
     callers_capture_mode = SATOM_CU_STREAM_CAPTURE_MODE_RELAXED;
     exchange_capture_mode();
-    has_pushed = !is_current(device);
+    has_pushed = !satom_is_current(device);
     const satom_status status = has_pushed ? push_context(device) : SATOM_OK;
     if (status == SATOM_OK) {
         satom_destroy_orphans(device);

@@ -78,6 +78,7 @@ typedef struct cuda_allocation_node {
     X(cuDeviceGetAttribute, "", int *value, int attribute, int device)                        \
     X(cuDeviceTotalMem, "_v2", size_t *bytes, int device)                                     \
     X(cuDevicePrimaryCtxRetain, "", void **context, int device)                               \
+    X(cuCtxGetCurrent, "", void **context)                                                    \
     X(cuCtxGetId, "", void *context, unsigned long long *id)                                  \
     X(cuCtxPushCurrent, "_v2", void *context)                                                 \
     X(cuCtxPopCurrent, "_v2", void **context)                                                 \

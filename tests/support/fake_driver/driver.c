@@ -93,11 +93,15 @@ DRIVER cuDevicePrimaryCtxReset_v2(int device) {
     return 0;
 }
 
+DRIVER cuCtxGetCurrent(const unsigned long long **context) {
+    *context = depth ? stack[depth - 1] : NULL;
+    return 0;
+}
+
 DRIVER cuCtxGetId(const unsigned long long *context, unsigned long long *id) {
     LOCKED;
-    if (!context && depth == 0)
-        return INVALID_CONTEXT;
-    *id = *(context ? context : stack[depth - 1]);
+    expect(context != NULL, "the id of no context is asked for");
+    *id = context ? *context : 0;
     return *id ? 0 : CONTEXT_IS_DESTROYED;
 }
 
