@@ -188,9 +188,11 @@ __device__ __forceinline__ void assign_rows(const map_batch &batch) {
  */
 template <int Bytes>
 __device__ __forceinline__ void assign_suspects(const sliced_batch &params) {
+    const map_batch &batch = params.batch;
+    if (batch.may_stop && grid_thread() == 0)
+        batch.cursors[0] = 0;
     if (!*params.suspects.has_any)
         return;
-    const map_batch &batch = params.batch;
     grid_barrier barrier(&batch.table.counts->barrier);
     tally outcomes;
     assign_round<Bytes> round(batch, 0, uint32_t(batch.count),

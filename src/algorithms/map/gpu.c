@@ -149,10 +149,14 @@ static satom_status write_by_slices(satom_stream *stream, map_batch batch, char 
     return satom_launch(stream, plain(binning, names->write_left), view.slices, &params);
 }
 
-/* A batch that stopped is done again from its start, which an insert or assign allows. */
+/* A batch that stopped is done again from its start, which an insert or assign allows. That waste
+ * is worth risking for an assign whose keys could all be there already. */
 static bool can_slice(const satom_stream *stream, const map_batch *batch) {
     const satom_map_view view = batch->table.view;
-    return !batch->outcomes && !batch->may_stop && view.slices >= MIN_SLICES &&
+    const bool may_only_update =
+        batch->op == SATOM_OP_STORE && !batch->is_blank &&
+        batch->count * slot_bytes_of(view) <= (uint64_t)view.slices * SLICE_BYTES;
+    return !batch->outcomes && (!batch->may_stop || may_only_update) && view.slices >= MIN_SLICES &&
            view.slices <= SPLIT_THREADS * SPLIT_THREADS &&
            slice_shared_bytes(batch) <= stream->device->info.shared_bytes;
 }

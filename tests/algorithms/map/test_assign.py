@@ -115,6 +115,22 @@ def test_repeats_that_overfill_a_fixed_map(device, new_map, rng, widths, limit):
 
 
 @at_length
+@pytest.mark.parametrize("widths", MAIN_WIDTHS, ids=str)
+@pytest.mark.parametrize("new_share", [0, 0.05, 0.9])
+def test_a_full_map_is_updated_or_grows(new_map, rng, widths, new_share):
+    """The batch is sorted in the hope that its keys exist, and done again if too many do not."""
+    table = map_of(new_map, widths, 300, flags=0)
+    held = table.info.capacity
+    pool = distinct_keys(rng, widths[0], 2 * held)
+    assign(rng, table, pool[:held])
+    keys = rng.permutation(pool[int(held * new_share) :][:held])
+    keys[-1000:] = keys[:1000]
+    assign(rng, table, keys)
+    table.check()
+    assert (table.info.capacity > held) == (new_share > 0)
+
+
+@at_length
 def test_growth_without_scratch(device, new_map, rng):
     device.call("stream_set_scratch_limit", 0)
     table = new_map("u32", "u64")
