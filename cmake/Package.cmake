@@ -14,12 +14,13 @@ function(satom_install_pkg_config name description libs private_libs)
 endfunction()
 
 # Archives a shared library's objects. An archive ignores visibility, so they are first merged into
-# one object, in which the hidden symbols can be made local.
+# one object, in which the hidden symbols can be made local. Its copies of C++'s inline functions
+# then leave their groups, or the linker would discard them for the program's.
 function(satom_add_static_twin library)
   set(merged ${CMAKE_CURRENT_BINARY_DIR}/${library}.o)
   add_custom_command(OUTPUT ${merged}
     COMMAND ${CMAKE_LINKER} -r -o ${merged} $<TARGET_OBJECTS:${library}>
-    COMMAND ${CMAKE_OBJCOPY} --localize-hidden ${merged}
+    COMMAND ${CMAKE_OBJCOPY} --localize-hidden --remove-section=.group ${merged}
     DEPENDS ${library} COMMAND_EXPAND_LISTS VERBATIM)
   add_library(${library}-static STATIC ${merged})
   set_target_properties(${library}-static PROPERTIES OUTPUT_NAME ${library} LINKER_LANGUAGE C)
@@ -28,22 +29,30 @@ function(satom_add_static_twin library)
   target_compile_options(${library} PRIVATE -fno-lto)
 endfunction()
 
-# satom_package_library(<shared library> AS <name> DESCRIPTION <text> [NEEDS <linker flag>...])
+# satom_package_library(<shared library> AS <name> DESCRIPTION <text>
+#   [USES <another such library>] [NEEDS <linker flag>...])
 # Gives satom::<name> and satom::<name>-static, which hold whatever sources the library gets, and
 # installs both. NEEDS is what a static link must add.
 function(satom_package_library library)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "AS;DESCRIPTION" "NEEDS")
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "AS;DESCRIPTION;USES" "NEEDS")
   satom_add_static_twin(${library})
   add_library(satom::${arg_AS} ALIAS ${library})
   add_library(satom::${arg_AS}-static ALIAS ${library}-static)
   target_link_libraries(${library} PUBLIC satom::headers)
   target_link_libraries(${library}-static INTERFACE satom::headers ${arg_NEEDS})
+  set(libs "-L\${libdir} -l${library}")
+  if(arg_USES)
+    target_link_libraries(${library} PUBLIC ${arg_USES})
+    target_link_libraries(${library}-static INTERFACE ${arg_USES}-static)
+    set_property(TARGET ${library} APPEND PROPERTY INSTALL_RPATH $ORIGIN)
+    string(APPEND libs " -l${arg_USES}")
+  endif()
   set_target_properties(${library} PROPERTIES EXPORT_NAME ${arg_AS}
     VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
   set_target_properties(${library}-static PROPERTIES EXPORT_NAME ${arg_AS}-static)
   install(TARGETS ${library} ${library}-static EXPORT satom)
   list(JOIN arg_NEEDS " " needs)
-  satom_install_pkg_config(${library} "${arg_DESCRIPTION}" "-L\${libdir} -l${library}" "${needs}")
+  satom_install_pkg_config(${library} "${arg_DESCRIPTION}" "${libs}" "${needs}")
 endfunction()
 
 # satom_install_command(<target> [<another folder of shared libraries>...])

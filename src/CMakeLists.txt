@@ -1,6 +1,10 @@
 option(SATOM_COMMANDS "Build the commands satom and satom-legalize" ${PROJECT_IS_TOP_LEVEL})
+option(SATOM_LEGALIZE "Build the legalizer, if LLVM is found" ${SATOM_COMMANDS})
 
 add_subdirectory(compiler/lower)
+if(SATOM_LEGALIZE)
+  add_subdirectory(compiler/legalize)
+endif()
 
 # libsatom is every C and CUDA file of these folders.
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS runtime/*.c primitives/*.c algorithms/*.c jit/*.c)
@@ -51,7 +55,6 @@ if(SATOM_COMMANDS)
   target_compile_definitions(satom-internals INTERFACE _POSIX_C_SOURCE=200809L)
   target_link_libraries(satom-internals INTERFACE satom::headers ${system_libraries})
 
-  add_subdirectory(compiler/legalize)
   add_subdirectory(tools/selftest)
   add_subdirectory(tools/cli)
 endif()

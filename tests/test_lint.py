@@ -20,6 +20,7 @@ PACKAGES = {
     "absl/": "libabsl-dev",
     "CL/": "ocl-icd-opencl-dev",
     "htslib/": "libhts-dev",
+    "llvm/": "llvm-22-dev",
     "llvm-c/": "llvm-22-dev",
     "mpi.h": "libopenmpi-dev",
     "nanobind/": "python3-dev",

@@ -9,6 +9,7 @@ from package import projects
 from support import manual, toolchain
 
 LIBRARIES = {"satom": "SATOM_API", "satom-lower": "SATOM_LOWER_API"}
+HAS_LEGALIZER = (toolchain.BUILD / "release/bin/satom-legalize").exists()
 EVERYTHING_SAYS = "acq_rel 1048576\n"
 
 
@@ -23,12 +24,8 @@ def prefix(tmp_path_factory):
 def test_what_is_installed(prefix):
     lib = projects.libdir(prefix).name
     expected = {"bin/satom", "share/doc/satom/LICENSE", f"{lib}/pkgconfig/satom-headers.pc"}
-    expected |= (
-        {"bin/satom-legalize"}
-        if (toolchain.BUILD / "release/bin/satom-legalize").exists()
-        else set()
-    )
-    for name in LIBRARIES:
+    expected |= {"bin/satom-legalize"} if HAS_LEGALIZER else set()
+    for name in [*LIBRARIES, *["satom-legalize"] * HAS_LEGALIZER]:
         expected |= {f"{lib}/lib{name}{end}" for end in (".a", ".so", ".so.0", ".so.0.1.0")}
         expected.add(f"{lib}/pkgconfig/{name}.pc")
     for end in ("", "-release", "Version"):
@@ -146,6 +143,56 @@ def test_find_package(prefix, tmp_path):
 
     (tmp_path / "CMakeLists.txt").write_text(lists.replace("satom 0.1", "satom 0.99"))
     assert 'requested version "0.99"' in " ".join(projects.cmake(tmp_path / "build").stderr.split())
+
+
+needs_legalizer = pytest.mark.skipif(not HAS_LEGALIZER, reason="the legalizer needs llvm-22-dev")
+
+
+@needs_legalizer
+def test_the_legalizer_exports_its_call_and_loads_as_a_plugin(prefix):
+    shared, static = (projects.libdir(prefix) / f"libsatom-legalize.{end}" for end in ("so", "a"))
+    symbols = ["nm", "--defined-only", "-j"]
+    assert toolchain.run(*symbols, "-D", shared).split() == [
+        "llvmGetPassPluginInfo",
+        "satom_legalize",
+    ]
+    assert toolchain.run(*symbols, "--extern-only", static).split() == ["satom_legalize"]
+    opt = [toolchain.system_tool("opt-22", "llvm-22"), "-mcpu=sm_61", f"-load-pass-plugin={shared}"]
+    fence = "define void @f() { fence seq_cst ret void }"
+    assert "membar.sys" in toolchain.run(*opt, "-passes=satom-legalize", "-S", input=fence)
+
+
+LEGALIZERS = """
+cmake_minimum_required(VERSION 3.24)
+project(app C)
+find_package(satom 0.1 REQUIRED)
+include_directories(${LLVM}/include)
+link_directories(${LLVM}/lib)
+foreach(name legalize legalize-static)
+  add_executable(${name} compile.c)
+  target_link_libraries(${name} PRIVATE satom::${name} LLVM)
+endforeach()
+"""
+
+
+@pytest.mark.slow
+@needs_legalizer
+def test_a_compiler_links_the_legalizer(prefix, tmp_path):
+    sample = manual.sample("lowering", "satom_legalize(module")
+    (tmp_path / "compile.c").write_text(sample.text)
+    llvm = toolchain.run(toolchain.system_tool("llvm-config-22", "llvm-22"), "--prefix").strip()
+    projects.build_with_cmake(
+        tmp_path, LEGALIZERS, f"-DCMAKE_PREFIX_PATH={prefix}", f"-DLLVM={llvm}"
+    )
+    assert projects.needed(tmp_path / "build/legalize-static") == []
+
+    # A shell would split the prefix at its space.
+    (tmp_path / "lib").symlink_to(projects.libdir(prefix))
+    environment = os.environ | {"PKG_CONFIG_PATH": "lib/pkgconfig", "LD_LIBRARY_PATH": "lib"}
+    script = manual.sample("lowering", "pkg-config").text
+    toolchain.run("bash", "-ec", script, cwd=tmp_path, env=environment)
+    for program in ("compile", "build/legalize", "build/legalize-static"):
+        assert toolchain.run(tmp_path / program, cwd=tmp_path, env=environment) == sample.output
 
 
 @pytest.fixture

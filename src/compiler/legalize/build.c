@@ -1,5 +1,5 @@
 /* Builds a call of inline assembly around libsatom-lower's PTX. */
-#include "legalize.h"
+#include "legalizer.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -28,6 +28,13 @@ LLVMValueRef build_from_bits(const legalizer *state, LLVMBuilderRef builder, LLV
     LLVMTypeRef addresses = addresses_type(state, type);
     LLVMValueRef value = LLVMBuildBitCast(builder, bits, addresses ? addresses : type, "");
     return addresses ? LLVMBuildIntToPtr(builder, value, type, "") : value;
+}
+
+LLVMValueRef build_cmpxchg_result(LLVMBuilderRef builder, LLVMValueRef instruction,
+                                  LLVMValueRef old, LLVMValueRef succeeded) {
+    LLVMValueRef pair =
+        LLVMBuildInsertValue(builder, LLVMGetPoison(LLVMTypeOf(instruction)), old, 0, "");
+    return LLVMBuildInsertValue(builder, pair, succeeded, 1, "");
 }
 
 enum { MAX_OPERANDS = 7 };
@@ -91,7 +98,7 @@ static LLVMValueRef join_halves(LLVMBuilderRef builder, LLVMValueRef pair, LLVMT
 
 enum { MAX_TEXT = 2 * SATOM_LOWER_MAX_TEXT + 256 };
 
-/* Local and constant memory have no atomics, and need none: no other thread writes them. */
+/* atom is not defined on local or constant memory, so there the access is an ordinary one. */
 static void render(const translation *access, const satom_lower_options *names,
                    char ptx[MAX_TEXT]) {
     if (!access->may_be_private) {

@@ -1,5 +1,5 @@
 /* Every operation of atomicrmw that the legalizer knows, as the LangRef defines it. */
-#include "legalize.h"
+#include "legalizer.h"
 
 #include <llvm/Config/llvm-config.h>
 #include <string.h>
@@ -35,7 +35,7 @@ static LLVMValueRef build_usub_cond(LLVMBuilderRef builder, LLVMValueRef old, LL
 }
 
 static const rmw_operation operations[] = {
-    {LLVMAtomicRMWBinOpXchg, SATOM_OP_EXCHANGE, .build = NULL}, /* of bits, so never a loop */
+    {LLVMAtomicRMWBinOpXchg, SATOM_OP_EXCHANGE, .build = NULL},
     {LLVMAtomicRMWBinOpAdd, SATOM_OP_ADD, .build = LLVMBuildAdd},
     {LLVMAtomicRMWBinOpSub, SATOM_OP_SUB, .build = LLVMBuildSub},
     {LLVMAtomicRMWBinOpAnd, SATOM_OP_AND, .build = LLVMBuildAnd},
@@ -69,6 +69,8 @@ const rmw_operation *find_operation(LLVMAtomicRMWBinOp code) {
 
 LLVMValueRef build_operation(const legalizer *state, LLVMBuilderRef builder,
                              const rmw_operation *operation, LLVMValueRef old, LLVMValueRef value) {
+    if (operation->op == SATOM_OP_EXCHANGE)
+        return value;
     if (operation->build)
         return operation->build(builder, old, value, "");
     const unsigned id = LLVMLookupIntrinsicID(operation->intrinsic, strlen(operation->intrinsic));

@@ -1,5 +1,5 @@
 /* Puts an LLVM instruction into satom's words. */
-#include "legalize.h"
+#include "legalizer.h"
 
 #include <string.h>
 
@@ -23,18 +23,17 @@ static int order_of(LLVMAtomicOrdering ordering) {
 }
 
 /* Gives 0 for a syncscope that NVPTX does not have. */
-static int scope_of(LLVMContextRef context, LLVMValueRef instruction) {
-    static const struct {
+static int scope_of(const legalizer *state, LLVMValueRef instruction) {
+    const struct {
         const char *name;
         int scope;
     } scopes[] = {{"singlethread", SATOM_THREAD},
                   {"block", SATOM_BLOCK},
                   {"cluster", SATOM_CLUSTER},
                   {"device", SATOM_DEVICE},
-                  {"", SATOM_SYSTEM}};
+                  {"", state->default_scope}};
     for (size_t i = 0; i < sizeof scopes / sizeof *scopes; i++)
-        if (LLVMGetSyncScopeID(context, scopes[i].name, strlen(scopes[i].name)) ==
-            LLVMGetAtomicSyncScopeID(instruction))
+        if (has_syncscope(instruction, scopes[i].name))
             return scopes[i].scope;
     return 0;
 }
@@ -129,8 +128,8 @@ static const char *translate_place(const legalizer *state, LLVMValueRef instruct
                    ? NULL
                    : "the target has no clusters, and so no address space 7; use sm_90 or later";
     case NVPTX_CONSTANT:
-    case NVPTX_LOCAL: /* no other thread can write these, and atom is not defined on them */
-        request->scope = SATOM_THREAD;
+    case NVPTX_LOCAL:
+        result->is_private = true;
         return space == NVPTX_CONSTANT && request->op != SATOM_OP_LOAD
                    ? "constant memory (address space 4) cannot be written"
                    : NULL;
@@ -140,24 +139,16 @@ static const char *translate_place(const legalizer *state, LLVMValueRef instruct
 }
 
 static bool may_flush_subnormals(LLVMValueRef instruction) {
-    static const char key[] = "denormal-fp-math-f32";
-    static const char *const modes[] = {"preserve-sign", "preserve-sign,preserve-sign"};
     LLVMValueRef function = LLVMGetBasicBlockParent(LLVMGetInstructionParent(instruction));
-    LLVMAttributeRef attribute =
-        LLVMGetStringAttributeAtIndex(function, LLVMAttributeFunctionIndex, key, sizeof key - 1);
-    unsigned length = 0;
-    const char *mode = attribute ? LLVMGetStringAttributeValue(attribute, &length) : "";
-    for (size_t i = 0; i < sizeof modes / sizeof *modes; i++)
-        if (length == strlen(modes[i]) && memcmp(mode, modes[i], length) == 0)
-            return true;
-    return false;
+    const char *mode = string_attribute(function, "denormal-fp-math-f32");
+    return strcmp(mode, "preserve-sign") == 0 || strcmp(mode, "preserve-sign,preserve-sign") == 0;
 }
 
 static const char *translate_update(LLVMValueRef instruction, translation *result) {
     satom_lower_request *request = &result->request;
     const rmw_operation *operation = find_operation(LLVMGetAtomicRMWBinOp(instruction));
     if (!operation)
-        return "this atomicrmw operation is newer than satom-legalize";
+        return "this atomicrmw operation is newer than the legalizer";
     const int op = request->op = operation->op;
     if (op == SATOM_OP_EXCHANGE)
         return NULL;
@@ -210,20 +201,22 @@ static const char *translate_access(const legalizer *state, LLVMValueRef instruc
     const unsigned long long bits = LLVMSizeOfTypeInBits(state->layout, result->type);
     if (bits < 8 || bits > 128 || (bits & (bits - 1)))
         return "an atomic has 1, 2, 4, 8 or 16 bytes";
-    if (LLVMGetAlignment(instruction) < bits / 8)
-        return "it is aligned to less than its size, and no atomic can serve that without a lock";
     request->type = SATOM_UNSIGNED_TYPE((int)bits / 8);
 
     request->op = opcode == LLVMLoad ? SATOM_OP_LOAD : is_store ? SATOM_OP_STORE : SATOM_OP_CAS;
     const char *problem = opcode == LLVMAtomicRMW ? translate_update(instruction, result) : NULL;
-    return problem ? problem : translate_place(state, instruction, result);
+    if (!problem)
+        problem = translate_place(state, instruction, result);
+    if (!problem && !result->is_private && LLVMGetAlignment(instruction) < bits / 8)
+        return "it is aligned to less than its size, and no atomic can serve that without a lock";
+    return problem;
 }
 
 const char *translate(const legalizer *state, LLVMValueRef instruction, translation *result) {
     *result = (translation){.request = {.size = sizeof result->request,
                                         .target = state->target,
                                         .op = SATOM_OP_FENCE,
-                                        .scope = scope_of(state->context, instruction)}};
+                                        .scope = scope_of(state, instruction)}};
     satom_lower_request *request = &result->request;
     if (!request->scope)
         return "unknown syncscope; NVPTX has \"singlethread\", \"block\", \"cluster\", \"device\", "

@@ -1,7 +1,6 @@
 /* Walks the module, and replaces each atomic instruction. */
-#include "legalize.h"
+#include "legalizer.h"
 
-#include <llvm-c/Transforms/PassBuilder.h>
 #include <stdio.h>
 
 /* Settles the request's PTX version, and says whether it is served. */
@@ -25,11 +24,9 @@ static LLVMValueRef build_cmpxchg(const legalizer *state, LLVMBuilderRef builder
     LLVMValueRef expected = build_to_bits(state, builder, LLVMGetOperand(instruction, 1));
     LLVMValueRef desired = build_to_bits(state, builder, LLVMGetOperand(instruction, 2));
     LLVMValueRef old = build_sequence(state, builder, access, expected, desired);
-    LLVMValueRef pair =
-        LLVMBuildInsertValue(builder, LLVMGetPoison(LLVMTypeOf(instruction)),
-                             build_from_bits(state, builder, old, access->type), 0, "");
-    return LLVMBuildInsertValue(builder, pair, LLVMBuildICmp(builder, LLVMIntEQ, old, expected, ""),
-                                1, "");
+    return build_cmpxchg_result(builder, instruction,
+                                build_from_bits(state, builder, old, access->type),
+                                LLVMBuildICmp(builder, LLVMIntEQ, old, expected, ""));
 }
 
 /* llc makes a relaxed volatile access .mmio if its PTX version has that, and .volatile if not. Only
@@ -55,15 +52,12 @@ static LLVMValueRef build_mmio(const legalizer *state, LLVMBuilderRef builder,
 }
 
 /* Gives the instruction's result, if it has one. */
-static LLVMValueRef build_replacement(legalizer *state, LLVMBuilderRef builder,
+static LLVMValueRef build_replacement(const legalizer *state, LLVMBuilderRef builder,
                                       LLVMValueRef instruction, const translation *access) {
-    if (access->looped) {
-        LLVMValueRef update = make_update_function(state, access);
-        state->has_loops = true;
-        return LLVMBuildCall2(builder, LLVMGlobalGetValueType(update), update,
-                              (LLVMValueRef[]){access->pointer, LLVMGetOperand(instruction, 1)}, 2,
-                              "");
-    }
+    if (access->is_private)
+        return build_private(state, builder, instruction, access);
+    if (access->looped)
+        return build_loop(state, builder, instruction, access);
     const int op = access->request.op;
     if (op == SATOM_OP_CAS)
         return build_cmpxchg(state, builder, instruction, access);
@@ -80,22 +74,31 @@ static LLVMValueRef build_replacement(legalizer *state, LLVMBuilderRef builder,
 static const char *prepare(legalizer *state, LLVMValueRef instruction, translation *access,
                            satom_lower_error *error) {
     const char *problem = translate(state, instruction, access);
-    return problem ? problem : plan_request(state, &access->request, error) ? NULL : error->message;
+    if (problem || access->is_private)
+        return problem;
+    return plan_request(state, &access->request, error) ? NULL : error->message;
+}
+
+static bool is_served_at_device_scope(const legalizer *state, LLVMValueRef instruction) {
+    legalizer narrowed = *state;
+    narrowed.default_scope = SATOM_DEVICE;
+    translation access;
+    satom_lower_error error;
+    return !prepare(&narrowed, instruction, &access, &error);
 }
 
 static bool check(legalizer *state, LLVMValueRef instruction) {
+    static const char remedy[] = ". If no atomic without a syncscope synchronizes with the host or "
+                                 "another GPU, set the option default-scope=device";
     translation access;
     satom_lower_error error;
     const char *problem = prepare(state, instruction, &access, &error);
     if (!problem)
         return true;
-    size_t length;
-    const char *name =
-        LLVMGetValueName2(LLVMGetBasicBlockParent(LLVMGetInstructionParent(instruction)), &length);
-    char *text = LLVMPrintValueToString(instruction);
-    fprintf(stderr, "satom-legalize: in function @%.*s:\n%s\n  %s\n", (int)length, name, text,
-            problem);
-    LLVMDisposeMessage(text);
+    char message[sizeof error.message + sizeof remedy];
+    snprintf(message, sizeof message, "%s%s", problem,
+             is_served_at_device_scope(state, instruction) ? remedy : "");
+    diagnose_instruction(instruction, message);
     return false;
 }
 
@@ -111,6 +114,7 @@ static bool replace(legalizer *state, LLVMValueRef instruction) {
     if (result)
         LLVMReplaceAllUsesWith(instruction, result);
     LLVMInstructionEraseFromParent(instruction);
+    state->rewritten++;
     return true;
 }
 
@@ -126,21 +130,23 @@ static bool for_each_atomic(legalizer *state, bool (*visit)(legalizer *, LLVMVal
                 next = LLVMGetNextInstruction(instruction);
                 if (LLVMIsAtomic(instruction) && !visit(state, instruction))
                     all_succeed = false;
+                if (next) /* the visit may have split the block */
+                    block = LLVMGetInstructionParent(next);
             }
     return all_succeed;
 }
 
-static void inline_loops(LLVMModuleRef module) {
-    LLVMPassBuilderOptionsRef options = LLVMCreatePassBuilderOptions();
-    LLVMCantFail(LLVMRunPasses(module, "always-inline", NULL, options));
-    LLVMDisposePassBuilderOptions(options);
+static bool reject(legalizer *state, LLVMValueRef instruction) {
+    (void)state;
+    (void)instruction;
+    return false;
 }
 
-bool legalize(legalizer *state) {
-    /* Checking comes first, so that messages show the numbered values as the input has them. */
-    if (!for_each_atomic(state, check) || !for_each_atomic(state, replace))
-        return false;
-    if (state->has_loops)
-        inline_loops(state->module);
-    return true;
+bool has_atomics(legalizer *state) {
+    return !for_each_atomic(state, reject);
+}
+
+bool rewrite_atomics(legalizer *state) {
+    /* Nothing changes until all is checked, and replacing what was checked cannot fail. */
+    return for_each_atomic(state, check) && for_each_atomic(state, replace);
 }

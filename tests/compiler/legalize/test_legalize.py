@@ -1,5 +1,6 @@
 """satom-legalize, then llc and ptxas."""
 
+import ctypes
 import random
 import re
 from pathlib import Path
@@ -10,7 +11,7 @@ from support.checker.machine import Machine
 from support.checker.ptx import Module
 from support.matrix import Case
 
-from compiler.lower import api, ir, reference, subjects, tools
+from compiler.lower import api, ir, launch, reference, subjects, tools
 
 HERE = Path(__file__).parent
 NATIVE_ATOMICS = re.compile(
@@ -207,6 +208,96 @@ def test_a_generic_pointer_may_turn_out_to_be_local(sm, tmp_path):
             assert {access.order for access in accesses} <= {"weak", "sc"}, name
 
 
+UNDER_ALIGNED = """
+define i64 @f(i64 %first, i64 %value) {{
+  %bytes = alloca [9 x i8], align 8
+  %cell = getelementptr i8, ptr %bytes, i64 1
+  store atomic i64 %first, ptr %cell release, align 1
+  {}, align 1
+  {}
+  %new = load atomic i64, ptr %cell seq_cst, align 1
+  %high = shl i64 %old, 32
+  %both = or i64 %high, %new
+  ret i64 %both
+}}"""
+CMPXCHG = "%pair = cmpxchg ptr %cell, i64 {}, i64 %value seq_cst seq_cst"
+SWAPPED = "%swapped = extractvalue { i64, i1 } %pair, 1\n%old = zext i1 %swapped to i64"
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("update", "then", "old", "new"),
+    [
+        ("%old = atomicrmw sub ptr %cell, i64 %value acq_rel", "", 700, 695),
+        ("%old = atomicrmw xchg ptr %cell, i64 %value acq_rel", "", 700, 5),
+        ("%old = atomicrmw umin ptr %cell, i64 %value monotonic", "", 700, 5),
+        (CMPXCHG.format(700), SWAPPED, 1, 5),
+        (CMPXCHG.format(7), SWAPPED, 0, 700),
+        (CMPXCHG.format(700), "%old = extractvalue { i64, i1 } %pair, 0", 700, 5),
+    ],
+)
+def test_local_memory_may_be_under_aligned(update, then, old, new, tmp_path):
+    """The GPU faults on a misaligned access, so llc must be left to split it."""
+    legal = legalize(UNDER_ALIGNED.format(update, then), 52, tmp_path)
+    ptx = tools.compile_ir(legal, 52, level=0)
+    compilers.assemble(ptx, 52, flags=["-c"])
+    accesses = re.findall(r"\b(?:ld|st|atom)\.(?!param)\S+", ptx.read_text())
+    assert accesses and all(access.endswith("8") for access in accesses)
+
+    # Nothing in it is NVPTX's any longer.
+    source = tools.write(tmp_path / "cpu.ll", re.sub("(?m)^target .*", "", legal.read_text()))
+    toolchain.run(tools.llvm("clang"), "-shared", source, "-o", tmp_path / "cpu.so")
+    function = ctypes.CFUNCTYPE(*[ctypes.c_uint64] * 3)(("f", ctypes.CDLL(tmp_path / "cpu.so")))
+    assert function(700, 5) == old << 32 | new
+
+
+@pytest.mark.gpu
+@pytest.mark.parametrize("flavour", ["release"])
+def test_an_under_aligned_local_cell_on_a_gpu(tmp_path):
+    source = UNDER_ALIGNED.format("%old = atomicrmw sub ptr %cell, i64 %value acq_rel", "")
+    source = source.replace("@f", "@update") + one_function(
+        "%both = call i64 @update(i64 700, i64 5)\nstore i64 %both, ptr %p", kind="ptx_kernel"
+    )
+    ptx = tools.compile_ir(legalize(source, 52, tmp_path), 52, level=0).read_text()
+    assert launch.launch(ptx, "f", [bytes(8)]) == [(700 << 32 | 695).to_bytes(8, "little")]
+
+
+def test_a_module_needs_no_triple(tmp_path):
+    """Without one, nothing says that a kernel's parameter is global."""
+    body = "atomicrmw add ptr %p, i32 1 acquire"
+    source = tools.write(tmp_path / "bare.ll", one_function(body, kind="ptx_kernel"))
+    llc = [tools.llvm("llc"), "-mtriple=nvptx64", "-mcpu=sm_90", "-o", tmp_path / "bare.ptx"]
+    toolchain.run(*llc, legalize(source, 90, tmp_path))
+    assert tools.instructions_by_function(tmp_path / "bare.ptx")["f"] == [
+        "atom.acquire.sys.add.u32"
+    ]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("sm", [52, 90])
+def test_the_default_scope_is_narrowed_as_if_device_had_been_written(sm, tmp_path):
+    def legal(cases, *options):
+        text = "".join(ir.function(c).replace(c.name, f"f{i}") for i, c in enumerate(cases))
+        return legalize(text, sm, tmp_path, "--ptx=8.6", *options).read_text()
+
+    written = ir.sample(sm, 1, seed=sm) + [c for c in reference.FENCES if c.order != "relaxed"]
+    written = [case for case in written if case.scope != "system"]
+    assert {"device", "block"} <= {case.scope for case in written}
+    unsaid = [c._replace(scope="system") if c.scope == "device" else c for c in written]
+    assert legal(unsaid, "--default-scope=device") == legal(written)
+
+
+@pytest.mark.slow
+def test_a_loop_leaves_the_rest_of_the_module_as_it_was(tmp_path):
+    """sm_50 has no dynamic alloca, which one outside the entry block would be."""
+    body = 'atomicrmw usub_sat ptr %p, i32 1 syncscope("device") seq_cst\n%own = alloca i32\n'
+    body += "store volatile ptr %own, ptr %p\ncall void @small()\nfence acquire"
+    source = one_function(body) + "define internal void @small() alwaysinline { ret void }"
+    legal = legalize(source, 50, tmp_path)
+    assert "call void @small()" in legal.read_text()
+    compilers.assemble(tools.compile_ir(legal, 50, level=0), 50, flags=["-c"])
+
+
 LD, ST = "ld.mmio.relaxed.sys.global.b32", "st.mmio.relaxed.sys.global.b32"
 
 
@@ -330,7 +421,7 @@ def test_what_cannot_be_lowered_is_named_and_nothing_is_written(instruction, sm,
         tools.legalizer(toolchain.flavour), source, "--arch", sm, "-o", output
     )
     assert (result.returncode, result.stdout, output.read_text()) == (1, "", "earlier work")
-    for part in ("in function @f:", instruction, cause):
+    for part in ("in function f ", instruction, cause):
         assert part in result.stderr
 
 
@@ -344,7 +435,8 @@ DEBUG_FLAG = '!llvm.module.flags = !{!0}\n!0 = !{i32 2, !"Debug Info Version", i
         ("define void @f( {", "- --arch 90", 1, "cannot parse"),
         (ir.TRIPLE + UNDOMINATED, "- --arch 90", 1, "does not dominate"),
         (ir.TRIPLE + UNDOMINATED + DEBUG_FLAG, "- --arch 90", 1, "does not dominate"),
-        ("", "- --arch 90", 1, "not a 64-bit NVPTX module"),
+        ('target triple = "nvptx-nvidia-cuda"', "- --arch 90", 1, "not a 64-bit NVPTX module"),
+        (ir.TRIPLE, "- --arch 90 --default-scope gpus", 2, "unknown scope 'gpus'"),
         ('target triple = "x86_64-linux-gnu"', "- --arch 90", 1, 'is "x86_64'),
         ("", "missing.ll --arch 90", 1, "cannot read missing.ll: No such file"),
         (ir.TRIPLE, "- --arch 90 -o missing/out.ll", 1, "cannot write missing/out.ll"),

@@ -8,7 +8,7 @@ if(SATOM_HAS_CUDA AND TARGET satom-legalize)
     COMMAND ${CMAKE_COMMAND} -E env SATOM_BUILD=${builds}
       ${SATOM_TEST_PYTHON} -m compiler.lower.build_modules ${PROJECT_BINARY_DIR}/modules/lower
     COMMAND ${CMAKE_COMMAND} -E touch modules.stamp
-    DEPENDS satom-command satom-legalize satom-lower ${inputs} build_modules.py ir.py subjects.py
+    DEPENDS satom-command satom-legalize-command satom-lower ${inputs} build_modules.py ir.py subjects.py
       ${SATOM_SUBJECT_HEADERS})
   add_custom_target(lower-modules DEPENDS modules.stamp)
   add_dependencies(gpu-tests lower-modules)

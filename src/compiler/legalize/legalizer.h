@@ -1,8 +1,11 @@
-/* satom-legalize: replaces LLVM's atomic instructions by satom's sequences, as inline assembly. */
-#ifndef SATOM_LEGALIZE_H
-#define SATOM_LEGALIZE_H
+/* Replaces LLVM's atomic instructions by satom's sequences, as inline assembly. */
+#ifndef SATOM_LEGALIZER_H
+#define SATOM_LEGALIZER_H
 
-#include <satom/lower.h>
+#include "bridge.h"
+#include "target.h"
+
+#include <satom/legalize.h>
 
 #include <llvm-c/Core.h>
 #include <llvm-c/Target.h>
@@ -24,11 +27,12 @@ typedef struct legalizer {
     LLVMTargetDataRef layout;
     /* A PTX version of 0 keeps to the sm's oldest, as llc does, unless only a later one serves. */
     satom_target target;
+    int default_scope;
     int needed_ptx;
-    bool has_loops; /* functions from make_update_function() await inlining */
+    size_t rewritten;
 } legalizer;
 
-/* An operation of atomicrmw. Either `build` or `intrinsic` gives the cell's next value. */
+/* An operation of atomicrmw. But for xchg, `build` or `intrinsic` gives the cell's next value. */
 typedef struct rmw_operation {
     LLVMAtomicRMWBinOp code;
     int op; /* satom's, or SATOM_OP_CAS if it has none */
@@ -44,18 +48,15 @@ typedef struct translation {
     LLVMTypeRef type;
     /* Set for an update outside satom's matrix. `request` is then the cas that a loop retries. */
     const rmw_operation *looped;
+    bool is_private;     /* the cell is in local or constant memory */
     bool may_be_private; /* the pointer is generic, and only a test at run time can tell */
     bool may_be_mmio;    /* a volatile load or store of global memory */
 } translation;
 
-/* files.c. Each prints why it failed. The path "-" is standard input or output. */
-LLVMModuleRef read_module(LLVMContextRef context, const char *path);
-bool write_module(LLVMModuleRef module, const char *path);
-
 /* request.c. Gives why the instruction cannot be lowered, or null. */
 const char *translate(const legalizer *state, LLVMValueRef instruction, translation *result);
 
-/* operations.c. Gives null for an operation that is newer than this program. */
+/* operations.c. Gives null for an operation that is newer than this library. */
 const rmw_operation *find_operation(LLVMAtomicRMWBinOp code);
 LLVMValueRef build_operation(const legalizer *state, LLVMBuilderRef builder,
                              const rmw_operation *operation, LLVMValueRef old, LLVMValueRef value);
@@ -70,11 +71,18 @@ void build_fence(const legalizer *state, LLVMBuilderRef builder, const translati
 LLVMValueRef build_to_bits(const legalizer *state, LLVMBuilderRef builder, LLVMValueRef value);
 LLVMValueRef build_from_bits(const legalizer *state, LLVMBuilderRef builder, LLVMValueRef bits,
                              LLVMTypeRef type);
+/* A cmpxchg's pair. */
+LLVMValueRef build_cmpxchg_result(LLVMBuilderRef builder, LLVMValueRef instruction,
+                                  LLVMValueRef old, LLVMValueRef succeeded);
 
-/* loop.c. A function of the pointer and the operand, which gives the old value. */
-LLVMValueRef make_update_function(const legalizer *state, const translation *update);
+/* loop.c and private.c. Each builds before the instruction, and gives its result, if it has one. */
+LLVMValueRef build_loop(const legalizer *state, LLVMBuilderRef builder, LLVMValueRef instruction,
+                        const translation *update);
+LLVMValueRef build_private(const legalizer *state, LLVMBuilderRef builder, LLVMValueRef instruction,
+                           const translation *access);
 
-/* rewrite.c. Prints every instruction that it cannot lower, and then gives false. */
-bool legalize(legalizer *state);
+/* rewrite.c. If any instruction cannot be lowered, it diagnoses each, and changes nothing. */
+bool rewrite_atomics(legalizer *state);
+bool has_atomics(legalizer *state);
 
 #endif

@@ -1,4 +1,4 @@
-#include "legalize.h"
+#include "files.h"
 
 #include <errno.h>
 #include <llvm-c/Analysis.h>
@@ -51,20 +51,14 @@ static LLVMMemoryBufferRef without_byte_order_mark(LLVMMemoryBufferRef file, con
     return rest;
 }
 
-static bool is_usable(LLVMModuleRef module, const char *path) {
+static bool is_valid(LLVMModuleRef module, const char *path) {
     char *details = NULL;
     if (LLVMVerifyModule(module, LLVMReturnStatusAction, &details)) {
         report("invalid IR in", path, details);
         return false;
     }
     LLVMDisposeMessage(details);
-    if (strncmp(LLVMGetTarget(module), "nvptx64", strlen("nvptx64")) == 0)
-        return true;
-    fprintf(stderr,
-            "satom-legalize: %s is not a 64-bit NVPTX module: its target triple is \"%s\", and "
-            "should be like \"nvptx64-nvidia-cuda\"\n",
-            path, LLVMGetTarget(module));
-    return false;
+    return true;
 }
 
 LLVMModuleRef read_module(LLVMContextRef context, const char *path) {
@@ -82,7 +76,7 @@ LLVMModuleRef read_module(LLVMContextRef context, const char *path) {
     /* The parser takes over the buffer. */
     if (LLVMParseIRInContext(context, without_byte_order_mark(file, path), &module, &details)) {
         report("cannot parse", path, details);
-    } else if (!is_usable(module, path)) {
+    } else if (!is_valid(module, path)) {
         LLVMDisposeModule(module);
         module = NULL;
     }

@@ -1,4 +1,7 @@
-#include "legalize.h"
+/* satom-legalize: satom_legalize() on a file. */
+#include "files.h"
+
+#include <satom/legalize.h>
 
 #include <getopt.h>
 #include <stdio.h>
@@ -6,13 +9,16 @@
 enum { EXIT_DONE = 0, EXIT_REFUSED = 1, EXIT_USAGE = 2, KEEP_GOING = -1 };
 
 static const char help[] =
-    "usage: satom-legalize IN --arch ARCH [--ptx VERSION] [-o OUT]\n\n"
+    "usage: satom-legalize IN --arch ARCH [--ptx VERSION] [--default-scope SCOPE] [-o OUT]\n\n"
     "Rewrites every atomic load, store, atomicrmw, cmpxchg and fence of an NVPTX module\n"
     "as inline PTX that keeps its order, syncscope and address space.\n\n"
     "  IN             LLVM IR as text or bitcode; - is standard input\n"
     "  --arch ARCH    sm_90, sm_90a, compute_90, 90 or 9.0; from sm_50 on\n"
     "  --ptx VERSION  the PTX ISA version that llc will be given, such as 8.3 (default:\n"
     "                 llc's own, which is the target's oldest; a note says if that is too old)\n"
+    "  --default-scope SCOPE\n"
+    "                 of an instruction without a syncscope: system (the default), or device\n"
+    "                 if none of them synchronizes with the host or another GPU\n"
     "  -o OUT         bitcode if OUT ends in .bc, else text (default: standard output)\n\n"
     "examples:\n"
     "  satom-legalize kernel.ll --arch sm_61 | llc -mcpu=sm_61 -o kernel.ptx\n"
@@ -23,7 +29,7 @@ static const char help[] =
 typedef struct arguments {
     const char *input;
     const char *output;
-    satom_target target;
+    satom_legalize_options options;
 } arguments;
 
 static int usage_error(const char *message) {
@@ -35,19 +41,30 @@ static int usage_error(const char *message) {
 
 static int read_arguments(int argc, char **argv, arguments *given) {
     static const struct option options[] = {
-        {"arch", required_argument, NULL, 'a'},   {"ptx", required_argument, NULL, 'p'},
-        {"output", required_argument, NULL, 'o'}, {"help", no_argument, NULL, 'h'},
-        {"version", no_argument, NULL, 'v'},      {0},
+        {"arch", required_argument, NULL, 'a'},
+        {"ptx", required_argument, NULL, 'p'},
+        {"output", required_argument, NULL, 'o'},
+        {"help", no_argument, NULL, 'h'},
+        {"version", no_argument, NULL, 'v'},
+        {"default-scope", required_argument, NULL, 's'},
+        {0},
     };
     satom_lower_error error;
     for (int code; (code = getopt_long(argc, argv, "o:h", options, NULL)) >= 0;) {
         switch (code) {
         case 'a':
-            if (satom_lower_parse(SATOM_LOWER_ARCHITECTURES, optarg, &given->target.sm, &error))
+            if (satom_lower_parse(SATOM_LOWER_ARCHITECTURES, optarg, &given->options.target.sm,
+                                  &error))
                 return usage_error(error.message);
             break;
         case 'p':
-            if (satom_lower_parse(SATOM_LOWER_PTX_VERSIONS, optarg, &given->target.ptx, &error))
+            if (satom_lower_parse(SATOM_LOWER_PTX_VERSIONS, optarg, &given->options.target.ptx,
+                                  &error))
+                return usage_error(error.message);
+            break;
+        case 's':
+            if (satom_lower_parse(SATOM_LOWER_SCOPES, optarg, &given->options.default_scope,
+                                  &error))
                 return usage_error(error.message);
             break;
         case 'o':
@@ -67,45 +84,33 @@ static int read_arguments(int argc, char **argv, arguments *given) {
     if (optind + 1 != argc)
         return usage_error("name one input file, or - for standard input");
     given->input = argv[optind];
-    return given->target.sm ? KEEP_GOING : usage_error("name a target, as in --arch sm_90");
+    return given->options.target.sm ? KEEP_GOING : usage_error("name a target, as in --arch sm_90");
 }
 
-static bool check_target(satom_target target) {
-    satom_lower_error error;
-    satom_target known;
-    if (satom_lower_check_target(target, &known, &error)) {
-        fprintf(stderr, "satom-legalize: %s\n", error.message);
-        return false;
-    }
-    if (known.sm != target.sm)
-        fprintf(stderr, "satom-legalize: note: sm_%d is not known, and is treated as sm_%d\n",
-                target.sm, known.sm);
-    return true;
+static void print_diagnostic(LLVMDiagnosticInfoRef diagnostic, void *unused) {
+    (void)unused;
+    char *text = LLVMGetDiagInfoDescription(diagnostic);
+    fprintf(stderr, "%s: %s\n",
+            LLVMGetDiagInfoSeverity(diagnostic) == LLVMDSError ? "error" : "note", text);
+    LLVMDisposeMessage(text);
 }
 
 static bool legalize_file(LLVMContextRef context, const arguments *given) {
     LLVMModuleRef module = read_module(context, given->input);
     if (!module)
         return false;
-    legalizer state = {.module = module,
-                       .context = context,
-                       .layout = LLVMGetModuleDataLayout(module),
-                       .target = given->target};
-    const bool done = legalize(&state) && write_module(module, given->output);
-    if (done && !given->target.ptx && state.needed_ptx > satom_lowest_ptx(given->target.sm))
-        fprintf(stderr, "satom-legalize: note: the output needs llc -mattr=+ptx%d or later\n",
-                state.needed_ptx);
+    LLVMContextSetDiagnosticHandler(context, print_diagnostic, NULL);
+    const bool done = satom_legalize(module, &given->options, NULL) == SATOM_LOWER_OK &&
+                      write_module(module, given->output);
     LLVMDisposeModule(module);
     return done;
 }
 
 int main(int argc, char **argv) {
-    arguments given = {.output = "-"};
+    arguments given = {.output = "-", .options = {.size = sizeof given.options}};
     const int status = read_arguments(argc, argv, &given);
     if (status != KEEP_GOING)
         return status;
-    if (!check_target(given.target))
-        return EXIT_REFUSED;
     LLVMContextRef context = LLVMContextCreate();
     const bool done = legalize_file(context, &given);
     LLVMContextDispose(context);
