@@ -29,7 +29,7 @@ export SATOM_PREFIX := $(value PREFIX)
 
 MAKEFLAGS += --no-print-directory
 .PHONY: all demo test test-slow test-full slow-programs gpu-tests bench lint format install clean
-.PHONY: test-frameworks tools slow-tools wheel
+.PHONY: test-frameworks test-sycl tools slow-tools wheel
 
 all: $(CMAKE)
 	@$(call build,release,all)
@@ -53,6 +53,12 @@ test-frameworks: $(TOOLS)/frameworks-pip.stamp $(CMAKE)
 	@$(call build,frameworks/release,satom python-package,-DSATOM_CUDA=OFF -DSATOM_PYTHON="$(abspath $(FRAMEWORKS))/python")
 	SATOM_BUILD="$(abspath $(BUILD))/frameworks" $(FRAMEWORKS)/python -m pytest -n $(JOBS) \
 		--tier frameworks -m "not gpu" tests/bindings/python tests/primitives $(PYTEST_ARGS)
+
+# Only this target fetches DPC++, which is large and under Intel's licence.
+test-sycl: tools $(TOOLS)/dpcpp.stamp $(CMAKE)
+	@$(call build,release,satom-command satom-lower)
+	SATOM_BUILD="$(abspath $(BUILD))" PYTHONPATH=tests $(VENV)/python -m compiler.lower.libspirv.dpcpp
+	$(PYTEST) --tier sycl tests/compiler/lower/libspirv
 
 # The three builds run side by side, and share one pool of jobs.
 slow-programs: slow-tools $(CMAKE)
@@ -115,6 +121,10 @@ $(TOOLS)/cuco.stamp: | $(TOOLS)/python.stamp
 
 $(TOOLS)/%.stamp: scripts/conda/%.txt | $(TOOLS)/python.stamp
 	$(VENV)/python scripts/fetch_conda.py $< $(TOOLS)/$*
+	@touch $@
+
+$(TOOLS)/dpcpp.stamp: scripts/dpcpp.txt | $(TOOLS)/python.stamp
+	$(VENV)/python scripts/fetch_conda.py $< $(TOOLS)/dpcpp
 	@touch $@
 
 $(TOOLS)/wheel.stamp: scripts/wheel-tools.txt | $(TOOLS)/python.stamp

@@ -13,8 +13,8 @@ def pytest_addoption(parser):
     parser.addoption(
         "--tier",
         action="append",
-        choices=["quick", "slow", "frameworks", "full"],
-        help="a tier to run; all but full if none is given",
+        choices=["quick", "slow", "frameworks", "full", "sycl"],
+        help="a tier to run; all but full and sycl if none is given",
     )
 
 
@@ -35,7 +35,7 @@ def flavour(request, monkeypatch):
 
 
 def tier_of(item):
-    tiers = ("full", "frameworks", "slow")
+    tiers = ("sycl", "full", "frameworks", "slow")
     return next((tier for tier in tiers if item.get_closest_marker(tier)), "quick")
 
 

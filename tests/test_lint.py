@@ -12,8 +12,9 @@ from support import compilers, opencl, toolchain
 FOLDERS = ["bench", "bindings", "examples", "include", "scripts", "src", "tests"]
 TESTS = toolchain.ROOT / "tests"
 TEST_FOLDERS = {file.relative_to(TESTS).parts[0] for file in TESTS.glob("*/**/*.py")}
-# The first lack their samples until tests/docs fills them in, and only nvcc compiles cuco.
-NOT_TIDIED = ["tests/docs/*/*", "bench/*/*/cuco.cu"]
+# The first lack their samples until tests/docs fills them in, only nvcc compiles cuco, and
+# only DPC++ compiles SYCL.
+NOT_TIDIED = ["tests/docs/*/*", "bench/*/*/cuco.cu", "libspirv/program.cpp"]
 
 # How the name of a header starts, and the package that has it.
 PACKAGES = {

@@ -93,12 +93,13 @@ typedef struct satom_lower_plan {
 } satom_lower_plan;
 
 typedef enum satom_lower_format {
-    SATOM_LOWER_PTX,    /* statements to splice into a function; for the library, a module */
-    SATOM_LOWER_MODULE, /* a PTX file with one kernel */
-    SATOM_LOWER_CUDA,   /* a __device__ function */
-    SATOM_LOWER_LLVM,   /* an LLVM IR module with one function; for the library, with them all */
-    SATOM_LOWER_JSON,   /* the request, the plan and the PTX */
-    SATOM_LOWER_HEADER  /* for the library alone: its declarations in C, CUDA and OpenCL C */
+    SATOM_LOWER_PTX,     /* statements to splice into a function; for the library, a module */
+    SATOM_LOWER_MODULE,  /* a PTX file with one kernel */
+    SATOM_LOWER_CUDA,    /* a __device__ function */
+    SATOM_LOWER_LLVM,    /* an LLVM IR module with one function; for the library, with them all */
+    SATOM_LOWER_JSON,    /* the request, the plan and the PTX */
+    SATOM_LOWER_HEADER,  /* for the library alone: its declarations in C, CUDA and OpenCL C */
+    SATOM_LOWER_LIBSPIRV /* for the library alone: LLVM IR with SYCL's __spirv_ entry points */
 } satom_lower_format;
 
 typedef struct satom_lower_options {
@@ -143,9 +144,9 @@ SATOM_LOWER_API satom_lower_status satom_lower_render(const satom_lower_request 
                                                       char *buffer, size_t capacity, size_t *length,
                                                       satom_lower_error *error);
 
-/* Writes the device library in the same way, as SATOM_LOWER_PTX, _LLVM or _HEADER. Only PTX reads
- * `target.sm`. A `target.ptx` of 0 means 8.4, or the lowest version that the sm allows if that is
- * higher. The text takes some megabytes. */
+/* Writes the device library in the same way, as SATOM_LOWER_PTX, _LLVM, _HEADER or _LIBSPIRV. Only
+ * PTX reads `target.sm`. A `target.ptx` of 0 means 8.4, or the lowest version that the sm allows if
+ * that is higher. The text takes some megabytes. */
 SATOM_LOWER_API satom_lower_status satom_lower_library(satom_target target, int format,
                                                        char *buffer, size_t capacity,
                                                        size_t *length, satom_lower_error *error);

@@ -5,6 +5,9 @@
 
 #include <string.h>
 
+/* The version that has bar.warp.sync. */
+enum { WARP_BARRIER_PTX = 60 };
+
 /* From this version on, the sm alone decides what is refused or emulated. */
 static int default_ptx(void) {
     return satom_feature_needs(SATOM_FEATURE_SYSTEM_B128).ptx;
@@ -161,11 +164,14 @@ static satom_lower_status put_library(text *out, satom_target target, int format
         put_library_header(out);
         return SATOM_LOWER_OK;
     }
-    if (format != SATOM_LOWER_LLVM && format != SATOM_LOWER_PTX)
-        return invalid(error, "the formats of the library are llvm, ptx, header");
+    if (format != SATOM_LOWER_LLVM && format != SATOM_LOWER_PTX && format != SATOM_LOWER_LIBSPIRV)
+        return invalid(error, "the formats of the library are llvm, ptx, header, libspirv");
+    if (format == SATOM_LOWER_LIBSPIRV && ptx > 0 && ptx < WARP_BARRIER_PTX)
+        return invalid(error, "PTX ISA ~v is too old for libspirv: a sub-group's barrier needs ~v",
+                       ptx, WARP_BARRIER_PTX);
 
-    /* The LLVM form serves every sm, so any version will do that the oldest takes. */
-    if (format == SATOM_LOWER_LLVM)
+    /* The LLVM forms serve every sm, so any version will do that the oldest takes. */
+    if (format != SATOM_LOWER_PTX)
         target.sm = known_sm(0);
     if (check_target(&target, error))
         return SATOM_LOWER_INVALID;
@@ -173,6 +179,8 @@ static satom_lower_status put_library(text *out, satom_target target, int format
         target.ptx = at_least(default_ptx(), satom_lowest_ptx(target.sm));
     if (format == SATOM_LOWER_LLVM)
         put_llvm_library(out, target.ptx);
+    else if (format == SATOM_LOWER_LIBSPIRV)
+        put_spirv_library(out, target.ptx);
     else
         put_ptx_library(out, target);
     return SATOM_LOWER_OK;

@@ -96,6 +96,7 @@ void make_dispatch(function f, satom_target target, int generic_only, variants *
 #define REFUSAL_MESSAGE_OF_CAS REFUSAL_MESSAGE " and failure order %s (0x%x)"
 
 void put_llvm_library(text *out, int ptx);
+void put_spirv_library(text *out, int ptx);
 void put_ptx_library(text *out, satom_target target);
 void put_library_header(text *out);
 

@@ -137,9 +137,11 @@ satom_lower_status satom_lower_render(const satom_lower_request *request,
         check_word(SATOM_LOWER_FORMATS, own.format, error))
         return SATOM_LOWER_INVALID;
     const int format = own.format;
-    if (format == SATOM_LOWER_HEADER)
-        return invalid(error, "only the library has a header; the formats of one request are ptx, "
-                              "module, cuda, llvm, json");
+    if (format == SATOM_LOWER_HEADER || format == SATOM_LOWER_LIBSPIRV)
+        return invalid(error,
+                       "only the library has the format ~s; those of one request are ptx, "
+                       "module, cuda, llvm, json",
+                       satom_lower_word(SATOM_LOWER_FORMATS, format));
 
     lowering lowered;
     satom_lower_status status = lower(request, &lowered, error);

@@ -16,8 +16,10 @@ static const entry scopes[] = {SATOM_SCOPES(WORD)};
 static const entry spaces[] = {SATOM_SPACES(WORD)};
 
 static const entry formats[] = {
-    {SATOM_LOWER_PTX, "ptx"},   {SATOM_LOWER_MODULE, "module"}, {SATOM_LOWER_CUDA, "cuda"},
-    {SATOM_LOWER_LLVM, "llvm"}, {SATOM_LOWER_JSON, "json"},     {SATOM_LOWER_HEADER, "header"},
+    {SATOM_LOWER_PTX, "ptx"},           {SATOM_LOWER_MODULE, "module"},
+    {SATOM_LOWER_CUDA, "cuda"},         {SATOM_LOWER_LLVM, "llvm"},
+    {SATOM_LOWER_JSON, "json"},         {SATOM_LOWER_HEADER, "header"},
+    {SATOM_LOWER_LIBSPIRV, "libspirv"},
 };
 
 static const entry kinds[] = {

@@ -7,20 +7,24 @@
 static const command_syntax library_syntax = {
     .command = "library",
     .options = OPTION_BIT(ARCH) | OPTION_BIT(PTX) | OPTION_BIT(EMIT),
-    .formats = FORMAT_BIT(PTX) | FORMAT_BIT(LLVM) | FORMAT_BIT(HEADER),
-    .help = "usage: satom library --emit llvm|ptx|header [--arch ARCH] [--ptx VERSION]\n\n"
+    .formats = FORMAT_BIT(PTX) | FORMAT_BIT(LLVM) | FORMAT_BIT(HEADER) | FORMAT_BIT(LIBSPIRV),
+    .help = "usage: satom library --emit llvm|ptx|header|libspirv [--arch ARCH] [--ptx VERSION]\n\n"
             "Prints the device library: a function with a C name for every operation and type,\n"
             "which takes its order and scope as run-time values.\n\n"
-            "  --emit FORMAT  llvm    one LLVM IR module for every target\n"
-            "                 ptx     a PTX module for the target that --arch names\n"
-            "                 header  the declarations, for C, CUDA and OpenCL C\n"
+            "  --emit FORMAT  llvm      one LLVM IR module for every target\n"
+            "                 ptx       a PTX module for the target that --arch names\n"
+            "                 header    the declarations, for C, CUDA and OpenCL C\n"
+            "                 libspirv  LLVM IR with SYCL's __spirv_ atomics and barriers, for\n"
+            "                           every target, to link over DPC++'s own\n"
             "  --arch ARCH    sm_90, sm_90a, compute_90, 90 or 9.0; from sm_50 on\n"
             "  --ptx VERSION  the PTX ISA version to keep to (default: 8.4, or the target's\n"
             "                 lowest if that is higher); llc needs -mattr=+ptx84 to match\n\n"
             "examples:\n"
             "  satom library --emit header > satom_device.h\n"
             "  satom library --emit llvm | llvm-as -o satom.bc\n"
-            "  satom library --emit ptx --arch sm_80 > satom.ptx\n",
+            "  satom library --emit ptx --arch sm_80 > satom.ptx\n"
+            "  satom library --emit libspirv |\n"
+            "      llvm-link /dev/null --override STOCK.bc --override - -o libspirv.bc\n",
 };
 
 static int print_library(satom_target target, int format) {

@@ -23,7 +23,7 @@ def call(name, *arguments):
     assert (status := getattr(driver(), name)(*arguments)) == 0, f"{name} gave {status}"
 
 
-def launch(ptx, name, arguments, blocks=1, threads=1):
+def launch(ptx, name, arguments, blocks=1, threads=1, cooperative=False):
     """Each bytes argument becomes a buffer, whose last contents are given back. The others are
     ctypes values."""
     module, kernel = ctypes.c_void_p(), ctypes.c_void_p()
@@ -35,7 +35,11 @@ def launch(ptx, name, arguments, blocks=1, threads=1):
         call("cuMemAlloc_v2", ctypes.byref(at), ctypes.c_size_t(max(len(data), 4)))
         call("cuMemcpyHtoD_v2", at, data, ctypes.c_size_t(len(data)))
     parameters = (ctypes.c_void_p * len(values))(*map(ctypes.addressof, values))
-    call("cuLaunchKernel", kernel, blocks, 1, 1, threads, 1, 1, 0, None, parameters, None)
+    shape = blocks, 1, 1, threads, 1, 1
+    if cooperative:
+        call("cuLaunchCooperativeKernel", kernel, *shape, 0, None, parameters)
+    else:
+        call("cuLaunchKernel", kernel, *shape, 0, None, parameters, None)
     if status := driver().cuCtxSynchronize():
         raise LaunchFailed(status)
     results = []

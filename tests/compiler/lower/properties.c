@@ -210,6 +210,7 @@ static void check_bad_arguments(void) {
         {.size = size + 1},
         {size, .format = -1},
         {size, .format = SATOM_LOWER_HEADER},
+        {size, .format = SATOM_LOWER_LIBSPIRV},
         {size, .explain = 1, .address = ""},
         {size, .address = too_long},
         {size, SATOM_LOWER_JSON, .value = {"a\"b"}},
@@ -232,13 +233,16 @@ static void check_library(satom_target target, int format) {
     REQUIRE(stub[0] == '\0' && strstr(last.message, "needs a buffer"));
     char *text = malloc(length + 1);
     REQUIRE(satom_lower_library(target, format, text, length + 1, NULL, NULL) == SATOM_LOWER_OK);
-    REQUIRE(strlen(text) == length && strstr(text, "satom_atomic_store_add_exact_f64"));
+    const char *last_function = format == SATOM_LOWER_LIBSPIRV ? "__spirv_ControlBarrier"
+                                                               : "satom_atomic_store_add_exact_f64";
+    REQUIRE(strlen(text) == length && strstr(text, last_function));
     free(text);
 }
 
 static void check_libraries(void) {
     check_library((satom_target){0, 0}, SATOM_LOWER_HEADER);
     check_library((satom_target){0, 40}, SATOM_LOWER_LLVM);
+    check_library((satom_target){0, 60}, SATOM_LOWER_LIBSPIRV);
     check_library((satom_target){INT_MAX, INT_MAX}, SATOM_LOWER_PTX);
     const satom_target old = {90, 70};
     REQUIRE(is_invalid(satom_lower_library(old, SATOM_LOWER_PTX, NULL, 0, NULL, &last), "too old"));

@@ -113,6 +113,9 @@ def compute(name, modifiers, inputs):
         return inputs[0] if inputs[2] else inputs[1]
     if name == "prmt":
         return permute(*inputs)
+    if name == "shf" and "wrap" in modifiers:
+        shift = 32 - inputs[2] % 32 if "l" in modifiers else inputs[2] % 32
+        return type.encode(join(inputs[:2], 32) >> shift)
     if name == "cvt":
         return result_type.encode(type.decode(inputs[0]))
     if name == "setp":
