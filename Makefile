@@ -4,6 +4,8 @@ BUILD ?= build
 PREFIX ?= /usr/local
 JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
 PYTHON ?= python3
+HIPCC ?= hipcc
+HIPFLAGS ?= --offload-arch=native
 
 # Relative, as make would split a path that holds a space.
 TOOLS := .tools
@@ -29,7 +31,7 @@ export SATOM_PREFIX := $(value PREFIX)
 
 MAKEFLAGS += --no-print-directory
 .PHONY: all demo test test-slow test-full slow-programs gpu-tests bench lint format install clean
-.PHONY: test-frameworks test-sycl tools slow-tools wheel
+.PHONY: hip-selftest test-frameworks test-sycl tools slow-tools wheel
 
 all: $(CMAKE)
 	@$(call build,release,all)
@@ -80,6 +82,14 @@ thread-programs:
 gpu-tests: tools $(CMAKE)
 	@$(call build,release,all tests gpu-tests,$(WITH_PYTHON))
 
+# The value and contention tests for AMD GPUs. Their checks are C, and only the kernels are HIP.
+HARNESS := $(patsubst %,src/tools/selftest/harness/%.c,case model operands scenarios verify)
+hip-selftest:
+	@mkdir -p $(BUILD)
+	$(CC) -std=c11 -O2 -fPIE -Iinclude -r $(HARNESS) -o $(BUILD)/hip-harness.o
+	$(HIPCC) -std=c++17 -O2 -Iinclude $(HIPFLAGS) src/tools/selftest/hip/main.hip \
+		$(BUILD)/hip-harness.o -lamdhip64 -o $(BUILD)/satom-hip-selftest
+
 bench: tools $(TOOLS)/cuco.stamp $(CMAKE)
 	@$(call build,release,benchmarks,$(WITH_PYTHON))
 	@$(VENV)/python bench/run.py --revision="$$(git describe --always --dirty 2>/dev/null)" -- \
@@ -90,7 +100,7 @@ lint: tools $(CMAKE)
 	$(PYTEST) tests/test_lint.py
 
 format: tools
-	git ls-files -zco --exclude-standard '*.[ch]' '*.cl' '*.cu' '*.cuh' '*.cpp' | xargs -0 $(VENV)/clang-format -i
+	git ls-files -zco --exclude-standard '*.[ch]' '*.cl' '*.cu' '*.cuh' '*.hip' '*.cpp' | xargs -0 $(VENV)/clang-format -i
 	$(VENV)/ruff format
 
 # Some shells leave the tilde in PREFIX=~/dir.

@@ -56,7 +56,7 @@ def files(*suffixes):
 
 
 def test_clang_format():
-    sources = files(".c", ".h", ".cl", ".cu", ".cuh", ".cpp")
+    sources = files(".c", ".h", ".cl", ".cu", ".cuh", ".hip", ".cpp")
     toolchain.run(tool("clang-format"), "--dry-run", "--Werror", *sources)
 
 

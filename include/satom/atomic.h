@@ -1,5 +1,5 @@
-/* Scoped, ordered atomics for GPU and CPU, in C11, C++17, CUDA and OpenCL C. docs/atomics.md is
- * the reference.
+/* Scoped, ordered atomics for GPU and CPU, in C11, C++17, CUDA, HIP and OpenCL C. docs/atomics.md
+ * is the reference.
  *
  *     old = satom_fetch_add(&a[i], 1.0f, SATOM_SEQ_CST, SATOM_DEVICE);
  *     satom_store_max(&best, score, SATOM_RELAXED, SATOM_BLOCK | SATOM_SHARED);
@@ -64,7 +64,7 @@ extern "C++" {
  * satom_store_ gives nothing, takes a store's orders, and never acquires. */
 
 /* Every number; add and sub also on vectors. Integers wrap. A float add is the hardware's, which
- * flushes f32 subnormals in a GPU's global memory. */
+ * flushes f32 subnormals in an NVIDIA GPU's global memory. */
 #define satom_fetch_add(p, v, order, scope)                                                        \
     SATOM_FETCH(satom_fetch_add, SATOM_OP_ADD, p, v, order, scope)
 #define satom_store_add(p, v, order, scope)                                                        \

@@ -1,4 +1,4 @@
-/* The words in which one kernel is both CUDA C++ and OpenCL C. docs/kernels.md is the reference.
+/* The words in which one kernel is CUDA, HIP and OpenCL C. docs/kernels.md is the reference.
  *
  *     SATOM_KERNEL void scale(SATOM_GLOBAL_PTR(float) x, float factor) {
  *         x[satom_global_index(0)] *= factor;
@@ -58,7 +58,11 @@
                           (axis == 2) * opencl(2));                                                \
     }
 
-#elif defined(__CUDACC__) || defined(__CUDA__)
+#elif defined(__CUDACC__) || defined(__CUDA__) || defined(__HIP__)
+
+#ifdef __HIP__
+#include <hip/hip_runtime.h>
+#endif
 
 /* With C linkage, a kernel could not be named `norm` or `round`. */
 #define SATOM_KERNEL __global__

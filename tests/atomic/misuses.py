@@ -2,6 +2,21 @@
 
 import re
 
+PRELUDE = """
+#include <satom/atomic.h>
+#define R SATOM_RELAXED
+#define D SATOM_DEVICE
+struct three { char bytes[3]; };
+struct two_ints { int first, second; };
+typedef long long loose __attribute__((aligned(4)));
+#if defined(__CUDACC__) || defined(__CUDA__)
+__global__
+#endif
+void misuse(int *a, float *f, const int *fixed, int order, int **p, void *any, long double *l,
+            struct three *odd, struct two_ints *two, loose *packed, satom_f32x2 *z,
+            satom_u128 *wide, int (*row)[2]) {
+"""
+
 # name: (call, cause, remedy)
 MISUSES = {
     "value": ("satom_fetch_add(a[0], 1, R, D)", "a value, not a pointer", "&a[0]"),

@@ -1,23 +1,8 @@
 """A wrong call's first error is ours, and it names the operation, the cause and the remedy."""
 
 import pytest
-from atomic.misuses import MISUSES, assert_first_error
+from atomic.misuses import MISUSES, PRELUDE, assert_first_error
 from support import compilers, toolchain
-
-PRELUDE = """
-#include <satom/atomic.h>
-#define R SATOM_RELAXED
-#define D SATOM_DEVICE
-struct three { char bytes[3]; };
-struct two_ints { int first, second; };
-typedef long long loose __attribute__((aligned(4)));
-#if defined(__CUDACC__) || defined(__CUDA__)
-__global__
-#endif
-void misuse(int *a, float *f, const int *fixed, int order, int **p, void *any, long double *l,
-            struct three *odd, struct two_ints *two, loose *packed, satom_f32x2 *z,
-            satom_u128 *wide, int (*row)[2]) {
-"""
 
 # The device front ends share the C++ one, and are slower to start.
 ON_DEVICE = ["value", "under-aligned", "and on float", "const", "swapped", "variable order"]

@@ -1,18 +1,22 @@
 /* Chooses the back end for this pass of the compiler. The front ends know it only by these calls:
  *
  *     C and OpenCL C    satom_backend_access(), satom_backend_fence()
- *     C++ and CUDA      satom::backend::access<>(), satom::backend::fence<>()
+ *     C++, CUDA, HIP    satom::backend::access<>(), satom::backend::fence<>()
  *
- * PTX needs orders and scopes as template arguments, and so has the second pair alone. Any other
- * back end defines the first pair, on its own primitives and core/emulation.h. */
+ * NVIDIA's and AMD's need orders and scopes as template arguments, and so have the second pair
+ * alone. The others define the first pair, on their own primitives and core/emulation.h. */
 #ifndef SATOM_DETAIL_BACKEND_H
 #define SATOM_DETAIL_BACKEND_H
+
+#include <satom/detail/core/compiler.h>
 
 #if defined(__OPENCL_C_VERSION__)
 #include <satom/detail/opencl/backend.h>
 #elif defined(__CUDA_ARCH__)
-/* Host functions are parsed in CUDA's device pass too, where they get PTX and are then dropped. */
+/* Host functions are parsed in a device pass too. They get its back end, and are then dropped. */
 #include <satom/detail/ptx/backend.h>
+#elif defined(SATOM_AMDGPU)
+#include <satom/detail/amdgpu/backend.h>
 #else
 #include <satom/detail/host/backend.h>
 #endif
@@ -20,6 +24,10 @@
 #if defined(__cplusplus) && defined(__CUDA_ARCH__)
 namespace satom {
 namespace backend = ptx;
+}
+#elif defined(SATOM_AMDGPU)
+namespace satom {
+namespace backend = amdgpu;
 }
 #elif defined(__cplusplus)
 namespace satom::backend {

@@ -1,5 +1,5 @@
-/* What one thread can check of the contract, in C, C++, CUDA and OpenCL C: conversions, the
- * types outside the matrix, and faults that users of other tools have met. */
+/* What one thread can check of the contract, in C, C++, CUDA, HIP and OpenCL C: conversions,
+ * the types outside the matrix, and faults that users of other tools have met. */
 #ifndef CONTRACT_SERIAL_H
 #define CONTRACT_SERIAL_H
 
@@ -16,13 +16,14 @@ typedef long long large_integer;
 typedef long large_integer;
 #endif
 
-#ifdef __CUDACC__
+#if defined(__CUDACC__) || defined(__HIP__)
 #define CONTRACT static inline __host__ __device__
 #else
 #define CONTRACT static inline
 #endif
 
-#if (defined(__CUDA_ARCH__) && __CUDA_ARCH__ < 900) || defined(__OPENCL_C_VERSION__)
+#if (defined(__CUDA_ARCH__) && __CUDA_ARCH__ < 900) || defined(__OPENCL_C_VERSION__) ||            \
+    defined(SATOM_AMDGPU)
 #define HAS_WIDE_CELLS 0
 #else
 #define HAS_WIDE_CELLS 1

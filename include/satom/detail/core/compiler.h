@@ -16,6 +16,11 @@
 #define SATOM_OPENCL_NVIDIA
 #endif
 
+/* HIP's device pass. HIP for NVIDIA is CUDA, and does not define __HIP__. */
+#if defined(__HIP__) && defined(__HIP_DEVICE_COMPILE__)
+#define SATOM_AMDGPU
+#endif
+
 /* OpenCL C knows only the first spelling, and NVRTC only the second. OpenCL is tested first, as
  * clang defines __CUDA_ARCH__ for it too when given an NVIDIA target. */
 #if defined(SATOM_OPENCL_NVIDIA)
@@ -49,8 +54,8 @@
 #define SATOM_ALIGNED(bytes) _Alignas(bytes)
 #endif
 
-/* Spelt as attributes, which clang knows even without CUDA's headers. */
-#if defined(__CUDACC__) || defined(__CUDA__)
+/* Spelt as attributes, which clang knows even without CUDA's or HIP's headers. */
+#if defined(__CUDACC__) || defined(__CUDA__) || defined(__HIP__)
 #define SATOM_INLINE __attribute__((host, device)) SATOM_FOLDED
 #define SATOM_DEVICE_INLINE __attribute__((device)) SATOM_FOLDED
 /* For rare paths, so that the common loop stays tight. */

@@ -1,5 +1,6 @@
 /* Builds every operation from a back end's primitives: the CAS loop, narrow cells, and vectors by
- * components. PTX has its own, as its loops combine the lanes of a warp.
+ * components. PTX has its own, as its loops combine the lanes of a warp, and AMD leaves most to
+ * LLVM.
  *
  * A back end includes this file after it has defined:
  *

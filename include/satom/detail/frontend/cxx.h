@@ -1,4 +1,4 @@
-/* The C++ and CUDA front end: checks a call, and hands its bits to the back end. */
+/* The C++, CUDA and HIP front end: checks a call, and hands its bits to the back end. */
 #ifndef SATOM_DETAIL_FRONTEND_CXX_H
 #define SATOM_DETAIL_FRONTEND_CXX_H
 

@@ -5,11 +5,18 @@
 #include <satom/detail/core/apply.h>
 #include <satom/detail/frontend/misuse.h>
 
-/* CUDA's own, which work wherever the caller has included their definitions. */
+/* CUDA's and HIP's own, which work wherever the caller has included their definitions. */
 struct __half;
 struct __half2;
 struct __nv_bfloat16;
 struct __nv_bfloat162;
+#ifdef __HIP__
+struct hip_bfloat16;
+struct __hip_bfloat16;
+struct __hip_bfloat162;
+template <class Component, unsigned Components>
+struct HIP_vector_type;
+#endif
 
 namespace satom::detail {
 
@@ -75,6 +82,18 @@ SATOM_DESCRIBE(__nv_bfloat162, SATOM_BF16X2)
 SATOM_DESCRIBE(float2, SATOM_F32X2)
 SATOM_DESCRIBE(float4, SATOM_F32X4)
 SATOM_DESCRIBE(double2, SATOM_F64X2)
+#endif
+#ifdef __HIP__
+SATOM_DESCRIBE(_Float16, SATOM_F16)
+SATOM_DESCRIBE(hip_bfloat16, SATOM_BF16)
+SATOM_DESCRIBE(__hip_bfloat16, SATOM_BF16)
+SATOM_DESCRIBE(__hip_bfloat162, SATOM_BF16X2)
+using hip_float2 = HIP_vector_type<float, 2>;
+using hip_float4 = HIP_vector_type<float, 4>;
+using hip_double2 = HIP_vector_type<double, 2>;
+SATOM_DESCRIBE(hip_float2, SATOM_F32X2)
+SATOM_DESCRIBE(hip_float4, SATOM_F32X4)
+SATOM_DESCRIBE(hip_double2, SATOM_F64X2)
 #endif
 /* Six of its bytes are padding on x86-64, and a GPU has no such type. */
 SATOM_DESCRIBE(long double, SATOM_NO_TYPE)

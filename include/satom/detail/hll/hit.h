@@ -56,6 +56,11 @@ SATOM_INLINE satom_u64 satom_hll_float_bits(int type, satom_u64 bits, int as_f64
     double wide;
     asm("cvt.f64.f32 %0, %1;" : "=d"(wide) : "f"(value));
     return satom_f64_bits(wide);
+#elif defined(SATOM_AMDGPU)
+    /* -fgpu-flush-denormals-to-zero would flush a subnormal, so that goes by way of an integer. */
+    const satom_u32 single = satom_f32_bits(value), magnitude = single & SATOM_F32_MAGNITUDE;
+    return magnitude >> 23 ? satom_f64_bits(value)
+                           : satom_f64_bits(magnitude * 0x1p-149) | (satom_u64)(single >> 31) << 63;
 #else
     return satom_f64_bits(value);
 #endif

@@ -63,7 +63,18 @@ SATOM_MAP_INLINE satom_map_placing satom_map_place_item(satom_map_view view, sat
         return placing;
     const satom_map_shape shape = satom_map_shape_of(key.bytes, value.bytes);
     satom_map_probe probe = satom_map_probe_for(view, shape, key);
+#ifdef SATOM_AMDGPU
+    /* In lock-step, a lane that has left a loop stands still until the others leave it, and so
+     * could not fill a slot that they wait for. The ballot keeps every lane in this one. */
+    placing.outcome = SATOM_MAP_ABSENT;
+    do
+        if (placing.outcome == SATOM_MAP_ABSENT)
+            placing.outcome = satom_map_place(view, shape, &probe, value.bits, &placing.slot);
+    while (satom_map_is_wide(shape) &&
+           __builtin_amdgcn_ballot_w64(placing.outcome == SATOM_MAP_ABSENT));
+#else
     placing.outcome = satom_map_place(view, shape, &probe, value.bits, &placing.slot);
+#endif
     placing.bucket = probe.bucket;
     if (placing.outcome == SATOM_MAP_INSERTED)
         satom_map_touch(view);
@@ -122,9 +133,17 @@ SATOM_MAP_INLINE satom_map_outcome satom_map_find_value(satom_map_view view, sat
     satom_u64 bits = satom_map_value_in(shape, slot);
     if (satom_map_is_wide(shape) && !SATOM_MAP_PAIRS_ARE_WHOLE) {
         /* Between the loads of key and value, the slot may have passed to another key. */
+#ifdef SATOM_AMDGPU
+        /* With no 16-byte load, it reads the key again, and the acquire keeps that last. */
+        const satom_u64 *cell = satom_map_cell(view, shape, probe.bucket, slot.cell);
+        satom_u128 whole;
+        whole.hi = satom_load(&cell[1], SATOM_ACQUIRE, SATOM_MAP_SCOPE);
+        whole.lo = satom_load(&cell[0], SATOM_RELAXED, SATOM_MAP_SCOPE);
+#else
         const satom_u128 whole =
             satom_load((const satom_u128 *)satom_map_cell(view, shape, probe.bucket, slot.cell),
                        SATOM_RELAXED, SATOM_MAP_SCOPE);
+#endif
         if (whole.lo != probe.key)
             return SATOM_MAP_ABSENT;
         bits = whole.hi;

@@ -94,7 +94,11 @@ SATOM_MAP_INLINE satom_map_outcome satom_map_place(satom_map_view view, satom_ma
         const satom_u64 sentinel = satom_map_key_in(shape, vacant);
         /* The slot that is being written may be for this key. */
         if (satom_map_is_wide(shape) && sentinel == satom_map_busy(shape))
+#ifdef SATOM_AMDGPU
+            return SATOM_MAP_ABSENT; /* satom_map_place_item() does the waiting */
+#else
             continue;
+#endif
         if (sentinel != satom_map_empty(shape)) {
             /* The key may have passed here before the slot was erased. */
             satom_map_probe ahead = *probe;

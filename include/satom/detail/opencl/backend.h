@@ -12,7 +12,7 @@ SATOM_INLINE satom_bits satom_opencl_alone(int op, int type, satom_place at, sat
                                            satom_bits expected) {
     const satom_bits old = satom_read_place(at, SATOM_BYTES(type));
     if (op != SATOM_OP_LOAD && (op != SATOM_OP_CAS || satom_same_bits(type, old, expected)))
-        satom_write_place(at, SATOM_BYTES(type), satom_opencl_apply(op, type, old, operand));
+        satom_write_place(at, SATOM_BYTES(type), satom_apply_exactly(op, type, old, operand));
     return old;
 }
 

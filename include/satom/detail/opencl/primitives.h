@@ -2,7 +2,7 @@
 #ifndef SATOM_DETAIL_OPENCL_PRIMITIVES_H
 #define SATOM_DETAIL_OPENCL_PRIMITIVES_H
 
-#include <satom/detail/opencl/floats.h>
+#include <satom/detail/core/exact_sum.h>
 #include <satom/detail/opencl/place.h>
 
 #if SATOM_OPENCL_SCOPED
@@ -12,7 +12,7 @@
 #endif
 
 #define SATOM_NATIVE_NARROW 0
-#define SATOM_LOOP_APPLY satom_opencl_apply
+#define SATOM_LOOP_APPLY satom_apply_exactly
 #define SATOM_BY_COMPONENTS SATOM_OPENCL_IN_PARTS
 
 SATOM_OPENCL_WORD(__global, uint, int, atomic)

@@ -1,4 +1,4 @@
-/* Wraps a function as a kernel that gpu.c can run. */
+/* Wraps a function as a kernel that gpu.c, or the HIP self-test, can run. */
 #ifndef HARNESS_KERNEL_CUH
 #define HARNESS_KERNEL_CUH
 

@@ -1,5 +1,5 @@
 /* Turns calls of the public header into subjects for the harness. The same text is C for the CPU,
- * C++ for the CPU, and CUDA for the GPU. */
+ * C++ for the CPU, and CUDA or HIP for the GPU. */
 #ifndef HARNESS_SUBJECTS_H
 #define HARNESS_SUBJECTS_H
 
@@ -7,7 +7,7 @@
 
 #include <satom/atomic.h>
 
-#if defined(__CUDACC__) || defined(__CUDA__)
+#if defined(__CUDACC__) || defined(__CUDA__) || defined(__HIP__)
 #include "kernel.cuh"
 #define EXPORT(name) HARNESS_KERNEL(name, call_##name)
 #else

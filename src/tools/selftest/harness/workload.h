@@ -42,7 +42,7 @@ struct divergent_workload {
     unsigned seed;
 };
 
-#if defined(__CUDACC__) || defined(__CUDA__)
+#if defined(__CUDACC__) || defined(__CUDA__) || defined(__HIP__)
 #define HARNESS_FUNCTION static __device__ __forceinline__
 #else
 #define HARNESS_FUNCTION static inline

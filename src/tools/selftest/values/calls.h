@@ -1,4 +1,4 @@
-/* Turns each CASE of the sample into a subject for the harness, in C or in CUDA. */
+/* Turns each CASE of the sample into a subject for the harness, in C, CUDA or HIP. */
 #ifndef SELFTEST_VALUES_CALLS_H
 #define SELFTEST_VALUES_CALLS_H
 
