@@ -37,7 +37,9 @@ def run_on_the_cpu(folder, target, source, flags, *host_sources, headers=hip.BAR
     clang = [compilers.host("clang")[0], "-w", f"-I{toolchain.INCLUDE}"]
     clang += [f"-I{sources.HARNESS.parent}", "--rtlib=compiler-rt", "--unwindlib=none"]
     clang += ["-ffunction-sections", "-Wl,--gc-sections"]  # HIP's assert needs the GPU's libraries
-    toolchain.run(*clang, module, *host_sources, "-lm", "-o", program)
+    # A struct of four floats would come back partly in x87 registers, which quieten a NaN.
+    toolchain.run(*clang, "-mno-x87", "-c", module, "-o", folder / "module.o")
+    toolchain.run(*clang, folder / "module.o", *host_sources, "-lm", "-o", program)
     return toolchain.run(program)
 
 
