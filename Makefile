@@ -31,7 +31,7 @@ export SATOM_PREFIX := $(value PREFIX)
 
 MAKEFLAGS += --no-print-directory
 .PHONY: all demo test test-slow test-full slow-programs gpu-tests bench lint format install clean
-.PHONY: hip-selftest test-frameworks test-sycl tools slow-tools wheel
+.PHONY: demo-julia hip-selftest test-frameworks test-sycl tools slow-tools wheel
 
 all: $(CMAKE)
 	@$(call build,release,all)
@@ -39,6 +39,10 @@ all: $(CMAKE)
 demo: $(CMAKE)
 	@$(call build,release,count-bytes)
 	@$(BUILD)/release/bin/count-bytes $${SATOM_FILE:+"$$SATOM_FILE"}
+
+demo-julia: $(TOOLS)/julia-1.12.stamp
+	@$(TOOLS)/julia-1.12/bin/julia --startup-file=no --threads=auto --project=bindings/julia \
+		examples/julia/histogram.jl $${SATOM_FILE:+"$$SATOM_FILE"}
 
 test: tools $(CMAKE)
 	@$(call build,release,all tests,$(WITH_PYTHON))

@@ -49,6 +49,7 @@ PROGRAMS = [
     Program("algorithms/hll", "gpu", "bench-hll-gpu", "nvcc"),
     Program("algorithms/hll", "cpu", "cpu.py", "numpy"),
     Program("algorithms/hll", "cpu", "strings.py", "satom polars pyarrow"),
+    Program("bindings/julia", "gpu", "histogram.py", "numpy pytest"),
     Program("jit", "gpu", "bench-jit define cuda:0"),
     Program("jit", "gpu", "bench-jit launch cuda:0"),
     Program("jit", "cpu", "bench-jit define 90"),
@@ -104,6 +105,7 @@ class Run:
         folders = [HERE, HERE.parent / "tests", HERE.parent / "scripts", build / "python"]
         libraries = [os.environ.get("LD_LIBRARY_PATH"), str(build / "lib")]
         self.environment = os.environ | {
+            "SATOM_BUILD": str(build.parent),
             "SATOM_FILTER": wanted,
             "PYTHONPATH": os.pathsep.join(map(str, folders)),
             "PYTHONUTF8": "1",

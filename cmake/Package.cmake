@@ -75,3 +75,6 @@ install(FILES LICENSE TYPE DOC)
 # Where ASDF looks.
 install(DIRECTORY bindings/lisp/ DESTINATION ${CMAKE_INSTALL_DATADIR}/common-lisp/source/satom
   FILES_MATCHING PATTERN *.asd PATTERN *.lisp)
+
+install(DIRECTORY bindings/julia/ DESTINATION ${CMAKE_INSTALL_DATADIR}/julia/Satom
+  FILES_MATCHING PATTERN Project.toml PATTERN *.jl)

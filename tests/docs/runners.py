@@ -6,6 +6,7 @@ import sys
 
 import pytest
 from support import compilers, sbcl, toolchain
+from support import julia as julias
 from support.opencl import POCL, launch
 
 EXAMPLES = toolchain.ROOT / "examples/bulk"  # for example.h
@@ -68,6 +69,10 @@ def python(text, folder):
     return execute(folder, sys.executable, write(folder / "main.py", text))
 
 
+def julia(text, folder):
+    return julias.run(julias.VERSIONS[-1], "-O0", write(folder / "main.jl", text))
+
+
 def lisp(text, folder):
     source = write(folder / "main.lisp", text)
     return sbcl.loaded(folder).run("(use-package :satom)", f"(load {sbcl.string(source)})")
@@ -111,4 +116,4 @@ def compile_only(language, text, folder):
         toolchain.run("bash", "-n", input="\n".join(commands))
 
 
-RUN = {each.__name__: each for each in (c, cpp, cuda, opencl, python, lisp, sh, console)}
+RUN = {each.__name__: each for each in (c, cpp, cuda, opencl, python, julia, lisp, sh, console)}

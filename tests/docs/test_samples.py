@@ -3,7 +3,7 @@
 A sample is checked in the first of these ways that applies:
 - elsewhere.toml names the test that covers it;
 - a program in the page's folder here has a comment `sample: WORDS`, which the sample replaces;
-- it runs as it stands: after the page's earlier blocks in Python and Lisp, and otherwise alone.
+- it runs as it stands: after the page's earlier blocks in Python, Julia and Lisp, or else alone.
 """
 
 import json
@@ -24,6 +24,7 @@ SUFFIXES = {".cu": "cuda", ".cl": "opencl", ".py": "python"}
 MARKER = re.compile(r"^( *)(?:/\*|//|#|;+) sample( as string)?: (.*?)(?: \*/)?\n", re.MULTILINE)
 # What a session prints after each sample, and the statement that prints it.
 BREAK, PRINT_BREAK = "<next>", {"python": 'print("<next>")\n', "lisp": '(princ "<next>")\n'}
+PRINT_BREAK["julia"] = PRINT_BREAK["python"]
 
 
 class Program(NamedTuple):
@@ -90,7 +91,9 @@ def each_program(on_gpu):
             chosen = [program for program in programs(page) if program.needs_gpu == on_gpu]
         except AssertionError:
             continue
-        cases += [pytest.param(p, id=f"{p.samples[0].place}-{p.language}") for p in chosen]
+        for p in chosen:
+            marks = [pytest.mark.slow] if p.language == "julia" else []
+            cases.append(pytest.param(p, id=f"{p.samples[0].place}-{p.language}", marks=marks))
     return pytest.mark.parametrize("program", cases)
 
 

@@ -32,6 +32,7 @@ def test_what_is_installed(prefix):
         expected.add(f"{lib}/cmake/satom/satomConfig{end}.cmake")
     for source, target in [
         ("include", "include"),
+        ("bindings/julia", "share/julia/Satom"),
         ("bindings/lisp", "share/common-lisp/source/satom"),
     ]:
         top = toolchain.ROOT / source
