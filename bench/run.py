@@ -49,6 +49,7 @@ PROGRAMS = [
     Program("algorithms/hll", "gpu", "bench-hll-gpu", "nvcc"),
     Program("algorithms/hll", "cpu", "cpu.py", "numpy"),
     Program("algorithms/hll", "cpu", "strings.py", "satom polars pyarrow"),
+    Program("algorithms/bloom", "gpu", "bench-bloom-gpu", "nvcc"),
     Program("bindings/julia", "gpu", "histogram.py", "numpy pytest"),
     Program("jit", "gpu", "bench-jit define cuda:0"),
     Program("jit", "gpu", "bench-jit launch cuda:0"),

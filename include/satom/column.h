@@ -10,6 +10,7 @@
 #ifndef SATOM_COLUMN_H
 #define SATOM_COLUMN_H
 
+#include <satom/bloom.h>
 #include <satom/histogram.h>
 #include <satom/hll.h>
 #include <satom/map.h>
@@ -73,6 +74,13 @@ SATOM_API satom_status satom_sample_range_column(satom_stream *stream, const sat
 /* Numbers or strings. */
 SATOM_API satom_status satom_hll_add_column(satom_stream *stream, satom_hll *sketch,
                                             const satom_column *items);
+
+/* Numbers or strings, used where they lie. A null is not added, and is not found. Nor is a string
+ * with bad offsets or a bad view, which gives SATOM_BAD_INDEX. */
+SATOM_API satom_status satom_bloom_add_column(satom_stream *stream, satom_bloom *filter,
+                                              const satom_column *keys);
+SATOM_API satom_status satom_bloom_contains_column(satom_stream *stream, const satom_bloom *filter,
+                                                   const satom_column *keys, uint8_t *found);
 
 /* The columns stand for the request's `index_type`, `count`, `index` and `values`, which are not
  * read. `values` has the request's type, and `width` elements for each index. */

@@ -58,8 +58,8 @@ typedef struct satom_kernel_options {
  *
  * The source is a whole file in UTF-8, so it may hold types, macros, device functions and other
  * kernels too. It sees <satom/portable.h> unasked, and may include <stdint.h> and <satom/atomic.h>.
- * For a GPU it may be plain CUDA C++ and include <satom/hll.h> and <satom/map.h>, and `name` may be
- * such as "ns::fill<float>".
+ * For a GPU it may be plain CUDA C++ and include <satom/hll.h>, <satom/map.h> and <satom/bloom.h>,
+ * and `name` may be such as "ns::fill<float>".
  *
  * A failure leaves an earlier kernel of that name as it was. Source that does not compile, or has
  * no such kernel, gives SATOM_COMPILE_ERROR, and a missing compiler gives SATOM_UNAVAILABLE. After

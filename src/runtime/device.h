@@ -110,7 +110,11 @@ satom_status satom_fault_record_for(satom_stream *stream, struct fault_record **
 satom_status satom_stream_alloc(satom_stream *stream, uint64_t bytes, void **memory);
 void satom_stream_free(satom_stream *stream, void *memory);
 
-/* The same for one call. The second is within the stream's scratch limit. */
+/* The same with its first contents, from the host or as zeros if `from` is null. */
+satom_status satom_alloc_from(satom_stream *stream, const void *from, uint64_t bytes,
+                              void **memory);
+
+/* Memory for one call. The second is within the stream's scratch limit. */
 satom_status satom_temporary_alloc(satom_stream *stream, uint64_t bytes, void **memory);
 satom_status satom_scratch_alloc(satom_stream *stream, uint64_t bytes, void **memory);
 

@@ -58,6 +58,15 @@ void satom_stream_free(satom_stream *stream, void *memory) {
     }
 }
 
+satom_status satom_alloc_from(satom_stream *stream, const void *from, uint64_t bytes,
+                              void **memory) {
+    TRY(satom_stream_alloc(stream, bytes, memory));
+    const satom_status status = satom_initialize(stream, *memory, from, bytes);
+    if (status != SATOM_OK)
+        satom_stream_free(stream, *memory);
+    return status;
+}
+
 satom_status satom_temporary_alloc(satom_stream *stream, uint64_t bytes, void **memory) {
     return allocate(stream->device, stream, FOR_ONE_CALL, bytes, memory);
 }

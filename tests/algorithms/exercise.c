@@ -1,6 +1,7 @@
 /* exercise DEVICE: several host threads make every kind of bulk call at once,
  * on arrays of exactly the right size, and check each against a serial loop. It is the program that
  * the sanitizers watch, so it aims at every loop and kernel rather than at every rule. */
+#include <satom/bloom.h>
 #include <satom/histogram.h>
 #include <satom/hll.h>
 #include <satom/scatter.h>
@@ -229,6 +230,42 @@ static void sketch(satom_stream *stream, satom_type type, int profile, int preci
     free(host);
 }
 
+/* The serial loop is the per-item add. Every type is converted to the filter's. */
+static void filter(satom_stream *stream, satom_type type) {
+    enum { BLOCKS = 333, BYTES = BLOCKS * SATOM_BLOOM_BLOCK_BYTES };
+    const uint64_t size = size_of(type);
+    char *keys = device_keys(stream, type, COUNT, 3000), *host = allocate(COUNT * size);
+    uint8_t *found = on_device(COUNT);
+    OK(satom_copy(stream, host, keys, COUNT * size));
+
+    satom_bloom *made, *larger;
+    OK(satom_bloom_create(stream, SATOM_F16, BYTES, &made));
+    OK(satom_bloom_create(stream, SATOM_F16, UINT64_C(2) * BYTES, &larger));
+    OK(satom_bloom_add(stream, larger, type, keys, COUNT));
+    OK(satom_bloom_merge(stream, made, larger));
+    OK(satom_bloom_contains(stream, made, type, keys, COUNT, found));
+    void *saved = allocate(BYTES);
+    OK(satom_bloom_save(stream, made, saved, BYTES));
+
+    const satom_bloom_view model = {allocate(BYTES), BLOCKS, SATOM_F16};
+    uint64_t *expected = allocate(COUNT * sizeof *expected);
+    for (uint64_t i = 0; i < COUNT; ++i) {
+        satom_bloom_add_item(model, type, host + i * size);
+        expected[i] = 1;
+    }
+    CHECK(memcmp(saved, model.bits, BYTES) == 0);
+    expect(stream, found, SATOM_U8, expected, COUNT);
+
+    OK(satom_bloom_destroy(stream, made));
+    OK(satom_bloom_destroy(stream, larger));
+    OK(satom_buffer_free(device, keys));
+    OK(satom_buffer_free(device, found));
+    free(expected);
+    free(model.bits);
+    free(saved);
+    free(host);
+}
+
 static void add_to_shared_objects(satom_stream *stream, const void *keys) {
     OK(satom_histogram(stream, shared_bins, keys, COUNT, shared_counts,
                        SATOM_HISTOGRAM_ACCUMULATE));
@@ -266,6 +303,7 @@ static void *host_thread(void *first_type) {
                                                 .count = 210001});
         sketch(stream, types[i], SATOM_HLL_SPARK, types[i] == SATOM_I64 ? 19 : 4 + (int)i);
         sketch(stream, types[i], SATOM_HLL_DATASKETCHES, 15 - (int)i);
+        filter(stream, types[i]);
     }
     satom_stream_destroy(stream);
     return NULL;

@@ -285,6 +285,13 @@ def test_names_are_kept_apart(sm_90):
         ("k", "#include <satom/hll.h>\n__global__ void k(satom_hll_view) {}", ["16 bytes"]),
         (
             "k",
+            "#include <satom/bloom.h>\n__global__ void k(satom_bloom_view seen, int *key) {\n"
+            "    if (!satom_bloom_contains_item(seen, SATOM_I32, key))\n"
+            "        satom_bloom_add_string(seen, key, 3);\n}",
+            ["16 bytes", "i32*"],
+        ),
+        (
+            "k",
             "#include <satom/map.h>\n__global__ void k(satom_map_view *map, int *key) {\n"
             "    satom_map_find_item(*map, key, key + 1);\n}",
             ["void*", "i32*"],
@@ -306,6 +313,7 @@ def test_an_overloaded_name_is_refused(sm_90):
 def test_one_letter_macros_leave_the_headers_alone(target):
     source = """#include <satom/atomic.h>
     #ifdef __CUDACC__
+    #include <satom/bloom.h>
     #include <satom/hll.h>
     #include <satom/map.h>
     #endif

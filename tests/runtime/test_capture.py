@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
 from support import arrays
+from support.bloom import Filter
 from support.cuda import EVERY_DRIVER, REAL, SCATTER_MODES, Scatter, fake, refused, with_drivers
 from support.jit import Kernels
 from support.libsatom import PROFILES, code_of
@@ -312,3 +313,23 @@ def test_a_bad_index_in_a_replay_is_reported(driver):
         with refused("BAD_INDEX: index 7 at position 1000000 "):
             stream.call("stream_wait")
     assert list(bad.out(stream)) == [0, 20 * 10**6]
+
+
+@with_drivers(*EVERY_DRIVER)
+def test_a_graph_keeps_its_filter(driver):
+    stream, other, count = driver.stream(), driver.stream(), 1000 if driver.is_fake else 1 << 24
+    made, keys = Filter(stream, 8 * count, "i64"), stream.put(np.arange(count) * 7)
+    found = stream.filled(count, 1, 0)
+    stream.call("stream_wait")
+    with driver.capture(stream) as graph:
+        stream.call("bloom_clear", made.handle)
+        stream.call("bloom_add", made.handle, code_of("i64"), keys, count)
+        stream.call("bloom_contains", made.handle, code_of("i64"), keys, count, found)
+        for call in (made.save, lambda: Filter(stream, 32)):
+            with refused("NOT_CAPTURABLE: .*a filter"):
+                call()
+    bits = made.view().bits
+    stream.call("bloom_destroy", stream.filters.pop())
+    graph.launch(other)
+    assert driver.is_allocated(bits)
+    assert driver.is_fake or other.get(found, count, bool).all()

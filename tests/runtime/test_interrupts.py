@@ -11,6 +11,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
 from support import arrays, columns
+from support.bloom import Filter
 from support.libsatom import SatomError, code_of
 from support.maps import Map
 
@@ -100,13 +101,22 @@ def test_range_bins_and_sketches(team, zeros):
     assert team.estimate(sketch) < 2.1
 
 
-def test_a_sketch_of_a_few_long_strings(team, zeros):
+def test_a_few_long_strings(team, zeros):
     views, buffers = team.put(np.int32([2**24, 0, 0, 0] * 2000)), (c.c_void_p * 1)(zeros)
     column = columns.new_column(
         type=columns.STRING_VIEWS, length=2000, data=views, buffers=buffers, buffer_count=1
     )
     with interrupted(team):
         team.call("hll_add_column", team.sketch("spark", 10), column)
+    with interrupted(team):
+        Filter(team, 32).add(column)
+
+
+def test_a_filter(team, zeros):
+    made = Filter(team, 32, "i32")
+    with interrupted(team):
+        team.call("bloom_add", made.handle, code_of("i32"), zeros, LONG)
+    assert made.contains(np.arange(2)).tolist() == [True, False]
 
 
 def test_a_map_keeps_its_entries_and_its_count(team, zeros):

@@ -41,11 +41,13 @@ class Device(libsatom.Stream):
 
     def __init__(self, library, name, native=None):
         super().__init__(library, name, native)
-        self.name, self.buffers, self.sketches = name, [], []
+        self.name, self.buffers, self.sketches, self.filters = name, [], [], []
 
     def release(self):
         while self.sketches:
             self.call("hll_destroy", self.sketches.pop())
+        while self.filters:
+            self.call("bloom_destroy", self.filters.pop())
         while self.buffers:
             self.library.call("buffer_free", self.device, self.buffers.pop())
 

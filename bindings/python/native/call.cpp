@@ -53,8 +53,12 @@ Memory Call::empty(nb::handle shape, nb::handle dtype) const {
 }
 
 void *Call::copy(const Operand &operand, uint64_t count) {
-    held.push_back(empty(nb::make_tuple(operand.bytes() * count), dtype_of(SATOM_U8)));
-    run(stream, repeat, held.back().data, operand.data, operand.bytes(), count);
+    return copy(operand.data, operand.bytes(), count);
+}
+
+void *Call::copy(const void *from, uint64_t bytes, uint64_t count) {
+    held.push_back(empty(nb::make_tuple(bytes * count), dtype_of(SATOM_U8)));
+    run(stream, repeat, held.back().data, from, bytes, count);
     return held.back().data;
 }
 
@@ -64,8 +68,13 @@ void *Call::data(const Operand &operand) {
 
 satom_column Call::column(const Operand &operand) {
     satom_column column = operand.column;
-    if (operand.device != stream.device)
+    if (operand.device != stream.device && operand.dtype.is_none()) {
+        const auto *offsets = static_cast<const uint64_t *>(column.offsets);
+        column.data = copy(column.data, offsets[column.length], 1);
+        column.offsets = copy(offsets, (column.length + 1) * sizeof *offsets, 1);
+    } else if (operand.device != stream.device) {
         column.data = copy(operand);
+    }
     if (!operand.validity.is_none())
         column.validity = static_cast<uint8_t *>(data(nb::cast<const Operand &>(operand.validity)));
     return column;

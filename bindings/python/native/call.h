@@ -30,7 +30,8 @@ class Call {
     /* The operand's elements on the call's device, copied there if need be. */
     void *data(const Operand &operand);
 
-    /* The same with its nulls. Strings must be on the call's device already. */
+    /* The same with its nulls. Strings must be on the call's device already, or be packed on the
+     * host with 64-bit offsets. */
     satom_column column(const Operand &operand);
 
     /* `count` values, from an operand that has that many or is one number that is not null. */
@@ -46,6 +47,7 @@ class Call {
     bool has_arrays = false;
 
   private:
+    void *copy(const void *from, uint64_t bytes, uint64_t count);
     void join_library();
 
     bool must_wait = false;

@@ -12,9 +12,11 @@ NB_MODULE(_native, module) {
     bind_operands(module);
     bind_arrow(module);
     bind_host_data(module);
+    bind_strings(module);
     bind_histogram(module);
     bind_scatter(module);
     bind_hll(module);
+    bind_bloom(module);
     bind_map(module);
     bind_kernel(module);
     bind_lower(module);

@@ -7,6 +7,7 @@ It copies no contiguous array of the right type, and returns the caller's kind o
 from pathlib import Path as _Path
 
 from . import _native
+from ._bloom import BloomFilter
 from ._histogram import histogram
 from ._hll import HyperLogLog
 from ._kernel import Kernel
@@ -16,6 +17,7 @@ from ._scatter import scatter
 from ._threads import get_num_threads, set_num_threads
 
 __all__ = [
+    "BloomFilter",
     "HyperLogLog",
     "Kernel",
     "Map",

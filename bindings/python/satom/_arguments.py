@@ -33,6 +33,13 @@ def text(name: str, given: object) -> str:
     return given
 
 
+def as_bytes(name: str, given: Any) -> bytes:
+    try:
+        return given if type(given) is bytes else bytes(memoryview(given))
+    except TypeError:
+        raise TypeError(f"`{name}` is of type {type(given).__name__}, and must be bytes") from None
+
+
 def device_named(given: object) -> int:
     """The CUDA ordinal, or CPU, for a name or for the `device` of any library's array."""
     name = re.sub(r"^<CUDA Device (\d+)>$", r"cuda:\1", text("device", str(given)))

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from typing import Any, Literal, Self
 
 from . import _native
-from ._arguments import check_device, choice, device_name, device_named, integer
+from ._arguments import as_bytes, check_device, choice, device_name, device_named, integer
 from ._arrays import Array, array_operand, refuse_capture
 from ._columns import Plain, Request, chunks_of
 from ._entry import entry_point
@@ -71,10 +71,7 @@ class HyperLogLog:
         """
         if precision is not None:
             integer("precision", precision, _native.MIN_PRECISION, _native.MAX_PRECISION)
-        try:
-            data = bytes(memoryview(data))
-        except TypeError:
-            raise TypeError(f"`data` is of type {type(data).__name__}, and must be bytes") from None
+        data = as_bytes("data", data)
         sketch = cls.__new__(cls)
         sketch._start(data, profile, device)
         if precision is not None and precision != sketch.precision:

@@ -37,15 +37,20 @@ def hash_alike(a: str, b: str) -> bool:
     return a.removeprefix("u") == b.removeprefix("u")
 
 
+def dtype_in(name: str, chunk: Plain) -> DType:
+    values = chunk.values
+    if not isinstance(values, Operand):
+        values = operand_of(name, chunk if chunk.is_wide else Plain(values.flat[:1]))
+    dtype: DType = values.dtype
+    return dtype
+
+
 def type_of(chunk: Plain, profile: str) -> str:
     if chunk.is_strings:
         return STRING
     if unit := chunk.unit:
         return (unit if unit.kind == DECIMAL or unit == DAYS else time_unit(unit.kind, "us")).name
-    values = chunk.values
-    if not isinstance(values, Operand):
-        values = operand_of(_NAME, chunk if chunk.is_wide else Plain(values.flat[:1]))
-    return NUMBER_TYPES[profile][values.dtype]
+    return NUMBER_TYPES[profile][dtype_in(_NAME, chunk)]
 
 
 def _as_java_bytes(integers: Array) -> Plain:

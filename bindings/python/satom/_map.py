@@ -8,7 +8,7 @@ import numpy as np
 from . import _native
 from ._arguments import check_device, choice, device_name, device_named, integer
 from ._arrays import UNPLACED, Array, LossError, array_operand, converted, refuse_capture
-from ._arrays.foreign import layout_of
+from ._arrays.foreign import record_at
 from ._arrays.numpy_arrays import numpy_dtype
 from ._columns import (
     Plain,
@@ -190,9 +190,7 @@ class _Table:
         kernel never grows the table, so give it `capacity`. On a GPU this waits for earlier calls.
         """
         table = self._table
-        record = {"shape": (), "typestr": f"|V{_native.VIEW_BYTES}"}
-        whole = layout_of(table, record | {"data": (table.view_address(), True)})
-        return whole.view([("words", np.uint64, _native.VIEW_BYTES // 8)])
+        return record_at(table, table.view_address(), _native.VIEW_BYTES)
 
     @entry_point
     def __len__(self) -> int:

@@ -46,18 +46,13 @@ static satom_status make(satom_stream *stream, int profile, int precision,
     if (!sketch)
         return FAIL(SATOM_OUT_OF_MEMORY, "there is no host memory for a sketch");
     void *memory;
-    const uint64_t bytes = register_bytes(precision);
-    satom_status status = satom_stream_alloc(stream, bytes, &memory);
+    const satom_status status =
+        satom_alloc_from(stream, registers, register_bytes(precision), &memory);
     *sketch = (satom_hll){stream->device, {memory, precision, profile}};
     if (status == SATOM_OK)
-        status = registers ? satom_copy(stream, memory, registers, bytes)
-                           : satom_fill(stream, memory, 0, bytes);
-    if (status == SATOM_OK) {
         *made = sketch;
-    } else {
-        satom_stream_free(stream, memory);
+    else
         free(sketch);
-    }
     return status;
 }
 
@@ -116,47 +111,17 @@ satom_status satom_hll_add_strings(satom_stream *stream, satom_hll *sketch, sato
     TRY(satom_check_array(stream, "bytes", bytes, byte_count, 1));
     return add(stream, (hll_batch){.sketch = sketch->view,
                                    .type = STRINGS,
-                                   .items = offsets,
                                    .count = count,
-                                   .offset_type = offset_type,
-                                   .bytes = bytes,
-                                   .byte_count = byte_count});
-}
-
-static satom_status add_views(satom_stream *stream, hll_batch batch) {
-    if (!on_gpu(stream) || batch.buffer_count == 0)
-        return add(stream, batch);
-    void *list;
-    const uint64_t bytes = batch.buffer_count * sizeof *batch.buffers;
-    TRY(satom_refuse_capture(stream, "adding string views"));
-    TRY(satom_stream_alloc(stream, bytes, &list));
-    satom_status status = satom_copy(stream, list, (const void *)batch.buffers, bytes);
-    batch.buffers = (const void *const *)list;
-    if (status == SATOM_OK)
-        status = add(stream, batch);
-    satom_stream_free(stream, list);
-    return status;
+                                   .strings = {offset_type, offsets, bytes, byte_count, NULL, 0}});
 }
 
 static satom_status add_string_column(satom_stream *stream, satom_hll *sketch, const column *from) {
-    hll_batch batch = {.sketch = sketch->view,
-                       .items = from->elements,
-                       .count = from->length,
-                       .validity = from->validity};
-    if (from->type == SATOM_STRING_VIEWS) {
-        batch.type = STRING_VIEWS;
-        batch.buffers = from->buffers;
-        batch.buffer_count = from->buffer_count;
-        return add_views(stream, batch);
-    }
-    batch.type = STRINGS;
-    batch.offset_type = from->type == SATOM_STRINGS ? SATOM_I32 : SATOM_I64;
-    batch.bytes = from->characters;
-    /* The last offset ends the bytes, but the host cannot read a GPU's. */
-    if (batch.bytes && batch.count)
-        batch.byte_count =
-            on_gpu(stream) ? UNKNOWN_BYTES : LESSER(offset_at(&batch, batch.count), UNKNOWN_BYTES);
-    return add(stream, batch);
+    hll_batch batch = {
+        .sketch = sketch->view, .type = STRINGS, .count = from->length, .validity = from->validity};
+    satom_status status = satom_open_strings(stream, from, &batch.strings);
+    if (status == SATOM_OK)
+        status = add(stream, batch);
+    return satom_close_strings(stream, &batch.strings, status);
 }
 
 satom_status satom_hll_add_column(satom_stream *stream, satom_hll *sketch,

@@ -3,26 +3,22 @@
 #define SATOM_HLL_BATCH_H
 
 #include "primitives/columns/bitmap.h"
-#include "runtime/fault.h"
+#include "primitives/columns/string_array.h"
 
 #include <satom/hll.h>
 
-/* These stand in a batch for the type of strings. */
-enum { STRINGS, STRING_VIEWS };
+/* This stands in a batch for the type of strings. */
+enum { STRINGS };
 
 typedef struct hll_batch {
     satom_hll_view sketch;
     int type;
-    const void *items; /* or the strings' offsets, or their views */
+    const void *items;
     uint64_t count;
 
     /* For strings. */
     bitmap validity;
-    int offset_type;
-    const uint8_t *bytes;
-    uint64_t byte_count;
-    const void *const *buffers; /* of views, listed in the device's memory */
-    uint64_t buffer_count;
+    string_array strings;
 
     /* For a GPU. */
     fault_record *faults;
@@ -32,59 +28,6 @@ typedef struct hll_batch {
 typedef struct merge_params {
     satom_hll_view into, from;
 } merge_params;
-
-SATOM_INLINE int is_of_strings(const hll_batch *batch) {
-    return batch->type == STRINGS || batch->type == STRING_VIEWS;
-}
-
-SATOM_INLINE uint64_t offset_at(const hll_batch *batch, uint64_t i) {
-    return read_index(batch->offset_type, batch->items, i);
-}
-
-/* Arrow's. A string of up to 12 bytes stands in place of the last three members. */
-typedef struct string_view {
-    int32_t length;
-    uint8_t prefix[4];
-    int32_t buffer, offset;
-} string_view;
-
-typedef struct byte_string {
-    const uint8_t *bytes;
-    uint64_t length;
-} byte_string;
-
-/* Gives whether string i is a sound one. */
-SATOM_INLINE int find_string(const hll_batch *batch, uint64_t i, byte_string *found) {
-    if (batch->type == STRINGS) {
-        const uint64_t begin = offset_at(batch, i), end = offset_at(batch, i + 1);
-        if (begin > end || end > batch->byte_count)
-            return 0;
-        found->bytes = begin ? batch->bytes + begin : batch->bytes;
-        found->length = end - begin;
-        return 1;
-    }
-    const string_view *view = (const string_view *)batch->items + i;
-    found->bytes = (const uint8_t *)view + sizeof view->length;
-    found->length = (uint32_t)view->length;
-    if (found->length <= sizeof *view - sizeof view->length)
-        return 1;
-    if ((view->length | view->offset) < 0 || (uint32_t)view->buffer >= batch->buffer_count ||
-        !batch->buffers[view->buffer])
-        return 0;
-    found->bytes = (const uint8_t *)batch->buffers[view->buffer] + view->offset;
-    return 1;
-}
-
-SATOM_INLINE fault bad_string(const hll_batch *batch, uint64_t i) {
-    fault found = {FAULT_VIEW, i, 0, 0, batch->buffer_count};
-    if (batch->type == STRINGS) {
-        found.kind = FAULT_OFFSETS;
-        found.value = offset_at(batch, i);
-        found.next_value = offset_at(batch, i + 1);
-        found.limit = batch->byte_count;
-    }
-    return found;
-}
 
 /* At a lower precision, DataSketches drops an index's high bits. Spark drops its low bits, which
  * then lead the bits that the rank is counted in. */

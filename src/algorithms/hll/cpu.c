@@ -65,11 +65,10 @@ __attribute__((noinline)) static void add_group(satom_hll_view sketch,
 }
 
 /* Gives the first string that it left for a later slice. */
-SATOM_INLINE uint64_t add_strings_as(int type, int offset_type, team_add *team, interval mine,
+SATOM_INLINE uint64_t add_strings_as(int offset_type, team_add *team, interval mine,
                                      uint8_t *ranks) {
     hll_batch batch = *team->batch; /* a copy, in which the compiler sees the layout */
-    batch.type = type;
-    batch.offset_type = offset_type;
+    batch.strings.offset_type = offset_type;
     length_groups waiting;
     memset(waiting.sizes, 0, sizeof waiting.sizes);
     uint64_t first_bad = NO_POSITION, long_bytes = 0;
@@ -77,7 +76,7 @@ SATOM_INLINE uint64_t add_strings_as(int type, int offset_type, team_add *team, 
         byte_string s;
         if (!bit_at(batch.validity, i))
             continue;
-        if (__builtin_expect(!find_string(&batch, i, &s), 0)) {
+        if (__builtin_expect(!find_string(&batch.strings, i, &s), 0)) {
             first_bad = LESSER(first_bad, i);
         } else if (s.length >= GROUPED_LENGTHS) {
             add_group(batch.sketch, (const uint8_t *[]){s.bytes}, 1, s.length, ranks);
@@ -102,17 +101,16 @@ SATOM_INLINE uint64_t add_strings_as(int type, int offset_type, team_add *team, 
 
 __attribute__((noinline)) static uint64_t add_strings(team_add *team, interval mine,
                                                       uint8_t *ranks) {
-    const hll_batch *batch = team->batch;
-    return batch->type == STRING_VIEWS       ? add_strings_as(STRING_VIEWS, 0, team, mine, ranks)
-           : batch->offset_type == SATOM_I32 ? add_strings_as(STRINGS, SATOM_I32, team, mine, ranks)
-           : batch->offset_type == SATOM_U32
-               ? add_strings_as(STRINGS, SATOM_U32, team, mine, ranks)
-               : add_strings_as(STRINGS, SATOM_I64, team, mine, ranks);
+    const int type = team->batch->strings.offset_type;
+    return type == NO_OFFSETS  ? add_strings_as(NO_OFFSETS, team, mine, ranks)
+           : type == SATOM_I32 ? add_strings_as(SATOM_I32, team, mine, ranks)
+           : type == SATOM_U32 ? add_strings_as(SATOM_U32, team, mine, ranks)
+                               : add_strings_as(SATOM_I64, team, mine, ranks);
 }
 
 static uint64_t add_items(void *context, interval items, void *ranks) {
     team_add *team = context;
-    if (is_of_strings(team->batch))
+    if (team->batch->type == STRINGS)
         return add_strings(team, items, ranks);
     add_numbers(team->batch, items, ranks);
     return items.end;
@@ -141,6 +139,7 @@ satom_status satom_hll_add_cpu(satom_stream *stream, const hll_batch *batch) {
     /* Copies of more than a byte an item cost more than raising the sketch's registers directly. */
     satom_take_copies(stream, &r, team_size, batch->count);
     TRY(satom_reduce_on_team(stream, &r, team_size));
-    return team.first_bad == NO_POSITION ? SATOM_OK
-                                         : satom_report_fault(bad_string(batch, team.first_bad));
+    return team.first_bad == NO_POSITION
+               ? SATOM_OK
+               : satom_report_fault(bad_string(&batch->strings, team.first_bad));
 }

@@ -138,7 +138,7 @@ __device__ __forceinline__ string_outcome string_hit(const hll_batch *batch, uin
     byte_string s;
     if (!bit_at(batch->validity, i))
         return STRING_IGNORED;
-    if (!find_string(batch, i, &s))
+    if (!find_string(&batch->strings, i, &s))
         return STRING_BAD;
     if (!satom_hll_takes_string(batch->sketch.profile, s.length))
         return STRING_IGNORED;
@@ -167,7 +167,7 @@ KERNEL add_any(const __grid_constant__ hll_batch batch) {
             continue;
         satom_hll_hit hit;
         string_outcome outcome = STRING_HIT;
-        if (is_of_strings(&batch))
+        if (batch.type == STRINGS)
             outcome = string_hit(&batch, i, &hit);
         else
             hit = satom_hll_number_hit(batch.sketch.profile, batch.sketch.precision, batch.type,
@@ -177,7 +177,7 @@ KERNEL add_any(const __grid_constant__ hll_batch batch) {
         else if (outcome == STRING_BAD)
             note_bad_position(batch.faults, i);
     }
-    settle_fault(batch.faults, [&](uint64_t i) { return bad_string(&batch, i); });
+    settle_fault(batch.faults, [&](uint64_t i) { return bad_string(&batch.strings, i); });
 }
 
 KERNEL merge(const __grid_constant__ merge_params params) {

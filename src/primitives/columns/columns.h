@@ -3,6 +3,7 @@
 #define SATOM_COLUMNS_COLUMNS_H
 
 #include "primitives/arguments.h"
+#include "string_array.h"
 #include "work.h"
 
 /* Checks the caller's column. `name` is the argument's, and must be a constant. */
@@ -28,6 +29,12 @@ satom_status satom_compact(satom_stream *stream, bitmap kept, const column *firs
 
 /* Passes the status on. */
 satom_status satom_free_rows(satom_stream *stream, const plain_rows *rows, satom_status status);
+
+/* For a column that holds strings. Whatever the status, end with satom_close_strings, which passes
+ * its own on. */
+satom_status satom_open_strings(satom_stream *stream, const column *from, string_array *strings);
+satom_status satom_close_strings(satom_stream *stream, const string_array *strings,
+                                 satom_status status);
 
 /* What each device does. The census starts as zeros, in host memory. */
 satom_status satom_census_cpu(satom_stream *stream, census_params params);

@@ -69,6 +69,12 @@ def _device_at(name: str, address: int) -> int:
     return ordinal.value
 
 
+def record_at(owner: object, address: int, size: int) -> Array:
+    """A struct of 64-bit words in host memory, as a kernel takes one by value."""
+    whole = layout_of(owner, {"shape": (), "typestr": f"|V{size}", "data": (address, True)})
+    return whole.view([("words", np.uint64, size // 8)])
+
+
 def cuda_array(name: str, given: Any) -> Memory:
     """Of what has __cuda_array_interface__, less any mask."""
     interface = given.__cuda_array_interface__

@@ -131,19 +131,19 @@ def nulls(shape: Shape) -> Plain:
     return Plain(false, valid=false)
 
 
-def _strings_of(name: str, offsets: Array, data: Array) -> Plain:
+def strings_of(name: str, offsets: Array, data: Array) -> Plain:
     """From Arrow's 64-bit offsets and bytes."""
     return Plain(strings(UNPLACED.operand(name, offsets), UNPLACED.operand(name, data)))
 
 
 def packed_strings(name: str, items: list[str | bytes]) -> Plain:
     offsets, data = pack_strings(name, items)
-    return _strings_of(name, np.frombuffer(offsets, "u8"), np.frombuffer(data, "u1"))
+    return strings_of(name, np.frombuffer(offsets, "u8"), np.frombuffer(data, "u1"))
 
 
 def rows_as_strings(name: str, table: Array) -> Plain:
     """Each row of a contiguous array of bytes."""
-    return _strings_of(name, np.arange(len(table) + 1) * table.shape[1], table.reshape(-1))
+    return strings_of(name, np.arange(len(table) + 1) * table.shape[1], table.reshape(-1))
 
 
 @dataclass(frozen=True, slots=True)

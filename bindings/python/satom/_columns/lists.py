@@ -204,18 +204,24 @@ def _leaves(request: Request, items: list[Any], classes: set[type]) -> Plain:
 def _nested(request: Request, items: list[Any], shape: Shape, read: Reader) -> Iterator[Chunk]:
     """Some items are arrays or columns, so each is read as an argument would be."""
     parts: list[Plain] = []
+    has_strings = False
     for item in items:
         if not is_single(item) and (library := library_of(item)):
             library.check_nested(request.name, item)
         chunks = list(read(request, [item] if is_single(item) else item))
         if any(chunk.is_strings for chunk in chunks):
+            # Strings are flat, and any nulls before them keep their place.
+            yield from (part.reshaped((part.values.size,)) for part in parts)
             yield from chunks
+            parts, has_strings = [], True
         else:
             part = joined(request.name, chunks)
             parts.append(part.reshaped(()) if is_single(item) else part)
-    if parts:
+    if has_strings:
+        yield from (part.reshaped((part.values.size,)) for part in parts)
+    elif parts:
         whole = stacked(request.name, parts)
-        yield whole.reshaped(shape + whole.shape[1:]) if len(parts) == len(items) else whole
+        yield whole.reshaped(shape + whole.shape[1:])
 
 
 def _check_depth(name: str, nest: Any) -> None:

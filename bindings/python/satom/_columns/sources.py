@@ -17,6 +17,7 @@ from .arrow import arrow_chunks, is_arrow
 from .chunks import Chunk, Dictionary, Plain, Request
 from .joining import joined, table
 from .lists import is_single, list_chunks, object_chunks
+from .strings import joined_strings
 
 _NOT_A_TIME = np.iinfo(np.int64).min
 
@@ -54,15 +55,8 @@ def _numpy(request: Request, array: Array) -> Iterable[Chunk]:
 
 def _categorical(request: Request, column: Any) -> Iterable[Chunk]:
     parts, codes = list(chunks_of(request, column.categories)), column.codes
-    if not any(part.is_strings for part in parts):
-        return [Dictionary(joined(request.name, parts), len(codes), codes, valid=codes >= 0)]
-    # Strings cannot be joined, and no call that takes them minds their order.
-    chunks, start = [], 0
-    for part in parts:
-        own = codes.astype(np.int64) - start if start else codes
-        chunks.append(Dictionary(part, len(own), own, valid=(own >= 0) & (own < part.shape[0])))
-        start += part.shape[0]
-    return chunks
+    join = joined_strings if any(part.is_strings for part in parts) else joined
+    return [Dictionary(join(request.name, parts), len(codes), codes, valid=codes >= 0)]
 
 
 def _sparse(request: Request, column: Any) -> Iterable[Chunk]:

@@ -20,6 +20,17 @@ SATOM_INLINE satom_u64 satom_rotate_left(satom_u64 x, int by) {
 #endif
 }
 
+/* `x` is not 0. */
+SATOM_INLINE int satom_leading_zeros(satom_u64 x) {
+#ifdef __CUDA_ARCH__
+    int highest;
+    asm("bfind.u64 %0, %1;" : "=r"(highest) : "l"(x));
+    return 63 - highest;
+#else
+    return __builtin_clzll(x);
+#endif
+}
+
 /* Up to 8 little-endian bytes, at any alignment. */
 SATOM_INLINE satom_u64 satom_read_bytes(const satom_u8 *bytes, satom_u64 count) {
     satom_u64 word = 0;
@@ -52,10 +63,19 @@ SATOM_INLINE satom_u64 satom_xxh_take_4(satom_u64 hash, satom_u32 word) {
            SATOM_XXH_PRIME_3;
 }
 
+SATOM_INLINE satom_u64 satom_xxh_take_1(satom_u64 hash, satom_u8 byte) {
+    return satom_rotate_left(hash ^ byte * SATOM_XXH_PRIME_5, 11) * SATOM_XXH_PRIME_1;
+}
+
 SATOM_INLINE satom_u64 satom_xxh_avalanche(satom_u64 hash) {
     hash = (hash ^ hash >> 33) * SATOM_XXH_PRIME_2;
     hash = (hash ^ hash >> 29) * SATOM_XXH_PRIME_3;
     return hash ^ hash >> 32;
+}
+
+SATOM_INLINE satom_u64 satom_xxh64_of_2(satom_u16 word, satom_u64 seed) {
+    const satom_u64 hash = satom_xxh_take_1(seed + SATOM_XXH_PRIME_5 + 2, (satom_u8)word);
+    return satom_xxh_avalanche(satom_xxh_take_1(hash, (satom_u8)(word >> 8)));
 }
 
 SATOM_INLINE satom_u64 satom_xxh64_of_4(satom_u32 word, satom_u64 seed) {
@@ -92,7 +112,7 @@ SATOM_INLINE satom_u64 satom_xxh64(const satom_u8 *bytes, satom_u64 length, sato
         at += 4;
     }
     for (; at < length; ++at)
-        hash = satom_rotate_left(hash ^ bytes[at] * SATOM_XXH_PRIME_5, 11) * SATOM_XXH_PRIME_1;
+        hash = satom_xxh_take_1(hash, bytes[at]);
     return satom_xxh_avalanche(hash);
 }
 

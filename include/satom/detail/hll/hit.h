@@ -20,13 +20,7 @@ typedef struct satom_hll_hit {
 } satom_hll_hit;
 
 SATOM_INLINE satom_u32 satom_hll_rank(satom_hll_hit hit) {
-#ifdef __CUDA_ARCH__
-    satom_u32 highest;
-    asm("bfind.u64 %0, %1;" : "=r"(highest) : "l"(hit.tail));
-    return 64 - highest;
-#else
-    return (satom_u32)__builtin_clzll(hit.tail) + 1;
-#endif
+    return (satom_u32)satom_leading_zeros(hit.tail) + 1;
 }
 
 SATOM_INLINE satom_hll_hit satom_spark_hit(int precision, satom_u64 hash) {
