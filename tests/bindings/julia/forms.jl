@@ -29,6 +29,9 @@ emit("pointers", Global{UInt32}) do p
     PTX.fence()
 end
 
+# test_ptx.py defines `publish!` from the manual.
+emit((sums, ready) -> @inline(publish!(vector(sums), vector(ready))), "manual", Global{Float32}, Global{Int32})
+
 emit(p -> (@inbounds @atomicswap vector(p)[1] = 1; nothing), "wide_swap", Global{UInt128})
 emit(p -> (@inbounds @atomic :release vector(p)[1]; nothing), "releasing_load", Global{Int32})
 emit(p -> (PTX.load(p); nothing), "local_memory", LLVMPtr{Int32,5})

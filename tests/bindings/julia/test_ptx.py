@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from support import compilers, cuda, julia, toolchain
+from support import compilers, cuda, julia, manual, toolchain
 from support.checker import paths, sources
 from support.checker.casting import first_violation
 from support.checker.requests import BASIC_KINDS, Kind, requests_for
@@ -16,7 +16,8 @@ every_version = pytest.mark.parametrize("version", julia.VERSIONS)
 
 
 def kernels_of(version, file):
-    return julia.Kernels(version, (HERE / file).read_text())
+    sample = manual.sample("julia", "function publish!").text
+    return julia.Kernels(version, sample + (HERE / file).read_text())
 
 
 def entry(version, sm, name):
@@ -46,6 +47,11 @@ def entry(version, sm, name):
             "pointers",
             90,
             "atom.acquire.cta.global.xor.b32 atom.acquire.sys.global.cas.b32 fence.sc.gpu",
+        ),
+        (
+            "manual",
+            90,
+            "atom.relaxed.gpu.global.add.f32 fence.acq_rel.cta atom.release.sys.global.add.u32",
         ),
         ("wide_swap", 90, "fence.sc.gpu atom.acquire.gpu.global.exch.b128"),
     ],
