@@ -152,6 +152,24 @@ SATOM_API satom_status satom_copy(satom_stream *stream, void *to, const void *fr
 /* Sets each byte of the device's memory to `byte`. */
 SATOM_API satom_status satom_fill(satom_stream *stream, void *to, uint8_t byte, uint64_t bytes);
 
+/* Timers. One measures the time between two points in a device's work. Unlike the other objects, it
+ * is for one thread at a time. */
+
+typedef struct satom_timer satom_timer;
+
+SATOM_API satom_status satom_timer_create(satom_device *device, satom_timer **timer);
+
+/* `timer` may be null. */
+SATOM_API void satom_timer_destroy(satom_timer *timer);
+
+/* Each marks the point after the work now queued on the stream, in place of the last such mark. A
+ * stop needs an earlier start. */
+SATOM_API satom_status satom_timer_start(satom_stream *stream, satom_timer *timer);
+SATOM_API satom_status satom_timer_stop(satom_stream *stream, satom_timer *timer);
+
+/* Waits for both marks. The timer must have been stopped since it was last started. */
+SATOM_API satom_status satom_timer_read(const satom_timer *timer, double *seconds);
+
 #ifdef __cplusplus
 }
 #endif

@@ -115,6 +115,7 @@ typedef struct cuda_allocation_node {
     X(cuGraphMemAllocNodeGetParams, "", void *node, cuda_allocation_node *parameters)         \
     X(cuEventCreate, "", void **event, unsigned flags)                                        \
     X(cuEventDestroy, "_v2", void *event)                                                     \
+    X(cuEventElapsedTime, "", float *milliseconds, void *start, void *stop)                   \
     X(cuEventQuery, "", void *event)                                                          \
     X(cuEventSynchronize, "", void *event)                                                    \
     X(cuEventRecord, "", void *event, void *stream)                                           \

@@ -205,6 +205,15 @@ DRIVER cuEventSynchronize(const queue *event) {
     return query(event, CAPTURED_EVENT);
 }
 
+DRIVER cuEventElapsedTime(float *milliseconds, const queue *start, const queue *stop) {
+    LOCKED;
+    check_handle(start);
+    check_handle(stop);
+    PASS(query(start, CAPTURED_EVENT));
+    *milliseconds = 1;
+    return query(stop, CAPTURED_EVENT);
+}
+
 DRIVER cuStreamWaitEvent(void *stream, const queue *event, unsigned flags) {
     LOCKED;
     queue *waiter = stream_of(stream);
