@@ -25,7 +25,10 @@
  * satom_block_size(axis)          threads in a block
  * satom_grid_size(axis)           blocks in the grid
  * satom_global_index(axis)        the thread's place in the grid
- * satom_global_size(axis)         threads in the grid */
+ * satom_global_size(axis)         threads in the grid
+ *
+ * On PoCL even a `noinline` function is inlined, unless the source first says `#undef noinline`.
+ * Such a function must not be static if it is given a pointer to shared memory. */
 #ifndef SATOM_PORTABLE_H
 #define SATOM_PORTABLE_H
 

@@ -251,7 +251,7 @@ static size_t count_barriers(const module *m, const global *caller) {
 }
 
 static kernel_needs needs_of(const module *m, const char *kernel) {
-    kernel_needs needs = {0};
+    kernel_needs needs = {.calls = m->callees.count};
     const size_t length = strlen(kernel);
     for (size_t i = 0; i < m->globals.count; ++i) {
         const global *each = &m->globals.all[i];

@@ -11,6 +11,7 @@ typedef struct kernel_needs {
     uint64_t shared_bytes;
     uint64_t local_bytes; /* of one thread */
     size_t barriers;      /* the most in any one function of the program */
+    size_t calls;         /* in the whole program */
     char recursive[128];  /* a function anywhere in the program that reaches itself, or empty */
 } kernel_needs;
 

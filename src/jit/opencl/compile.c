@@ -10,7 +10,8 @@
 #define ARGUMENT_INFO "-cl-kernel-arg-info"
 
 /* clang may write a shared array's address into a function that is only ever given that array. PoCL
- * gives each block its own array by rewriting the kernel alone, so all code must be in there. */
+ * gives each block its own array by rewriting the kernel alone, so all code must be in there.
+ * A function with external linkage is safe, and portable.h says how source may keep one apart. */
 #define START_INLINING                                                                             \
     "#define noinline always_inline\n#define __noinline__ always_inline\n"                         \
     "#pragma clang attribute push(__attribute__((always_inline)), apply_to = function)\n"
@@ -66,6 +67,7 @@ static char *read_log(void *program) {
 static satom_status copy_code(void *program, binary *compiled) {
     TRY(OPENCL_GET(clGetProgramInfo, &compiled->code_bytes, program,
                    SATOM_CL_PROGRAM_BINARY_SIZES));
+    free(compiled->code);
     compiled->code = malloc(compiled->code_bytes + 1);
     if (!compiled->code)
         return NO_MEMORY();
@@ -73,11 +75,12 @@ static satom_status copy_code(void *program, binary *compiled) {
 }
 
 /* Asked for a linked program's binary, PoCL first generates code for a block of any size, which no
- * launch uses. With many barriers that can take minutes, while a process's first link takes half a
- * second. */
+ * launch uses. That takes seconds for a long program and can take minutes with many barriers, while
+ * a process's first link takes half a second. */
 bool satom_opencl_stays_unlinked(const kernel_needs *needs) {
-    enum { FEW_BARRIERS = 6 };
-    return satom_opencl.copies_after_barriers && needs->barriers > FEW_BARRIERS;
+    enum { FEW_BARRIERS = 6, FEW_CALLS = 1000 };
+    return satom_opencl.copies_after_barriers &&
+           (needs->barriers > FEW_BARRIERS || needs->calls > FEW_CALLS);
 }
 
 satom_status satom_opencl_link(void *object, void **program) {
@@ -162,10 +165,20 @@ static satom_status find_kernel(compilation *state, binary *compiled) {
                 state->request->name);
 }
 
+/* Loading tells the two kinds of binary apart by their needs, which the library's calls add to. */
+static satom_status keep_code(const compilation *state, binary *compiled) {
+    if (!satom_opencl_stays_unlinked(&state->needs)) {
+        TRY(copy_code(state->program, compiled));
+        const kernel_needs linked = satom_read_needs(compiled, compiled->symbol);
+        if (!satom_opencl_stays_unlinked(&linked))
+            return SATOM_OK;
+    }
+    return copy_code(state->object, compiled);
+}
+
 static satom_status collect(compilation *state, binary *compiled) {
     TRY(find_kernel(state, compiled));
-    TRY(copy_code(satom_opencl_stays_unlinked(&state->needs) ? state->object : state->program,
-                  compiled));
+    TRY(keep_code(state, compiled));
     return satom_opencl_read_signature(state, compiled);
 }
 
