@@ -2,12 +2,7 @@
 ;;;;
 ;;;;     sbcl --script examples/lisp/histogram.lisp FILE [DEVICE]
 
-(require :asdf)
-
-(unless (find-package '#:satom)
-  (asdf:load-asd (uiop:subpathname *load-truename* "../../bindings/lisp/satom.asd"))
-  (let ((*standard-output* *error-output*))
-    (asdf:load-system "satom")))
+(load (merge-pathnames "load-satom.lisp" *load-truename*))
 
 (defpackage #:byte-histogram
   (:use #:common-lisp #:satom))

@@ -7,14 +7,26 @@
   (let ((*print-level* 8) (*print-length* 24) (*print-readably* nil) (*print-pretty* nil))
     (apply #'format nil control arguments)))
 
-(define-condition satom-error (error)
+(define-condition satom-error (simple-error)
   ((status :initarg :status :initform :invalid-argument :reader satom-error-status)
    (cause :initarg :cause :reader satom-error-cause))
   (:documentation "Any failure of satom. The status is a keyword for libsatom's satom_status.")
   (:report (lambda (condition stream) (write-string (satom-error-cause condition) stream))))
 
+(defun make-error (type &rest initargs &key cause &allow-other-keys)
+  (apply #'make-condition type :format-control "~A" :format-arguments (list cause) initargs))
+
+(defun raise (type &rest initargs)
+  (error (apply #'make-error type initargs)))
+
 (defun fail (control &rest arguments)
-  (error 'satom-error :cause (apply #'phrase control arguments)))
+  (raise 'satom-error :cause (apply #'phrase control arguments)))
+
+(define-condition wrong-value (satom-error type-error) ())
+
+(defun fail-type (datum expected-type control &rest arguments)
+  (raise 'wrong-value :datum datum :expected-type expected-type
+                      :cause (apply #'phrase control arguments)))
 
 (define-condition kernel-error (satom-error)
   ((name :initarg :name :initform nil :reader kernel-error-name)
@@ -43,12 +55,22 @@ the lists that would do, and FIX a string. Each is NIL where it does not apply."
 (define-condition kernel-fault (kernel-error) ()
   (:documentation "A running kernel used an index out of range, or divided an integer by zero."))
 
-(define-condition stale-kernel (warning)
-  ((name :initarg :name) (cause :initarg :cause))
-  (:documentation "A function or macro changed, and a kernel that uses it no longer checks.")
+(define-condition wrong-argument (kernel-error type-error) ())
+
+(define-condition missing-function (kernel-error) ()
+  (:documentation "The one fault that a definition may have, since a later one can put it right."))
+
+(define-condition definition-warning (warning)
+  ((name :initarg :name) (cause :initarg :cause) (effect :initarg :effect))
   (:report (lambda (condition stream)
-             (with-slots (name cause) condition
-               (format stream "~S keeps its old code until this is put right.~%~A" name cause)))))
+             (with-slots (name cause effect) condition
+               (format stream "~S ~A until this is put right.~%~A" name effect cause)))))
+
+(define-condition stale-kernel (definition-warning) ()
+  (:documentation "A definition changed, and a kernel that uses it no longer checks."))
+
+(define-condition undefined-callee (definition-warning style-warning) ()
+  (:documentation "A definition calls a function or macro that has not been defined yet."))
 
 (defun edit-distance (a b)
   (let ((row (alexandria:iota (1+ (length b)))))

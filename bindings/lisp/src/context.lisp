@@ -4,7 +4,9 @@
 
 (defstruct (device (:copier nil))
   name
+  sm                                    ; 0 for the CPU
   memory-bytes
+  (allocations (make-hash-table :synchronized t)) ; each ALLOCATION, by its address
   handle)                               ; NIL once a saved image has been restarted
 
 (cffi:defcstruct device-info
@@ -16,8 +18,8 @@
 (defun describe-device (handle)
   (with-struct (info device-info)
     (call "satom_device_describe" :pointer handle :pointer info)
-    (cffi:with-foreign-slots ((name memory-bytes) info (:struct device-info))
-      (make-device :name name :memory-bytes memory-bytes :handle handle))))
+    (cffi:with-foreign-slots ((name sm memory-bytes) info (:struct device-info))
+      (make-device :name name :sm sm :memory-bytes memory-bytes :handle handle))))
 
 (defun find-device (name)
   (when (device-p name)
@@ -28,6 +30,9 @@
     (sb-ext:with-locked-hash-table (*devices*)
       (values (alexandria:ensure-gethash (cffi:pointer-address handle) *devices*
                                          (describe-device handle))))))
+
+(defun gpu-p (device)
+  (plusp (device-sm device)))
 
 (defun list-devices ()
   "The names of this machine's devices, GPUs first."
@@ -40,10 +45,17 @@
 
 (defstruct (context (:copier nil))
   "Every context wraps its device's default stream, so work runs in the order in which it was asked
-for. Each has its own reports, though."
-  device stream
+for. Each has its own reports and globals, though."
+  device
+  stream                                ; NIL once it is closed
+  outer                                 ; the context that CREATE-CUDA-CONTEXT found current
+  (globals (make-hash-table :test 'eq :synchronized t)) ; the address of each GLOBAL in use
   faults                                ; a fault record on the device, from the first launch on
   launched)                             ; whether the record may have changed since it was read
+
+(defmethod print-object ((context context) stream)
+  (print-unreadable-object (context stream :type t :identity t)
+    (format stream "on ~A" (device-name (context-device context)))))
 
 (defvar *context* nil)
 
@@ -53,26 +65,41 @@ for. Each has its own reports, though."
              USE-DEVICE.")))
 
 (defun current-stream ()
-  (context-stream (context)))
+  (or (context-stream (context))
+      (fail "The current context has been destroyed.")))
 
 (defun current-device ()
   "The current device's name, or NIL."
   (and *context* (device-name (context-device *context*))))
 
+(defun wrap-stream (device cuda-stream)
+  (call-giving :pointer "satom_stream_wrap" :pointer (device-handle device) :pointer cuda-stream))
+
+(defun destroy-stream (stream)
+  (call-for :void "satom_stream_destroy" :pointer stream))
+
 (defun open-context (name)
   (let ((device (find-device name)))
-    (make-context :device device
-                  :stream (call-giving :pointer "satom_stream_wrap"
-                                       :pointer (device-handle device)
-                                       :pointer (cffi:null-pointer)))))
+    (make-context :device device :stream (wrap-stream device (cffi:null-pointer)))))
+
+(defstruct (allocation (:constructor allocation (address bytes owner)) (:copier nil))
+  "OWNER is the context that frees it at its end, if any does."
+  address bytes owner)
+
+(defun allocations (device)
+  (sb-ext:with-locked-hash-table ((device-allocations device))
+    (alexandria:hash-table-values (device-allocations device))))
 
 (defun free-buffer (device buffer)
+  (remhash (cffi:pointer-address buffer) (device-allocations device))
   (call "satom_buffer_free" :pointer (device-handle device) :pointer buffer))
 
 (defun close-context (context)
-  (call-for :void "satom_stream_destroy" :pointer (context-stream context))
-  (when (context-faults context)
-    (free-buffer (context-device context) (context-faults context))))
+  (when-let (stream (shiftf (context-stream context) nil))
+    (destroy-stream stream))
+  (dolist (allocation (allocations (context-device context)))
+    (when (eq (allocation-owner allocation) context)
+      (free-buffer (context-device context) (cffi:make-pointer (allocation-address allocation))))))
 
 (defun call-with-device (name function)
   (let ((*context* (open-context name)))
@@ -85,9 +112,6 @@ for. Each has its own reports, though."
 (defmacro with-device ((name) &body body)
   "Runs BODY with the device \"cpu\" or \"cuda:N\" current, and then waits for its work."
   `(call-with-device ,name (lambda () ,@body)))
-
-(defmacro with-cuda ((ordinal) &body body)
-  `(with-device ((format nil "cuda:~D" ,ordinal)) ,@body))
 
 (defvar *lasting-contexts* '()
   "USE-DEVICE's, one for each device. They stay open, since other threads may be using them.")
@@ -111,18 +135,21 @@ for. Each has its own reports, though."
 (defun zero-buffer (buffer bytes)
   (call "satom_fill" :pointer (current-stream) :pointer buffer :uint8 0 :uint64 bytes))
 
-(defun alloc-buffer (bytes)
+(defun alloc-buffer (bytes &optional owner)
   "Zeroed memory on the current device."
   (let ((device (context-device (context))))
     ;; Linux may promise more, and then kill the process that touches it.
     (when (> bytes (device-memory-bytes device))
-      (error 'satom-error :status :out-of-memory
+      (raise 'satom-error :status :out-of-memory
                           :cause (phrase "~:D bytes were asked for, and ~A has ~:D."
                                          bytes (device-name device) (device-memory-bytes device))))
     (let ((buffer (call-giving :pointer "satom_buffer_alloc"
                                :pointer (device-handle device) :uint64 bytes)))
       (alexandria:unwind-protect-case () (zero-buffer buffer bytes)
         (:abort (free-buffer device buffer)))
+      (when (plusp bytes)
+        (let ((address (cffi:pointer-address buffer)))
+          (setf (gethash address (device-allocations device)) (allocation address bytes owner))))
       buffer)))
 
 (defun copy-bytes (to from bytes)
@@ -131,7 +158,11 @@ for. Each has its own reports, though."
 ;;; Faults
 
 (defparameter *fault-record* '(:claimed :site :index :count :sink)
-  "64-bit words. The first thread to meet a fault claims them. Stray accesses land in the sink.")
+  "64-bit words. The first thread to meet a fault claims them. Stray accesses land in the sink,
+which goes on for as long as the largest element, and is aligned for any.")
+
+(defparameter *fault-record-bytes*
+  (+ (* 8 (position :sink *fault-record*)) (reduce #'max *records* :key #'scalar-bytes)))
 
 (defun fault-word (name)
   (position name *fault-record*))
@@ -141,7 +172,7 @@ for. Each has its own reports, though."
 
 (defun fault-record (context)
   (unless (context-faults context)
-    (let ((record (alloc-buffer (* 8 (length *fault-record*)))))
+    (let ((record (alloc-buffer *fault-record-bytes* context)))
       (when (sb-ext:compare-and-swap (context-faults context) nil record)
         (free-buffer (context-device context) record))))
   (context-faults context))
@@ -149,8 +180,8 @@ for. Each has its own reports, though."
 (defun synchronize-context ()
   "Waits for the current device's work, and signals what went wrong in it."
   (let ((context (context))
-        (bytes (* 8 (length *fault-record*))))
-    (call "satom_stream_wait" :pointer (context-stream context))
+        (bytes *fault-record-bytes*))
+    (call "satom_stream_wait" :pointer (current-stream))
     (when (shiftf (context-launched context) nil)
       (cffi:with-foreign-pointer (record bytes)
         (copy-bytes record (context-faults context) bytes)

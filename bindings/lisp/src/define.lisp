@@ -3,94 +3,121 @@
 (in-package #:satom)
 
 (defstruct (kernel (:copier nil))
-  program                               ; NIL once the name has come to mean something else
+  program                               ; NIL until it first checks, and once it is retired
   uses                                  ; the global names that it was translated with
-  stale)                                ; whether PROGRAM is older than those
+  failure)                              ; why PROGRAM is not that of its present definition
 
 (defvar *kernels* (make-hash-table :test 'eq :synchronized t))
 
 (defun check-function (function)
-  "Gives its program, and the global names that it uses."
+  "Gives its program, and the global names that it uses. If it calls something undefined, it gives
+NIL for the program, and the error as a third value."
   (let ((*name* (function-name function))
         (*uses* (make-hash-table :test 'eq)))
-    (values (translate-kernel function) *uses*)))
+    (handler-case (values (translate-kernel function) *uses*)
+      (missing-function (condition) (values nil *uses* condition)))))
+
+(defun check-launchable (program)
+  (let ((*name* (program-name program)))
+    (when (> (program-c-parameter-count program) +max-c-parameters+)
+      (refuse (phrase "its parameters and globals take ~D words, and the limit is ~D."
+                      (- (program-c-parameter-count program) 2) (- +max-c-parameters+ 2))
+              :fix "pass some of them in a memory block"))))
 
 (defun take-over-builds (program old)
   "Compiles PROGRAM wherever OLD has run, so that a device's refusal comes while OLD still stands."
   (dolist (build (and old (program-builds old)))
     (when (device-handle (build-device build))
       (if (string= (program-source program) (program-source old))
-          (push build (program-builds program))
-          (ensure-build program (build-device build))))))
+          (pushnew build (program-builds program))
+          (ensure-build program (build-device build) (build-flags build))))))
 
-(defun install (kernel program uses)
+(defun register-sites (program)
   (setf (program-first-site program) (length *sites*))
   (map nil (lambda (site) (vector-push-extend site *sites*)) (program-sites program))
-  (setf (kernel-program kernel) program
-        (kernel-uses kernel) uses
-        (kernel-stale kernel) nil))
+  program)
+
+(defun update-kernel (kernel program uses &optional failure)
+  "Takes what CHECK-FUNCTION gives. Without a PROGRAM, the kernel keeps any code that it has."
+  (when program
+    (check-launchable program)
+    (take-over-builds program (kernel-program kernel))
+    (setf (kernel-program kernel) (register-sites program)))
+  (setf (kernel-uses kernel) uses
+        (kernel-failure kernel) failure))
+
+(defun failure-warning (name failure)
+  (let* ((kernel (gethash name *kernels*))
+         (stale (and kernel (kernel-program kernel))))
+    (make-condition (if (and (typep failure 'missing-function) (not stale))
+                        'undefined-callee
+                        'stale-kernel)
+                    :name name :cause failure
+                    :effect (if stale "keeps its old code" "cannot run"))))
 
 (defun refresh-users (name)
   "Translates again the kernels that use NAME. Gives warnings for those that no longer check."
   (loop for (user . kernel) in (alexandria:hash-table-alist *kernels*)
         for affected = (gethash name (kernel-uses kernel))
-        when (and (kernel-program kernel) (or affected (kernel-stale kernel)))
-          append (handler-case
-                     (multiple-value-bind (program uses) (check-function (gethash user *functions*))
-                       (take-over-builds program (kernel-program kernel))
-                       (install kernel program uses)
-                       '())
-                   (satom-error (condition)
-                     (setf (kernel-stale kernel) t)
-                     (and affected
-                          (list (make-condition 'stale-kernel :name user :cause condition)))))))
+        when (and (not (eq user name))
+                  (or (kernel-failure kernel) (and affected (kernel-program kernel))))
+          do (handler-case (multiple-value-call #'update-kernel
+                             kernel (check-function (gethash user *functions*)))
+               (satom-error (condition) (setf (kernel-failure kernel) condition)))
+          and when (and affected (kernel-failure kernel))
+                collect (failure-warning user (kernel-failure kernel)) into warnings
+        ;; One that still waits for a callee has said so already.
+        finally (return (remove-if (lambda (each) (typep each 'undefined-callee)) warnings))))
 
 (defmacro defining ((name) &body body)
-  "The warnings come last, so that a handler which unwinds leaves no kernel behind."
+  "BODY gives a warning or NIL. Warnings come last, so that a handler which unwinds leaves no kernel
+behind."
   `(let ((*name* ,name))
-     (mapc #'warn (with-definitions-locked ,@body (refresh-users ,name)))
+     (mapc #'warn (with-definitions-locked
+                    (append (ensure-list (progn ,@body)) (refresh-users ,name))))
      ,name))
 
 (defun find-program (name)
   (let ((kernel (gethash name *kernels*)))
-    (or (and kernel (kernel-program kernel))
-        (error 'kernel-error :cause (phrase "~S is not a kernel." name)
-                             :fix "define it with DEFKERNEL and the result type VOID"))))
+    (cond ((and kernel (kernel-program kernel)))
+          ((and kernel (kernel-failure kernel)) (error (kernel-failure kernel)))
+          (t (raise 'kernel-error :cause (phrase "~S is not a kernel." name)
+                                  :fix "define it with DEFKERNEL and the result type VOID")))))
 
 (defun retire-kernel (name)
   (when-let (kernel (gethash name *kernels*))
-    (setf (kernel-program kernel) nil)))
+    (setf (kernel-program kernel) nil
+          (kernel-failure kernel) nil)))
 
 (defun check-name (name)
   (unless (and name (symbolp name))
     (refuse (phrase "~S cannot name a definition." name) :fix "use any symbol but NIL")))
 
-(defun locked-p (symbol)
-  "The type names that SATOM borrows from SBCL are as free to use as its own."
-  (and (symbol-package symbol) (sb-ext:package-locked-p (symbol-package symbol))
-       (not (member symbol '(void int double)))))
-
-(defun check-launchable (function)
+(defun check-heading (function)
   (let ((name (function-name function)))
     (when (locked-p name)
       (refuse (phrase "a kernel is a Lisp function too, and the package ~A is locked."
                       (package-name (symbol-package name)))
               :fix (phrase "choose another name, or (SHADOW ~S) first" (symbol-name name))))
     (when (> (length (function-parameters function)) +max-parameters+)
-      (refuse (phrase "a kernel takes at most ~D parameters." +max-parameters+)))))
+      (refuse (phrase "a kernel takes at most ~D parameters." +max-parameters+)))
+    (when (rassoc (scalar curand-state-xorwow) (function-parameters function))
+      (refuse "a kernel cannot take a generator's state by value."
+              :fix "take a CURAND-STATE-XORWOW*"))))
 
 (defun launcher (kernel name)
   (lambda (&rest arguments)
     (launch (or (kernel-program kernel) (find-program name)) arguments)))
 
-(defun install-kernel (function program uses)
-  (check-launchable function)
+(defun install-kernel (function program uses failure)
+  (check-heading function)
   (let* ((name (function-name function))
          (kernel (or (gethash name *kernels*) (make-kernel))))
-    (take-over-builds program (kernel-program kernel))
-    (when *context*
+    (when (and program *context*)
+      (check-launchable program)
+      (take-over-builds program (kernel-program kernel))
       (ensure-build program (context-device *context*)))
-    (install kernel program uses)
+    (update-kernel kernel program uses failure)
     (sb-ext:without-package-locks
       (when (macro-function name)
         (fmakunbound name))
@@ -102,11 +129,12 @@
   (defining (name)
     (check-name name)
     (let ((function (let ((*form* signature)) (parse-function name signature body))))
-      (multiple-value-bind (program uses) (check-function function)
+      (multiple-value-bind (program uses failure) (check-function function)
         (if (eq (function-result function) :void)
-            (install-kernel function program uses)
-            (retire-kernel name)))
-      (setf (gethash name *functions*) function))))
+            (install-kernel function program uses failure)
+            (retire-kernel name))
+        (setf (gethash name *functions*) function)
+        (and failure (failure-warning name failure))))))
 
 (defmacro defkernel (name &optional signature &body body)
   "Defines a function of the kernel language. SIGNATURE is (RESULT-TYPE ((PARAMETER TYPE) ...)).
@@ -126,7 +154,8 @@ With the result type VOID it is also a kernel: the Lisp function NAME launches i
   (defining (name)
     (check-name name)
     (retire-kernel name)
-    (setf (gethash name *functions*) expander)))
+    (setf (gethash name *functions*) expander)
+    nil))
 
 (defmacro defkernelmacro (name lambda-list &body body)
   "As DEFMACRO, for the kernel language. LAMBDA-LIST is DESTRUCTURING-BIND's, for the arguments."
@@ -134,7 +163,9 @@ With the result type VOID it is also a kernel: the Lisp function NAME launches i
 
 (defun define-kernel-symbol-macro (name expansion)
   (defining (name)
-    (setf (gethash (check-variable name) *symbol-macros*) expansion)))
+    (setf (gethash (check-variable name) *symbol-macros*) expansion)
+    (remhash name *globals*)
+    nil))
 
 (defmacro defkernel-symbol-macro (name expansion)
   "As DEFINE-SYMBOL-MACRO, for the kernel language."
@@ -150,7 +181,7 @@ it compiles for that GPU, which need not be there, and only the disk cache keeps
   (let ((program (find-program name)))
     (if sm
         (let ((set (call-giving :pointer "satom_kernel_set_create_for_sm" :int sm)))
-          (unwind-protect (compile-into set program (format nil "sm_~D" sm))
+          (unwind-protect (compile-into set program (format nil "sm_~D" sm) (nvrtc-flags))
             (destroy-set set)))
         (ensure-build program (context-device (context)))))
   name)

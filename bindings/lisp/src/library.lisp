@@ -25,7 +25,7 @@ interrupt waits, as unwinding through C would leave its locks held."
   (let ((path (library-path)))
     (handler-case (cffi:load-foreign-library (uiop:parse-native-namestring path))
       (cffi:load-foreign-library-error (condition)
-        (error 'satom-error
+        (raise 'satom-error
                :status :unavailable
                :cause (phrase "libsatom cannot be loaded. Run `make` in the checkout, or set ~
                                SATOM_LIBRARY to the path of libsatom.so.~%~A" condition))))))
@@ -54,7 +54,7 @@ interrupt waits, as unwinding through C would leave its locks held."
 
 (defun check-status (status)
   (unless (zerop status)
-    (error 'satom-error :status (status-keyword status) :cause (last-message))))
+    (raise 'satom-error :status (status-keyword status) :cause (last-message))))
 
 (defmacro call (name &rest types-and-arguments)
   "Calls a C function that returns a satom_status, and signals its failure."

@@ -26,25 +26,21 @@
 
 (defun alloc-memory-block (type size)
   "SIZE elements of TYPE on the current device, and as many on the host. All are zero."
-  (unless (typep size '(integer 0))
-    (fail "A memory block's size is a count of elements, and ~S is not." size))
   (let* ((element (element-type type))
-         (bytes (* size (scalar-bytes element)))
+         (bytes (array-bytes element size))
          (device (context-device (context)))
-         (buffer (alloc-buffer bytes))
-         (host (call-for :pointer "calloc" :size (max bytes 1) :size 1)))
-    (when (cffi:null-pointer-p host)
-      (free-buffer device buffer)
-      (error 'satom-error :status :out-of-memory
-                          :cause (phrase "The host cannot spare ~:D bytes." bytes)))
-    (make-memory-block :device device :handle buffer :host host :element element :size size)))
+         (buffer (alloc-buffer bytes)))
+    (alexandria:unwind-protect-case ()
+        (make-memory-block :device device :handle buffer :host (alloc-host-memory type size)
+                           :element element :size size)
+      (:abort (free-buffer device buffer)))))
 
 (defun free-memory-block (block)
   "Waits for the block's device, which need not be current."
   (check-type block memory-block)
   (let ((buffer (take-handle block)))
     (unwind-protect (free-buffer (memory-block-device block) buffer)
-      (call-for :void "free" :pointer (memory-block-host block))))
+      (free-host-memory (memory-block-host block))))
   nil)
 
 (defmacro with-memory-block ((variable type size) &body body)
@@ -62,7 +58,8 @@
 
 (defun checked-index (block index)
   (unless (and (integerp index) (< -1 index (memory-block-size block)))
-    (fail "The index ~S is outside ~S." index block))
+    (fail-type index `(integer 0 (,(memory-block-size block)))
+               "The index ~S is outside ~S." index block))
   index)
 
 (defun memory-block-aref (block index)
@@ -83,14 +80,15 @@ does, and copies before it signals a fault."
     (case direction
       (:host-to-device (copy-bytes device host bytes))
       (:device-to-host (copy-bytes host device bytes) (synchronize-context))
-      (t (fail "~S is not a direction. Use :HOST-TO-DEVICE or :DEVICE-TO-HOST." direction))))
+      (t (fail-type direction '(member :host-to-device :device-to-host)
+                    "~S is not a direction. Use :HOST-TO-DEVICE or :DEVICE-TO-HOST." direction))))
   nil)
 
 (defun lisp-element-type (scalar)
   "The second value says whether a Lisp vector of that type has the same bytes as a block."
   (let ((bits (scalar-bits scalar)))
     (ecase (scalar-kind scalar)
-      (:bool (values t nil))
+      ((:bool :vector :state) (values t nil))
       (:signed (values `(signed-byte ,bits) t))
       (:unsigned (values `(unsigned-byte ,bits) t))
       (:float (values (if (= bits 64) 'double-float 'single-float) (/= bits 16))))))

@@ -4,9 +4,17 @@
 
 (defstruct (scalar (:copier nil))
   names kind bits c-name
+  cffi-type
   (code 0 :type fixnum)                 ; the satom_type
   (reader nil :type function)
   (writer nil :type function))
+
+(defstruct (record (:include scalar) (:copier nil))
+  "A C struct that is held, passed and stored whole, as a scalar is. Its kind is :VECTOR or :STATE."
+  definition alignment lisp-type
+  component members)                    ; a vector's type of number, and their names
+
+(defvar *records* '())
 
 (defstruct (pointer-type (:constructor pointer-to (element space &optional dimensions)))
   "OpenCL C has no pointer that serves every memory, so the space is part of the type. DIMENSIONS
@@ -42,6 +50,7 @@ are those of a shared array that has several."
                             collect `(make-scalar
                                       :names ',names :kind ,kind :bits ,bits :c-name ,c-name
                                       :code (word-value :type ,word)
+                                      :cffi-type ',(if (eq kind :bool) '(:boolean :int8) foreign)
                                       :reader (lambda (memory index)
                                                 (declare (fixnum index))
                                                 (let ((x (cffi:mem-aref memory ,foreign index)))
@@ -57,7 +66,7 @@ are those of a shared array that has several."
              ((uint8 u8) :u8 :unsigned 8 "uint8_t" :uint8)
              ((int16 i16) :i16 :signed 16 "int16_t" :int16)
              ((uint16 u16) :u16 :unsigned 16 "uint16_t" :uint16)
-             ((int int32 i32) :i32 :signed 32 "int32_t" :int32)
+             ((int int32 i32) :i32 :signed 32 "int32_t" :int)
              ((uint uint32 u32) :u32 :unsigned 32 "uint32_t" :uint32)
              ((int64 i64) :i64 :signed 64 "int64_t" :int64)
              ((uint64 u64) :u64 :unsigned 64 "uint64_t" :uint64)
@@ -73,7 +82,11 @@ are those of a shared array that has several."
     (princ (scalar-name scalar) stream)))
 
 (defun find-scalar (name)
-  (find-if (lambda (scalar) (member name (scalar-names scalar) :test #'string=)) *scalars*))
+  (flet ((named-p (scalar) (member name (scalar-names scalar) :test #'string=)))
+    (or (find-if #'named-p *scalars*) (find-if #'named-p *records*))))
+
+(defun element-names ()
+  (mapcar #'scalar-name (append *scalars* *records*)))
 
 (defmacro scalar (name)
   `(load-time-value (find-scalar ',name)))
@@ -102,9 +115,13 @@ are those of a shared array that has several."
 (defun float-type-p (type) (kind-p type :float))
 (defun number-type-p (type) (kind-p type :signed :unsigned :float))
 (defun bool-type-p (type) (kind-p type :bool))
+(defun vector-type-p (type) (kind-p type :vector))
 
 (defun scalar-bytes (scalar)
   (/ (scalar-bits scalar) 8))
+
+(defun alignment (scalar)
+  (if (record-p scalar) (record-alignment scalar) (scalar-bytes scalar)))
 
 (defun integer-range (scalar)
   "The least and the greatest value."
@@ -124,6 +141,7 @@ are those of a shared array that has several."
   "Whether a Lisp value can be stored as SCALAR. A float type rounds, but does not overflow."
   (ecase (scalar-kind scalar)
     (:bool (typep value 'boolean))
+    ((:vector :state) (typep value (record-lisp-type scalar)))
     ((:signed :unsigned) (and (integerp value)
                               (multiple-value-bind (least greatest) (integer-range scalar)
                                 (<= least value greatest))))
@@ -136,21 +154,44 @@ are those of a shared array that has several."
 (defun describe-values (scalar)
   (ecase (scalar-kind scalar)
     (:bool "T or NIL")
+    ((:vector :state) (phrase "a ~A" (record-lisp-type scalar)))
     ((:signed :unsigned) (multiple-value-call #'phrase "an integer from ~D to ~D"
                            (integer-range scalar)))
     (:float "a real number within its range")))
+
+(defun lisp-type (scalar)
+  "The values that SCALAR holds, as a type specifier."
+  (ecase (scalar-kind scalar)
+    (:bool 'boolean)
+    ((:vector :state) (record-lisp-type scalar))
+    ((:signed :unsigned) `(integer ,@(multiple-value-list (integer-range scalar))))
+    (:float `(real (,(- (float-limit scalar))) (,(float-limit scalar))))))
 
 (defun element-type (name)
   "The scalar that NAME names, for the host's calls."
   (let ((type (parse-type name)))
     (unless (scalar-p type)
-      (fail "~S is not an element type. Use one of ~{~A~^ ~}."
-            name (mapcar #'scalar-name *scalars*)))
+      (fail "~S is not an element type. Use one of ~{~A~^ ~}." name (element-names)))
     type))
+
+(defun cffi-type (name)
+  "CFFI's name for a type. A pointer is a device's address, which is an integer."
+  (let ((type (parse-type name)))
+    (cond ((eq type :void) :void)
+          ((pointer-type-p type) :uint64)
+          (t (scalar-cffi-type (element-type name))))))
+
+(defun cffi-type-size (name)
+  (cffi:foreign-type-size (cffi-type name)))
+
+(defun array-bytes (element count)
+  (unless (typep count '(integer 0))
+    (fail-type count '(integer 0) "A size is a count of elements, and ~S is not." count))
+  (* count (scalar-bytes element)))
 
 (defun store-scalar (scalar value memory index)
   (unless (holds-p scalar value)
-    (fail "~S is not a value of the type ~A, which holds ~A."
-          value (scalar-name scalar) (describe-values scalar)))
+    (fail-type value (lisp-type scalar) "~S is not a value of the type ~A, which holds ~A."
+               value (scalar-name scalar) (describe-values scalar)))
   (funcall (scalar-writer scalar) value memory index)
   value)

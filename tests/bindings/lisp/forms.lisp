@@ -106,6 +106,7 @@
 
 (defun edge-rows ()
   '((int (/ least (+ b 2)) -2147483648) (int (rem least (+ b 2)) 0) (int (abs least) -2147483648)
+    (float (/ a 2 0.5) 6.0) (double (* a p) 4.375d0)
     (int (/ a b) -2) (int (/ 100 a 2) 7) (int (/ 7 2) 3) (float (/ y) -0.4) (int (+) 0) (int (*) 1)
     (int (shl a 2) 28) (int (shr b 1) -2) (int (shl a (+ a 25)) 0) (int (shr b (* a 100)) -1)
     (uint64 (shr big 63) 1) (uint64 (+ big 2) 1) (int (double-to-int-rn (* p 4)) 2)
@@ -114,6 +115,7 @@
 (defun maths-rows ()
   (append
    (as-in-lisp 'float '(+ x y 1) '(- x y) '(- x) '(* x y) '(abs y) '(signum y) '(min x y) '(max x y)
+               '(+ a b x) '(* a 0.5) '(- x a) '(/ y b) '(let ((sum x)) (incf sum a))
                '(mod y x) '(rem y x) '(ffloor y) '(fceiling y) '(ftruncate y) '(fround y))
    (as-in-lisp 'int '(floor y) '(ceiling y) '(truncate y) '(round y) '(floor y x) '(floor a))
    (loop for (form model)
@@ -148,7 +150,10 @@
   (run-rows *inputs* (append (control-rows) (cast-rows) (edge-rows)))
   (run-rows *inputs* (append (maths-rows) (alexandria:mappend #'integer-rows *integer-types*))
             :safety 0)
-  (is (untried-operators (complement #'atomic-name-p)) '()))
+  (is (untried-operators (lambda (name)
+                           (not (or (atomic-name-p name) (vector-name-p name)
+                                    (search "CURAND" name)))))
+      '()))
 
 (deftest index-variables
   (defkernel coordinates (void ((out int*)))

@@ -25,7 +25,7 @@
   "EQL at the leaves, so that a float's type and a zero's sign count."
   (if (and (typep a 'sequence) (typep b 'sequence))
       (and (= (length a) (length b)) (every #'same a b))
-      (eql a b)))
+      (if (typep a 'structure-object) (equalp a b) (eql a b))))
 
 (defmacro is (form &optional (expected t))
   `(let ((actual ,form) (expected ,expected))
@@ -90,7 +90,7 @@ and ROWS are (TYPE FORM EXPECTED [TOLERANCE])."
           for actual = (aref (nth (position type types) results) index)
           do (note (if tolerance
                        (<= (abs (- actual expected)) (* tolerance (abs expected)))
-                       (eql actual expected))
+                       (same actual expected))
                    "~S gave ~S, not ~S" form actual expected))
     (mapc #'free-memory-block blocks)))
 
@@ -101,6 +101,10 @@ and ROWS are (TYPE FORM EXPECTED [TOLERANCE])."
 
 (defun atomic-name-p (name)
   (alexandria:starts-with-subseq "ATOMIC-" name))
+
+(defun vector-name-p (name)
+  (or (string= name "DOT")
+      (some (lambda (type) (search (string type) name)) '(float3 float4 double3 double4))))
 
 (defun compile-all (sm)
   (loop for (name . kernel) in (alexandria:hash-table-alist satom::*kernels*)

@@ -93,7 +93,7 @@
     (signals satom-error (bump x) "has been freed"))
   (signals satom-error (with-device ("tpu")) "tpu")
   (signals satom-error (with-device (0)) "cuda:N")
-  (signals satom-error (with-cuda (99))))
+  (signals satom-error (with-device ("cuda:99"))))
 
 (deftest faults-are-reported-and-harm-nothing
   (with-blocks ((x 'int '(0 0)) (f 'float '(0 1 0)))

@@ -12,6 +12,7 @@ from support.sbcl import LOAD, loaded, output, string
 
 HERE = Path(__file__).parent
 DEVICES = ["cpu", pytest.param("cuda:0", marks=pytest.mark.gpu)]
+KERNEL_SUITES = ["forms", "atomics", "session", "vectors", "cl-cuda", "long"]
 
 BUMP = """
 (defkernel bump (void ((x int*)))
@@ -57,19 +58,20 @@ def device(request):
 
 
 @pytest.mark.slow_unless(suite="bulk")
-@pytest.mark.parametrize("suite", ["forms", "atomics", "session", "errors", "bulk"])
+@pytest.mark.parametrize("suite", [*KERNEL_SUITES, "errors", "bulk"])
 def test_suite(lisp, device, suite):
     run_suite(lisp, suite, device)
 
 
 @pytest.mark.slow
-def test_a_session_on_intels_runtime(lisp, tmp_path):
+@pytest.mark.parametrize("suite", ["session", "long"])
+def test_a_suite_on_intels_runtime(lisp, suite, tmp_path):
     """Unlike PoCL 3.1, it has system scope."""
-    run_suite(lisp, "session", "cpu", **jit.with_runtimes(["intel-opencl"], tmp_path))
+    run_suite(lisp, suite, "cpu", **jit.with_runtimes(["intel-opencl"], tmp_path))
 
 
 @pytest.mark.full
-@pytest.mark.parametrize("suite", ["forms", "atomics", "session"])
+@pytest.mark.parametrize("suite", KERNEL_SUITES)
 def test_suite_compiles_for_a_gpu(lisp, pocl, suite):
     run_suite(lisp, suite, "cpu", 90, **pinned_nvrtc())
 
@@ -99,6 +101,13 @@ def test_histogram_example(lisp, device, tmp_path):
     )
     counts = dict(map(int, line.split()) for line in report.splitlines())
     assert counts == collections.Counter(data)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", ["heat", "nbody"])
+def test_an_example_agrees_with_plain_lisp(lisp, device, name):
+    report = output(lisp.start("--script", toolchain.ROOT / f"examples/lisp/{name}.lisp", device))
+    assert f"on {device}" in report and "difference from Lisp is 0.000" in report
 
 
 @pytest.mark.slow

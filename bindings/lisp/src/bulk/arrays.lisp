@@ -12,8 +12,13 @@
           role (and element (scalar-name element)) size block))
   (handle block))
 
+(defun bulk-code (element)
+  (when (record-p element)
+    (fail "Bulk calls take numbers, and ~A is not one." (scalar-name element)))
+  (scalar-code element))
+
 (defun block-code (block)
-  (scalar-code (memory-block-element block)))
+  (bulk-code (memory-block-element block)))
 
 (defun check-apart (outputs inputs)
   (loop for (output . others) on (remove nil outputs)

@@ -25,8 +25,8 @@ Float keys are equal by value, with one zero and one NaN, unless KEYS-BY-BITS."
         (value (and value-type (element-type value-type))))
     (when (bool-type-p value)
       (fail "A map's values are numbers. Use UINT8 for BOOL."))
-    (with-struct (options map-options key-type (scalar-code key)
-                                      value-type (if value (scalar-code value) 0)
+    (with-struct (options map-options key-type (bulk-code key)
+                                      value-type (if value (bulk-code value) 0)
                                       capacity capacity
                                       flags (if keys-by-bits +keys-by-bits+ 0))
       (wrap-hash-map (context-device (context))

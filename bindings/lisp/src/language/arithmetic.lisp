@@ -34,24 +34,48 @@
   (or (fold function terms)
       (reduce (lambda (a b) (infix sign a b)) (funcall unify terms))))
 
+(defun with-contagion (terms)
+  "As in Lisp, integers beside a FLOAT or a DOUBLE take its type. A HALF is too small for that."
+  (let ((float (find-if #'float-type-p (candidate-types terms))))
+    (if (member float (list nil (scalar half)))
+        terms
+        (loop for term in terms
+              collect (if (integer-type-p (term-type term)) (cast term float) term)))))
+
+(defun arithmetic (sign operation terms)
+  "OPERATION combines numbers of one type. Where TERMS mix integers, floats and vectors, they are
+taken two at a time from the left, so that integers divide as integers until they meet a float."
+  (let ((type (common-type terms)))
+    (if (or (not (rest terms)) (number-type-p type))
+        (if (vector-type-p type) (first terms) (funcall operation terms))
+        (reduce (lambda (a b)
+                  (if (some (lambda (term) (vector-type-p (term-type term))) (list a b))
+                      (vector-arithmetic sign a b (lambda (a b) (infix sign a b)))
+                      (funcall operation (with-contagion (list a b)))))
+                terms))))
+
+(defun add (terms) (arithmetic "+" (lambda (terms) (combine #'+ "+" terms)) terms))
+(defun subtract (terms) (arithmetic "-" (lambda (terms) (combine #'- "-" terms)) terms))
+(defun multiply (terms) (arithmetic "*" (lambda (terms) (combine #'* "*" terms)) terms))
+
 (defun negate (term)
-  (if-let (number (literal-value term))
-    (literal (- number))
-    (destructuring-bind (term) (numbers (list term))
-      (let ((type (term-type term)))
-        (if (float-type-p type)
-            (from-working type "(-~A)" (working-code term))
-            (infix "-" (constant type 0) term))))))
+  (cond ((literal-value term) (literal (- (literal-value term))))
+        ((vector-type-p (term-type term))
+         (vector-term (term-type term) (mapcar #'negate (components term))))
+        (t (multiple-value-bind (terms type) (numbers (list term))
+             (if (float-type-p type)
+                 (from-working type "(-~A)" (working-code (first terms)))
+                 (infix "-" (constant type 0) (first terms)))))))
 
 (define-operator + (&rest numbers)
-  (combine #'+ "+" (translate-values numbers)))
+  (add (translate-values numbers)))
 
 (define-operator * (&rest numbers)
-  (combine #'* "*" (translate-values numbers)))
+  (multiply (translate-values numbers)))
 
 (define-operator - (number &rest more-numbers)
   (let ((terms (translate-values (cons number more-numbers))))
-    (if more-numbers (combine #'- "-" terms) (negate (first terms)))))
+    (if more-numbers (subtract terms) (negate (first terms)))))
 
 (define-operator 1+ (number)
   (combine #'+ "+" (translate-values (list number 1))))
@@ -59,14 +83,26 @@
 (define-operator 1- (number)
   (combine #'- "-" (translate-values (list number 1))))
 
-(loop for (name function sign) in '((incf + "+") (decf - "-"))
-      do (let ((function function) (sign sign))
-           (add-operator name (operator (place &optional (delta 1))
-                                (let* ((place (translate-place place))
-                                       (delta (translate-value delta)))
-                                  (when (number-type-p (term-type place))
-                                    (setf delta (convert-for place delta "the change to")))
-                                  (assign place (combine function sign (list place delta))))))))
+(defun increment (operation)
+  (operator (place &optional (delta 1))
+    (let* ((place (translate-place place))
+           (type (term-type place))
+           (delta (translate-value delta)))
+      (when (float-type-p type)
+        (setf delta (second (with-contagion (list place delta)))))
+      (when (number-type-p type)
+        (setf delta (convert-for place delta "the change to")))
+      (assign place (funcall operation (list place delta))))))
+
+(add-operator 'incf (increment #'add))
+(add-operator 'decf (increment #'subtract))
+
+(define-operator dot (a b)
+  (let ((terms (translate-values (list a b))))
+    (unless (vector-type-p (common-type terms))
+      (refuse-vectors "takes two vectors of one type" terms (lambda (type) `((,type ,type)))))
+    (add (mapcar (lambda (a b) (infix "*" a b))
+                 (components (first terms)) (components (second terms))))))
 
 ;;; Division
 
@@ -106,15 +142,18 @@
           (expression (term-type a) "~A(~A, ~A)" (division-helper name (term-type a))
                       (term-code a) (if known (term-code b) (nonzero-code b)))))))
 
+(defun divide (terms)
+  (multiple-value-bind (converted type) (numbers terms)
+    (if (float-type-p type)
+        (reduce (lambda (a b) (infix "/" a b)) converted)
+        ;; Literals stay literals, so that they fold and are known not to be zero.
+        (reduce (lambda (a b) (divide-integers 'truncate a b))
+                (mapcar (lambda (term converted) (if (literal-value term) term converted))
+                        terms converted)))))
+
 (define-operator / (number &rest more-numbers)
-  (let ((terms (translate-values (if more-numbers (cons number more-numbers) (list 1 number)))))
-    (multiple-value-bind (converted type) (numbers terms)
-      (if (float-type-p type)
-          (reduce (lambda (a b) (infix "/" a b)) converted)
-          ;; Literals stay literals, so that they fold and are known not to be zero.
-          (reduce (lambda (a b) (divide-integers 'truncate a b))
-                  (mapcar (lambda (term converted) (if (literal-value term) term converted))
-                          terms converted))))))
+  (arithmetic "/" #'divide
+              (translate-values (if more-numbers (cons number more-numbers) (list 1 number)))))
 
 ;;; Comparisons
 
@@ -202,8 +241,9 @@
 
 (defun translate-cast (form type)
   (let ((term (translate-value form)))
-    (unless (scalar-p (term-type term))
-      (refuse "a pointer cannot be converted."
+    (unless (member (term-type term) *scalars*)
+      (refuse (phrase "a ~A cannot be converted."
+                      (if (record-p (term-type term)) (type-name (term-type term)) "pointer"))
               :given (list term) :accepted (mapcar #'list *scalars*)
               :fix (conversion-fix term type)))
     (cast term type)))
@@ -215,4 +255,4 @@
 
 (define-operator coerce (value type)
   (translate-cast value (find-type (if (typep type '(cons (eql quote) cons)) (second type) type)
-                                   #'scalar-p "a scalar type")))
+                                   (lambda (type) (member type *scalars*)) "a scalar type")))

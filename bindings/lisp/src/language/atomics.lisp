@@ -99,10 +99,9 @@ when the kernel is compiled for it."
                                :given terms
                                :accepted (and (not (converts-p operand element)) (accepted))))))))
 
-(defun translate-access (operation function forms order scope &key (result t) no-result)
-  "FORMS are the pointer and the operand, if there is one."
-  (let* ((terms (translate-values forms))
-         (operands (check-operands operation terms))
+(defun emit-access (operation function terms order scope &key (result t) no-result)
+  "TERMS are the pointer and the operand, if there is one."
+  (let* ((operands (check-operands operation terms))
          (pointer (first terms))
          (element (pointer-type-element (term-type pointer))))
     (multiple-value-bind (order scope)
@@ -112,6 +111,32 @@ when the kernel is compiled for it."
         (cond (result (term element (declare-variable element call) :stable t))
               (t (emit "~A;" call)
                  (no-value)))))))
+
+(defun by-components (pointer operand access)
+  "Calls ACCESS with a pointer to each component of a vector's cell, and that of OPERAND."
+  (let* ((type (pointer-type-element (term-type pointer)))
+         (space (pointer-type-space (term-type pointer)))
+         (operands (components (convert operand type "the operand" :given (list pointer operand))))
+         (address (cell-address pointer))
+         (*checked* nil)
+         (results (loop for member in (record-members type)
+                        for operand in operands
+                        collect (funcall access
+                                         (pointer-term (pointer-to (record-component type) space)
+                                                       (c "&~A->~(~A~)" address member) 1)
+                                         operand))))
+    (if (has-value-p (first results)) (vector-term type results) (no-value))))
+
+(defun translate-access (operation function forms &rest options)
+  "A sum is atomic for each component, so it serves the vectors that libsatom lacks too."
+  (let* ((terms (translate-values forms))
+         (type (term-type (first terms)))
+         (element (and (pointer-type-p type) (pointer-type-element type))))
+    (flet ((access (&rest terms) (apply #'emit-access operation function terms options)))
+      (if (and (vector-type-p element) (zerop (scalar-code element))
+               (member operation '(:add :sub)))
+          (by-components (first terms) (second terms) #'access)
+          (apply #'access terms)))))
 
 (define-operator atomic-load (pointer &key (order :seq-cst) (scope :device))
   (translate-access :load "satom_load" (list pointer) order scope))

@@ -116,11 +116,39 @@
 ;;; Kernels
 
 (defstruct (program (:copier nil))
-  "A kernel's translation. Its C parameters are a value for each scalar, a pointer and a count for
-each pointer, and then the fault record and the place of the kernel's sites in *SITES*."
-  name parameters entry source sites target-checks
+  "A kernel's translation. Its C parameters are a value for each scalar or component of a vector, a
+pointer and a count for each pointer, a pointer for each global, and then the fault record and the
+place of the kernel's sites in *SITES*."
+  name parameters globals c-parameter-count entry source sites target-checks
   first-site
   builds)
+
+(defun write-kernel (stream entry parameters statements)
+  (write-string (c "SATOM_KERNEL void ~A(~{~%    ~{~A ~A~}~^,~}) {~%~
+                    ~:{    SATOM_SHARED_ARRAY(~A, ~A[~D]);~%~}"
+                   entry parameters (reverse (output-shared-arrays *output*)))
+                stream)
+  (write-statements statements stream 4)
+  (format stream "}~%"))
+
+(defun source-text (entry parameters statements)
+  "Each device has a kernel of its own, if one must run in lockstep or be cut into parts."
+  (let ((lockstep (in-lockstep statements))
+        (gpu-in-parts (long-for-gpu-p))
+        (cpu-in-parts (long-for-cpu-p statements)))
+    (with-output-to-string (stream)
+      (flet ((write-version (directive statements in-parts)
+               (format stream "~@[~A~%~]" directive)
+               (write-kernel stream entry parameters
+                             (if in-parts (write-parts stream parameters statements) statements))))
+        (format stream "#include <satom/atomic.h>~%#include <stdint.h>~2%~A~2%~{~A~2%~}"
+                (prelude gpu-in-parts cpu-in-parts)
+                (mapcar #'cdr (reverse (output-helpers *output*))))
+        (cond ((or lockstep (not (eq gpu-in-parts cpu-in-parts)))
+               (write-version "#ifdef __CUDACC__" statements gpu-in-parts)
+               (write-version "#else" (or lockstep statements) cpu-in-parts)
+               (format stream "#endif~%"))
+              (t (write-version nil statements cpu-in-parts)))))))
 
 (defun translate-kernel (function)
   "A function with a result is checked in the same way, although it cannot be launched."
@@ -128,26 +156,30 @@ each pointer, and then the fault record and the place of the kernel's sites in *
          (name (function-name function))
          (entry (c "lisp_kernel_~A" (identifier-part name)))
          (c-parameters '()))
-    (labels ((c-parameter (type symbol)
-               (let ((name (fresh-name symbol)))
-                 (push (c "~A ~A" type name) c-parameters)
-                 name))
-             (argument (parameter)
-               (destructuring-bind (symbol . type) parameter
-                 (if (scalar-p type)
-                     (term type (c-parameter (c-type type) symbol))
-                     (pointer-term type
-                                   (c-parameter (c-pointer (pointer-type-element type) :global)
-                                                symbol)
-                                   (c-parameter "uint64_t" 'count))))))
+    (labels ((c-parameter (type name)
+               (push (list type name) c-parameters)
+               name)
+             (argument (symbol type)
+               (cond ((vector-type-p type)
+                      (vector-term type (loop for member in (record-members type)
+                                              collect (argument member (record-component type)))))
+                     ((scalar-p type) (term type (c-parameter (c-type type) (fresh-name symbol))))
+                     (t (pointer-term type
+                                      (c-parameter (c-pointer (pointer-type-element type) :global)
+                                                   (fresh-name symbol))
+                                      (c-parameter "uint64_t" (fresh-name 'count)))))))
       (let ((statements
               (statements-of
-                (expand-function function (mapcar #'argument (function-parameters function))))))
+                (expand-function function
+                                 (loop for (symbol . type) in (function-parameters function)
+                                       collect (argument symbol type))))))
+        (loop for (global . name) in (output-globals *output*)
+              do (c-parameter (c-pointer (global-element global) :global) name))
+        (c-parameter "SATOM_GLOBAL_PTR(uint64_t)" "faults")
+        (c-parameter "uint32_t" "first_site")
         (make-program
          :name name :parameters (function-parameters function) :entry entry
-         :source (source-text entry
-                              (revappend c-parameters '("SATOM_GLOBAL_PTR(uint64_t) faults"
-                                                        "uint32_t first_site"))
-                              statements (in-lockstep statements))
+         :globals (mapcar #'car (output-globals *output*)) :c-parameter-count (length c-parameters)
+         :source (source-text entry (reverse c-parameters) statements)
          :sites (output-sites *output*)
          :target-checks (reverse (output-target-checks *output*)))))))

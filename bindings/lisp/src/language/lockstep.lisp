@@ -7,41 +7,15 @@
 
 (in-package #:satom)
 
-(defun inner-statements (statement)
-  (and (consp statement)
-       (case (first statement)
-         (:if (append (third statement) (fourth statement)))
-         (:loop (second statement))
-         (:block (third statement)))))
-
 (defun holds-barrier-p (statement)
   (or (equal statement '(:barrier)) (some #'holds-barrier-p (inner-statements statement))))
-
-(defun divert-jumps (statements end &optional own-labels)
-  "Makes the jumps that leave STATEMENTS go to END, and idle from there."
-  (flet ((divert (body &rest labels) (divert-jumps body end (append labels own-labels))))
-    (loop for statement in statements
-          append (alexandria:destructuring-case (ensure-list statement)
-                   ((:if test then else) `((:if ,test ,(divert then) ,(divert else))))
-                   ((:loop body) `((:loop ,(divert body))))
-                   ((:block label body) `((:block ,label ,(divert body label))))
-                   ((:jump label) (if (member label own-labels)
-                                      (list statement)
-                                      `(,(c "skipping_to = ~D;" label) (:jump ,end))))
-                   ((t &rest parts) (declare (ignore parts)) (list statement))))))
 
 (defun unless-idle (statements)
   "STATEMENTS hold no barrier. Their variables are declared outside the test, for those after."
   (let ((end (fresh-label)))
-    (loop for statement in statements
-          for (kind type name code) = (ensure-list statement)
-          if (eq kind :declare)
-            collect `(:declare ,type ,name nil) into declarations
-            and when code collect (c "~A = ~A;" name code) into body end
-          else
-            collect statement into body
-          finally (return `(,@declarations
-                            (:block ,end ((:if "!skipping_to" ,(divert-jumps body end) ()))))))))
+    (multiple-value-bind (declarations body) (hoist-declarations statements)
+      `(,@declarations
+        (:block ,end ((:if "!skipping_to" ,(divert-jumps body end "skipping_to") ())))))))
 
 (defparameter *leave-if-all-idle*
   '((:barrier) "any_busy[0] = 0;"
@@ -72,4 +46,5 @@
 (defun in-lockstep (statements)
   "NIL if no thread can miss a barrier of STATEMENTS as they are."
   (when (some #'holds-barrier-p (alexandria:mappend #'inner-statements statements))
-    (list* "SATOM_SHARED_ARRAY(int, any_busy[1]);" "int skipping_to = 0;" (lockstep statements))))
+    (list* "SATOM_SHARED_ARRAY(int, any_busy[1]);" '(:declare "int" "skipping_to" "0")
+           (lockstep statements))))

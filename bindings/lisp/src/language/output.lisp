@@ -8,8 +8,10 @@
   "The lists are newest first."
   (names 0)
   (forms 0)
+  (accesses 0)
+  globals                               ; (GLOBAL . the name of its C parameter)
   helpers                               ; (name . definition)
-  shared-arrays
+  shared-arrays                         ; (c-type name count)
   (shared-bytes 0)
   (sites (make-array 0 :adjustable t :fill-pointer t)) ; for *SITES*
   target-checks)                        ; functions of a kernel set, which signal what it refuses
@@ -40,6 +42,47 @@
 
 (defun emit-all (statements)
   (setf *statements* (revappend statements *statements*)))
+
+(defun inner-statements (statement)
+  (and (consp statement)
+       (case (first statement)
+         (:if (append (third statement) (fourth statement)))
+         (:loop (second statement))
+         (:block (third statement)))))
+
+(defun map-bodies (function statement)
+  "STATEMENT, with FUNCTION applied to each list of statements directly in it."
+  (alexandria:destructuring-case (ensure-list statement)
+    ((:if test then else) `(:if ,test ,(funcall function then) ,(funcall function else)))
+    ((:loop body) `(:loop ,(funcall function body)))
+    ((:block label body) `(:block ,label ,(funcall function body)))
+    ((t &rest parts) (declare (ignore parts)) statement)))
+
+(defun divert-jumps (statements end variable &optional own-labels)
+  "Makes each jump that leaves STATEMENTS note its label in VARIABLE, and go to END instead."
+  (loop for statement in statements
+        for (kind label) = (ensure-list statement)
+        if (and (eq kind :jump) (not (member label own-labels)))
+          append `(,(c "~A = ~D;" variable label) (:jump ,end))
+        else
+          collect (map-bodies (lambda (body)
+                                (divert-jumps body end variable
+                                              (if (eq kind :block)
+                                                  (cons label own-labels)
+                                                  own-labels)))
+                              statement)))
+
+(defun hoist-declarations (statements &optional (predicate #'identity))
+  "Gives the declarations of those of STATEMENTS' own variables whose names satisfy PREDICATE, and
+then STATEMENTS with assignments in their place."
+  (loop for statement in statements
+        for (kind type name code) = (ensure-list statement)
+        if (and (eq kind :declare) (funcall predicate name))
+          collect `(:declare ,type ,name nil) into declarations
+          and when code collect (c "~A = ~A;" name code) into body end
+        else
+          collect statement into body
+        finally (return (values declarations body))))
 
 (defun emit-statement (&rest statement)
   (push statement *statements*))
@@ -81,7 +124,7 @@ placeholders of TEMPLATE, beside $NAME, and their texts."
     name))
 
 (defun declare-shared (c-type name count)
-  (push (c "SATOM_SHARED_ARRAY(~A, ~A[~D]);" c-type name count) (output-shared-arrays *output*)))
+  (push (list c-type name count) (output-shared-arrays *output*)))
 
 (defun write-statements (statements stream indent)
   (flet ((line (control &rest arguments)
@@ -102,19 +145,3 @@ placeholders of TEMPLATE, beside $NAME, and their texts."
          (inner then)
          (when else (line "} else {") (inner else))
          (line "}"))))))
-
-(defun source-text (entry parameters statements cpu-statements)
-  "CPU-STATEMENTS, if there are any, stand for STATEMENTS in OpenCL C."
-  (with-output-to-string (stream)
-    (flet ((body (statements) (write-statements statements stream 4)))
-      (format stream "#include <satom/atomic.h>~%#include <stdint.h>~2%~{~A~2%~}~
-                      SATOM_KERNEL void ~A(~{~%    ~A~^,~}) {~%"
-              (mapcar #'cdr (reverse (output-helpers *output*))) entry parameters)
-      (body (reverse (output-shared-arrays *output*)))
-      (cond (cpu-statements (format stream "#ifdef __CUDACC__~%")
-                            (body statements)
-                            (format stream "#else~%")
-                            (body cpu-statements)
-                            (format stream "#endif~%"))
-            (t (body statements)))
-      (format stream "}~%"))))

@@ -6,8 +6,8 @@
 
 (defun report-helper ()
   (helper "report"
-          "SATOM_FUNCTION void $NAME(SATOM_GLOBAL_PTR(uint64_t) faults, uint32_t site,
-                                uint64_t index, uint64_t count) {
+          "LISP_CHECK void $NAME(SATOM_GLOBAL_PTR(uint64_t) faults, uint32_t site,
+                            uint64_t index, uint64_t count) {
     if (satom_exchange(&faults[$CLAIMED], 1, SATOM_RELAXED, SATOM_DEVICE | SATOM_GLOBAL) == 0) {
         faults[$SITE] = site;
         faults[$INDEX] = index;
@@ -23,7 +23,7 @@ formats the index and the count."
   (let ((whereabouts (whereabouts)))
     (c "faults, first_site + ~D"
        (vector-push-extend (lambda (index count)
-                             (apply #'make-condition 'kernel-fault
+                             (apply #'make-error 'kernel-fault
                                     :status :bad-index :cause (phrase control index count)
                                     whereabouts))
                            (output-sites *output*)))))
@@ -48,28 +48,30 @@ formats the index and the count."
 record's sink, and otherwise the array's first cell, which does not outlast the launch."
   (let ((cell (c-pointer (pointer-type-element type) (pointer-type-space type))))
     (helper (c "~A_cell" (pointer-stem type))
-            "SATOM_FUNCTION $CELL $NAME(
-    $POINTER p, uint64_t index, SATOM_GLOBAL_PTR(uint64_t) faults, uint32_t site) {
-    index += p.at;
-    if (index < p.count)
-        return p.cells + index;
-    $REPORT(faults, site, index, p.count);
+            "LISP_CHECK $CELL $NAME(
+    $CELL cells, uint64_t index, uint64_t count,
+    SATOM_GLOBAL_PTR(uint64_t) faults, uint32_t site) {
+    if (index < count)
+        return cells + index;
+    $REPORT(faults, site, index, count);
     return $SINK;
 }"
-            "$CELL" cell "$POINTER" (c-type type) "$REPORT" (report-helper)
+            "$CELL" cell "$REPORT" (report-helper)
             "$SINK" (if (eq (pointer-type-space type) :global)
                         (c "(~A)&faults[~D]" cell (fault-word :sink))
-                        "p.cells"))))
+                        "cells"))))
 
 (defun cell-address (pointer &optional (index "0"))
   "Emits the address of a cell, and gives its name."
   (let* ((type (term-type pointer))
          (address
            (if *checked*
-               (c "~A(~A, ~A, ~A)" (cell-helper type) (term-code pointer) index
+               (c "~A(~A.cells, ~:*~A.at + ~A, ~2:*~A.count, ~*~A)"
+                  (cell-helper type) (term-code pointer) index
                   (site-arguments "a thread used the index ~D in an array of ~D element~:P."))
                (c "~A.cells + (int64_t)(~:*~A.at + ~A)" (term-code (stabilize pointer)) index)))
          (name (fresh-name)))
+    (incf (output-accesses *output*))
     (emit-statement :declare (c-pointer (pointer-type-element type) (pointer-type-space type))
                     name address)
     name))
@@ -110,7 +112,8 @@ record's sink, and otherwise the array's first cell, which does not outlast the 
   "A term whose code can be assigned to, and names the same cell for as long as it is in scope."
   (let ((place (translate-value form)))
     (unless (term-space place)
-      (refuse (phrase "~S is not a place." form) :fix "use a variable, or (AREF ARRAY INDEX)"))
+      (refuse (phrase "~S is not a place." form)
+              :fix "use a variable, a global that is not :CONSTANT, or (AREF ARRAY INDEX)"))
     place))
 
 (defun indexing-p (form)

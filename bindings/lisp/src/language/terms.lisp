@@ -28,9 +28,9 @@ a form without a value, and :NEVER for one that returns from the function."
 (defun whereabouts ()
   (list :name *name* :form *form* :origins *origins*))
 
-(defun refuse (cause &key given accepted fix)
+(defun refuse (cause &key given accepted fix (as 'kernel-error))
   "GIVEN is a list of terms, and ACCEPTED a list of lists of types or names."
-  (apply #'error 'kernel-error
+  (apply #'raise as
          :cause cause :fix fix
          :given (mapcar (lambda (term) (type-name (term-type term))) given)
          :accepted (loop for types in accepted
@@ -59,6 +59,11 @@ a form without a value, and :NEVER for one that returns from the function."
                "give each memory and shape a variable of its own, or call a function with each"
                (phrase "pass a pointer to ~A cells" (type-name (pointer-type-element type)))))
           ((pointer-type-p from) (phrase "read a cell: ~S" `(aref ,form 0)))
+          ((and (vector-type-p from) (not (record-p type)))
+           (phrase "take a component: ~A" (list (phrase "~A-X" (type-name from)) form)))
+          ((vector-type-p type)
+           (phrase "build one from numbers: ~A" (cons (type-name type) (record-members type))))
+          ((or (record-p from) (record-p type)) nil)
           ((bool-type-p type) (phrase "compare it: ~S" `(/= ,form 0)))
           (t (phrase "~@[~A, or else ~]convert it: ~S"
                      (start-fix term type) `(,(type-name type) ,form))))))
@@ -71,20 +76,25 @@ a form without a value, and :NEVER for one that returns from the function."
 
 ;;; C's names for types
 
+(defun c-element (element)
+  (if (and (record-p element) (record-definition element))
+      (helper (identifier-part (scalar-name element)) (record-definition element))
+      (scalar-c-name element)))
+
 (defun c-pointer (element space)
   (c (ecase space
        (:global "SATOM_GLOBAL_PTR(~A)")
        (:shared "SATOM_SHARED_PTR(~A)")
        (:local "~A *"))
-     (scalar-c-name element)))
+     (c-element element)))
 
 (defun pointer-stem (type)
-  (c "~A_~A" (pointer-type-space type) (string (type-name (pointer-type-element type)))))
+  (c "~A_~A" (pointer-type-space type) (identifier-part (type-name (pointer-type-element type)))))
 
 (defun c-type (type)
   "A pointer carries its array's bounds. Where nothing checks them, the compiler drops them."
   (if (scalar-p type)
-      (scalar-c-name type)
+      (c-element type)
       (helper (c "~A_pointer" (pointer-stem type))
               "typedef struct {
     $CELLS cells;

@@ -10,6 +10,7 @@
 (defvar *functions* (make-hash-table :test 'eq :synchronized t)
   "A DEVICE-FUNCTION, or a macro's expander.")
 (defvar *symbol-macros* (make-hash-table :test 'eq :synchronized t))
+(defvar *globals* (make-hash-table :test 'eq :synchronized t))
 (defvar *operators* (make-hash-table :test 'equal)
   "A function of the form, and of whether its value is wanted.")
 
@@ -131,10 +132,24 @@
 (defun variable-names ()
   (mapcar #'car (append *variables* *index-variables*)))
 
+(defstruct (global (:copier nil))
+  "A variable in a device's memory. Each context has a cell of its own, which a kernel is passed."
+  name element constant-p
+  initializer)                          ; the program that stores its first value
+
+(defun global-term (global)
+  (let ((entry (or (assoc global (output-globals *output*))
+                   (first (push (cons global (fresh-name (global-name global)))
+                                (output-globals *output*))))))
+    (term (global-element global) (c "(*~A)" (cdr entry))
+          :space (and (not (global-constant-p global)) :global))))
+
 (defun translate-symbol (symbol)
   (let ((index (assoc symbol *index-variables* :test #'string=))
+        (global (gethash symbol *globals*))
         (value (if (constantp symbol) (symbol-value symbol) symbol)))
     (cond ((cdr (assoc symbol *variables*)))
+          (global (global-term global))
           (index (term (scalar int) (cdr index) :stable t))
           ((typep value 'boolean) (constant (scalar bool) value))
           ((numberp value) (literal value))
@@ -142,10 +157,16 @@
                      :fix (cond ((member symbol *unbound-siblings*)
                                  "use LET*, since LET binds its variables in parallel")
                                 ((and (boundp symbol) (not (keywordp symbol)))
-                                 "pass it as an argument, or define it with DEFCONSTANT")
+                                 (phrase "pass it as an argument, or define it with DEFCONSTANT ~
+                                          or ~S" 'defglobal))
                                 (t (spelling-fix symbol (variable-names)))))))))
 
 (declaim (ftype function translate-call))
+
+(defun locked-p (symbol)
+  "The type names that SATOM borrows from SBCL are as free to use as its own."
+  (and (symbol-package symbol) (sb-ext:package-locked-p (symbol-package symbol))
+       (not (member symbol '(void int double)))))
 
 (defun translate-compound (form wanted)
   (unless (and (proper-list-p form) (symbolp (first form)))
@@ -163,13 +184,14 @@
                    :fix (if (rest form)
                             (phrase "to index it, write ~S" `(aref ,@form))
                             "write it without parentheses")))
-          ((fboundp name)
+          ((and (fboundp name) (locked-p name))
            (refuse (phrase "~S is Lisp's, and the kernel language lacks it." name)
                    :fix "write it in other forms, or define it with DEFKERNEL or DEFKERNELMACRO"))
           (t (refuse (phrase "the function ~S is undefined." name)
+                     :as 'missing-function
                      :fix (or (spelling-fix name (append (alexandria:hash-table-keys *functions*)
                                                          (alexandria:hash-table-keys *operators*)))
-                              "define it first, with DEFKERNEL or DEFKERNELMACRO"))))))
+                              "define it with DEFKERNEL or DEFKERNELMACRO"))))))
 
 (defun translate (form &optional (wanted t))
   "Emits FORM's statements, and gives a term for its value."
@@ -247,7 +269,7 @@
 
 (defun find-type (name &optional (predicate #'identity) (kinds "a type"))
   (let ((type (parse-type name))
-        (names (mapcar #'scalar-name *scalars*)))
+        (names (remove-if-not predicate (element-names) :key #'parse-type)))
     (unless (and type (funcall predicate type))
       (refuse (phrase "~S is not ~A." name kinds)
               :fix (phrase "use one of ~{~A~^ ~}~:[~;, or a pointer such as INT*~]"
