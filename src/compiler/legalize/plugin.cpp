@@ -1,5 +1,6 @@
-/* satom_legalize() as a pass, for opt, clang and LLVM's linkers. */
+/* satom_legalize() as a pass, for opt, llc, clang and LLVM's linkers. */
 #include "bridge.h"
+#include "default_scope.h"
 #include "target.h"
 
 #include <satom/legalize.h>
@@ -9,6 +10,7 @@
 #include <llvm/IR/Module.h>
 #include <llvm/Passes/PassBuilder.h>
 #include <llvm/Support/CommandLine.h>
+#include <llvm/Target/TargetMachine.h>
 #include <llvm/TargetParser/Triple.h>
 #if LLVM_VERSION_MAJOR >= 22
 #include <llvm/Plugins/PassPlugin.h>
@@ -28,23 +30,25 @@ cl::list<std::string> flags(pass_name, cl::value_desc("parameter"),
 
 /* Reads a list like "arch=sm_61;default-scope=device". */
 Error read_parameters(StringRef list, satom_legalize_options &options) {
-    const struct {
-        StringRef key;
-        int vocabulary;
-        int *value;
-    } parameters[] = {{"arch", SATOM_LOWER_ARCHITECTURES, &options.target.sm},
-                      {"ptx", SATOM_LOWER_PTX_VERSIONS, &options.target.ptx},
-                      {"default-scope", SATOM_LOWER_SCOPES, &options.default_scope}};
     for (const StringRef given : split(list, ';')) {
         if (given.empty())
             continue;
-        const StringRef key = given.split('=').first, word = given.split('=').second;
-        const auto *known = find_if(parameters, [&](const auto &each) { return each.key == key; });
-        if (known == std::end(parameters))
+        const StringRef key = given.split('=').first;
+        const std::string word = given.split('=').second.str();
+        satom_lower_error error;
+        satom_lower_status status = SATOM_LOWER_OK;
+        if (key == "arch")
+            status = satom_lower_parse(SATOM_LOWER_ARCHITECTURES, word.c_str(), &options.target.sm,
+                                       &error);
+        else if (key == "ptx")
+            status = satom_lower_parse(SATOM_LOWER_PTX_VERSIONS, word.c_str(), &options.target.ptx,
+                                       &error);
+        else if (key == "default-scope")
+            status = parse_default_scope(word.c_str(), &options.default_scope, &error);
+        else
             return createStringError("unknown parameter '" + key +
                                      "'; there are arch, ptx and default-scope");
-        satom_lower_error error;
-        if (satom_lower_parse(known->vocabulary, word.str().c_str(), known->value, &error))
+        if (status != SATOM_LOWER_OK)
             return createStringError(error.message);
     }
     return Error::success();
@@ -69,6 +73,12 @@ struct LegalizePass : PassInfoMixin<LegalizePass> {
     /* Neither -O0 nor -opt-bisect-limit may skip it. */
     static bool isRequired() { return true; }
 
+    void printPipeline(raw_ostream &out, function_ref<StringRef(StringRef)> /* names */) const {
+        out << pass_name;
+        if (!parameters.empty())
+            out << '<' << parameters << '>';
+    }
+
     /* Each source overrides those before it. */
     Error read_options(satom_legalize_options &options) const {
         if (Error error = read_codegen_flags(options))
@@ -76,11 +86,12 @@ struct LegalizePass : PassInfoMixin<LegalizePass> {
         return read_parameters(join(flags, ";") + ";" + parameters, options);
     }
 
-    PreservedAnalyses run(Module &module, ModuleAnalysisManager & /* analyses */) const {
+    /* Whether it changed the module. */
+    bool legalize(Module &module) const {
         /* clang hands a plugin the host's half of a CUDA file too. */
         const Triple triple(LLVMGetTarget(wrap(&module)));
         if (!triple.isNVPTX() && !triple.str().empty())
-            return PreservedAnalyses::all();
+            return false;
         satom_legalize_options options = {};
         satom_legalize_report report = {};
         options.size = sizeof options;
@@ -89,7 +100,11 @@ struct LegalizePass : PassInfoMixin<LegalizePass> {
             diagnose(wrap(&module.getContext()), LLVMDSError, toString(std::move(error)).c_str());
         else
             satom_legalize(wrap(&module), &options, &report);
-        return report.rewritten ? PreservedAnalyses::none() : PreservedAnalyses::all();
+        return report.rewritten != 0;
+    }
+
+    PreservedAnalyses run(Module &module, ModuleAnalysisManager & /* analyses */) const {
+        return legalize(module) ? PreservedAnalyses::none() : PreservedAnalyses::all();
     }
 };
 
@@ -107,16 +122,25 @@ void register_callbacks(PassBuilder &builder) {
     if (const char *mismatch = check_llvm_version())
         report_fatal_error(mismatch, /* gen_crash_diag */ false);
     const auto add = [](ModulePassManager &passes, auto...) { passes.addPass(LegalizePass()); };
+    /* For options such as -print-after. */
+    if (PassInstrumentationCallbacks *instrumentation = builder.getPassInstrumentationCallbacks())
+        instrumentation->addClassToPassName(LegalizePass::name(), pass_name);
     builder.registerPipelineParsingCallback(parse_pass);
     builder.registerOptimizerLastEPCallback(add);
     builder.registerFullLinkTimeOptimizationLastEPCallback(add);
 }
 
 #if LLVM_VERSION_MAJOR >= 22
-/* clang generates code even after an error, and would abort on the atomics that are left. */
-bool skips_codegen(Module &module, TargetMachine & /* machine */, CodeGenFileType /* type */,
-                   raw_pwrite_stream & /* out */) {
-    return module.getTargetTriple().isNVPTX() && module.getContext().getDiagHandlerPtr()->HasErrors;
+/* llc runs no pipeline, so this is the pass's only turn there. Gives whether to stop: clang
+ * generates code even after an error, and would abort on the atomics that are left. */
+bool before_codegen(Module &module, TargetMachine &machine, CodeGenFileType /* type */,
+                    raw_pwrite_stream & /* out */) {
+    if (!machine.getTargetTriple().isNVPTX())
+        return false;
+    const DiagnosticHandler &diagnostics = *module.getContext().getDiagHandlerPtr();
+    if (!diagnostics.HasErrors)
+        LegalizePass().legalize(module);
+    return diagnostics.HasErrors;
 }
 #endif
 
@@ -126,7 +150,7 @@ extern "C" SATOM_LEGALIZE_API PassPluginLibraryInfo llvmGetPassPluginInfo() {
     PassPluginLibraryInfo info = {LLVM_PLUGIN_API_VERSION, pass_name, SATOM_PLUGIN_VERSION,
                                   register_callbacks};
 #if LLVM_VERSION_MAJOR >= 22
-    info.PreCodeGenCallback = skips_codegen;
+    info.PreCodeGenCallback = before_codegen;
 #endif
     return info;
 }

@@ -117,7 +117,8 @@ def test_another_targets_module_is_left_alone(triple):
         (module(), PASS, "name a target"),
         (module(), f"{PASS}<fast>", "unknown parameter 'fast'; there are arch"),
         (module(), f"{PASS}<arch=volta>", "unknown architecture 'volta'"),
-        (module(), f"{PASS}<arch=90;default-scope=block>", "system or device"),
+        (module(), f"{PASS}<arch=90;default-scope=block>", "system or device, not 'block'$"),
+        (module(), f"{PASS}<arch=90;default-scope=gpu>", "system or device, not 'gpu'$"),
         (module(), f"{PASS}<arch=90;ptx=6.0>", "too old for sm_90"),
         (module(triple='target triple = "nvptx"\n'), f"{PASS}<arch=90>", "not a 64-bit NVPTX"),
     ],
@@ -126,6 +127,53 @@ def test_opt_fails_with_the_cause(text, arguments, message):
     result = opt(text, *arguments.split())
     assert result.returncode == 1
     assert re.match(f"error: .*satom-legalize: .*{message}", result.stderr), result.stderr
+
+
+@pytest.mark.slow
+def test_opts_debugging_options_know_the_pass():
+    """LLVM's tools replay a printed pipeline, so it must keep the parameters."""
+    pipeline = "satom-legalize<arch=sm_52;default-scope=device>"
+    printed = opt(module(), f"-passes={pipeline}", "-print-pipeline-passes").stdout
+    assert printed.startswith(f"{pipeline},")
+    assert "membar.gl" in opt(module(), f"-passes={pipeline}", "-print-after=satom-legalize").stderr
+
+
+def llc(text, *arguments):
+    command = [tools.llvm("llc"), f"-load-pass-plugin={plugin.library()}", *arguments]
+    return toolchain.attempt(*command, input=text)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("text", "arguments", "expected"),
+    [
+        (module(), "-mcpu=sm_90", SM90),
+        (module(triple=""), "-mtriple=nvptx64 -mcpu=sm_61 -O0", SM61),
+        (module(), "-mcpu=sm_52 -satom-legalize=default-scope=device", SM52),
+    ],
+)
+def test_llc_runs_the_plugin_though_it_has_no_pipeline(text, arguments, expected):
+    result = llc(text, *arguments.split())
+    assert (result.returncode, result.stderr) == (0, "")
+    assert " ".join(reference.synchronizing_instructions(result.stdout)) == expected
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [("-mcpu=sm_52", "default-scope=device"), ("-mcpu=sm_90 -satom-legalize=fast", "'fast'")],
+)
+def test_llc_fails_with_the_cause(arguments, message):
+    result = llc(module(), *arguments.split())
+    assert (result.returncode, result.stdout) == (1, "")
+    assert message in result.stderr
+
+
+@pytest.mark.slow
+def test_llc_leaves_another_target_alone():
+    result = llc(module(triple=""), "-mtriple=x86_64")
+    assert (result.returncode, result.stderr) == (0, "")
+    assert "lock" in result.stdout
 
 
 @pytest.mark.slow
@@ -177,6 +225,13 @@ def test_clang_keeps_the_orders(sm, expected, flags, tmp_path):
     found = " ".join(reference.synchronizing_instructions(result.stdout))
     # Behind a generic pointer, the store has a second form for shared memory.
     assert re.sub(r"\.(global|add|[ub]32)| atom\S*shared.exch\S*$", "", found) == expected
+
+
+@pytest.mark.slow
+def test_clang_without_its_pipeline_keeps_the_orders(tmp_path):
+    result = clang(90, tmp_path, "--cuda-device-only", "-O2", "-Xclang", "-disable-llvm-passes")
+    assert (result.returncode, result.stderr) == (0, "")
+    assert "atom.acquire.sys" in result.stdout
 
 
 @pytest.mark.slow

@@ -1,4 +1,5 @@
 /* satom-legalize: satom_legalize() on a file. */
+#include "../default_scope.h"
 #include "files.h"
 
 #include <satom/legalize.h>
@@ -63,8 +64,7 @@ static int read_arguments(int argc, char **argv, arguments *given) {
                 return usage_error(error.message);
             break;
         case 's':
-            if (satom_lower_parse(SATOM_LOWER_SCOPES, optarg, &given->options.default_scope,
-                                  &error))
+            if (parse_default_scope(optarg, &given->options.default_scope, &error))
                 return usage_error(error.message);
             break;
         case 'o':
