@@ -10,8 +10,8 @@
  *
  * SATOM_KERNEL                    starts a kernel, which returns void
  * SATOM_FUNCTION                  starts a function that kernels call
- * SATOM_GLOBAL_PTR(type)          a pointer into a buffer, as every pointer parameter of a kernel
- * is SATOM_SHARED_PTR(type)          a pointer into a shared array; a plain `type *` is to a local
+ * SATOM_GLOBAL_PTR(type)          a pointer into a buffer, as a kernel's pointer parameters are
+ * SATOM_SHARED_PTR(type)          a pointer into a shared array; a plain `type *` is to a local
  * SATOM_SHARED_ARRAY(type, a[n])  declares an uninitialised array that a block's threads share; it
  *                                 must stand in a kernel's outermost braces
  * satom_barrier()                 waits for all of the block's threads, and shows each what the

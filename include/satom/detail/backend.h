@@ -29,6 +29,25 @@ namespace backend = ptx;
 namespace satom {
 namespace backend = amdgpu;
 }
+#elif defined(__SYCL_DEVICE_ONLY__)
+namespace satom::backend {
+
+/* Never defined. This pass reads host code too, and SYCL objects only if a kernel calls it. */
+void satom_has_no_back_end_for_sycl_kernels_so_use_sycl_atomic_ref();
+
+template <class Call, int Op, int Type, bool HasResult, int Order, int Failure, int ScopeAndSpace>
+SATOM_INLINE satom_bits access(void * /* p */, satom_bits /* operand */,
+                               satom_bits /* expected */) {
+    satom_has_no_back_end_for_sycl_kernels_so_use_sycl_atomic_ref();
+    return {};
+}
+
+template <int Order, int Scope>
+SATOM_INLINE void fence() {
+    satom_has_no_back_end_for_sycl_kernels_so_use_sycl_atomic_ref();
+}
+
+} // namespace satom::backend
 #elif defined(__cplusplus)
 namespace satom::backend {
 

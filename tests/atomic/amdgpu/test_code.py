@@ -146,6 +146,15 @@ def test_16_bytes_are_refused_in_device_code_alone(level):
 
 
 @pytest.mark.slow
+def test_a_target_that_is_chosen_at_run_time_is_refused():
+    """There address space 0 is private memory, and no macro says which GPU needs our wait."""
+    result = toolchain.attempt(
+        *hip.command("amdgcnspirv"), "--offload-device-only", "-fsyntax-only", input=INCLUDE
+    )
+    assert re.search("error: .*satom: amdgcnspirv .*--offload-arch=", result.stderr), result.stderr
+
+
+@pytest.mark.slow
 def test_misuse():
     for call, cause, remedy in MISUSES.values():
         assert_first_error(attempt(call), call, cause, remedy)

@@ -1,5 +1,6 @@
 """Whole HIP files: the self-test for AMD's GPUs, and kernels that use the structures."""
 
+import os
 import re
 from pathlib import Path
 
@@ -11,14 +12,18 @@ DEVICE_LIBRARIES = Path("/usr/lib/x86_64-linux-gnu/amdgcn/bitcode")
 SELFTEST = toolchain.ROOT / "src/tools/selftest/hip/main.hip"
 
 
-@pytest.mark.slow
-def test_the_self_test_links_and_says_when_it_finds_no_gpu(tmp_path):
-    """Of our targets, Debian's device libraries know gfx90a alone. clang 22 no longer links hip.bc
-    by itself."""
+def need_debians_hip():
     hip.debian_headers()
     toolchain.system_tool("ld.lld-22", "lld-22")
     if not DEVICE_LIBRARIES.exists():
         pytest.skip(f"{DEVICE_LIBRARIES} is missing: install the package rocm-device-libs")
+
+
+@pytest.mark.slow
+def test_the_self_test_links_and_says_when_it_finds_no_gpu(tmp_path):
+    """Of our targets, Debian's device libraries know gfx90a alone. clang 22 no longer links hip.bc
+    by itself."""
+    need_debians_hip()
     flags = ["--offload-arch=gfx90a", "-mcode-object-version=5", *hip.DEBIAN, *compilers.WARNINGS]
     flags += [f"--rocm-device-lib-path={DEVICE_LIBRARIES}", "-Wno-linker-warnings"]
     flags += ["-Xclang", "-mlink-builtin-bitcode", "-Xclang", f"{DEVICE_LIBRARIES}/hip.bc"]
@@ -44,6 +49,16 @@ def test_the_manuals_kernel_is_both_cuda_and_hip(tmp_path):
     for target in ("gfx942", "gfx1201"):
         assembly = hip.device_code(target, text, headers=hip.debian_headers())
         assert re.search("global_atomic_s?max", assembly)
+
+
+@pytest.mark.slow
+def test_the_manuals_command_for_debian(tmp_path):
+    need_debians_hip()
+    (tmp_path / "heaviest.hip").write_text(manual.sample("porting", "void heaviest").text)
+    script = manual.sample("porting", "heaviest.hip").text
+    environment = os.environ | {"PREFIX": str(toolchain.ROOT)}
+    toolchain.run("bash", "-ec", script, cwd=tmp_path, env=environment)
+    assert b"amdgcn-amd-amdhsa--gfx90a" in (tmp_path / "heaviest.o").read_bytes()
 
 
 @pytest.mark.slow

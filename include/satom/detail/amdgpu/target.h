@@ -6,6 +6,9 @@
 
 #if !__has_cpp_attribute(clang::atomic) || !__has_builtin(__scoped_atomic_fetch_uinc)
 #error "satom: this HIP compiler lacks atomics that AMD GPUs need; use clang 22 or later"
+#elif defined(__SPIRV__)
+/* SPIR-V numbers the address spaces differently, and fences.h must know the GPU. */
+#error "satom: amdgcnspirv is not supported; name each GPU, as in --offload-arch=gfx942"
 #endif
 
 namespace satom::amdgpu {

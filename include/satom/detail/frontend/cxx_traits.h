@@ -25,14 +25,16 @@ constexpr bool same = false;
 template <class Both>
 constexpr bool same<Both, Both> = true;
 
+template <class Value>
+constexpr bool is_plain_data = __is_trivially_copyable(Value);
+
 /* Types without arithmetic can still be loaded, stored and exchanged. */
 template <class Value>
 struct described {
     static constexpr int bytes = sizeof(Value);
     static constexpr bool fits = bytes <= 16 && (bytes & (bytes - 1)) == 0;
-    static constexpr int type = fits && __is_trivially_copyable(Value)
-                                    ? SATOM_TYPE(SATOM_KIND_OPAQUE, bytes, 1)
-                                    : SATOM_NO_TYPE;
+    static constexpr int type =
+        fits && is_plain_data<Value> ? SATOM_TYPE(SATOM_KIND_OPAQUE, bytes, 1) : SATOM_NO_TYPE;
 };
 
 #define SATOM_DESCRIBE(Value, code)                                                                \
@@ -84,7 +86,11 @@ SATOM_DESCRIBE(float4, SATOM_F32X4)
 SATOM_DESCRIBE(double2, SATOM_F64X2)
 #endif
 #ifdef __HIP__
+/* HIP 5.2's vectors are plain data, but define their own assignment. */
+template <class Component, unsigned Components>
+constexpr bool is_plain_data<HIP_vector_type<Component, Components>> = true;
 SATOM_DESCRIBE(_Float16, SATOM_F16)
+SATOM_DESCRIBE(__bf16, SATOM_BF16)
 SATOM_DESCRIBE(hip_bfloat16, SATOM_BF16)
 SATOM_DESCRIBE(__hip_bfloat16, SATOM_BF16)
 SATOM_DESCRIBE(__hip_bfloat162, SATOM_BF16X2)

@@ -47,6 +47,28 @@ def test_dpcpp_has_the_same_entry_points():
     assert ours == {symbol for symbol in symbols if any(kind in symbol for kind in kinds)}
 
 
+@pytest.mark.parametrize("target", ["spir64", "nvidia_gpu_sm_90"])
+@pytest.mark.parametrize(
+    "call",
+    [
+        "satom_fetch_add(p, 1, SATOM_SEQ_CST, SATOM_SYSTEM)",
+        "satom_fence(SATOM_ACQUIRE, SATOM_DEVICE)",
+    ],
+)
+def test_the_header_is_refused_in_a_kernel_and_serves_the_host(target, call, tmp_path):
+    def attempt(side):
+        command = ["icpx", "-fsycl", f"-fsycl-targets={target}", "-fsyntax-only"]
+        text = f"#include <satom/atomic.h>\n{side} void f(int *p) {{ {call}; }}"
+        source = tools.write(tmp_path / "f.cpp", text)
+        return toolchain.attempt(
+            *command, f"-I{toolchain.INCLUDE}", source, env=dpcpp.environment()
+        )
+
+    in_kernel, on_host = attempt("__attribute__((sycl_device))"), attempt("")
+    assert in_kernel.returncode == 1 and "use_sycl_atomic_ref" in in_kernel.stderr
+    assert on_host.returncode == 0, on_host.stderr
+
+
 def test_the_manual_builds_a_program(tmp_path):
     tools.write(tmp_path / "count.cpp", manual.sample("porting", "sycl::queue").text)
     dpcpp.run_sample("--emit libspirv", tmp_path)
