@@ -44,6 +44,7 @@ PROGRAMS = [
     Program("algorithms/histogram", "cpu", "cpu.py", "numpy"),
     Program("algorithms/scatter", "gpu", "gpu.py", "torch"),
     Program("algorithms/scatter", "cpu", "cpu.py", "numpy"),
+    Program("algorithms/keys", "cpu", "cpu.py", "satom pandas polars pyarrow"),
     Program("algorithms/map", "gpu", "bench-map-gpu", "nvcc"),
     Program("algorithms/map", "cpu", "bench-map-cpu", "Debian's libabsl-dev and libhts-dev"),
     Program("algorithms/hll", "gpu", "bench-hll-gpu", "nvcc"),
@@ -58,6 +59,7 @@ PROGRAMS = [
     Program("bindings/python", "gpu", "overhead.py cuda", "satom"),
     Program("bindings/python", "cpu", "overhead.py cpu", "satom"),
     Program("bindings/python", "gpu", "small_calls.py", "satom torch"),
+    Program("algorithms/keys", "gpu", "gpu.py", "satom torch"),
 ]
 AREAS = {"bulk": {"histogram", "scatter", "hll"}, "kernel": {"jit"}}
 

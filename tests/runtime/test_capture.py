@@ -8,7 +8,7 @@ import time
 import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
-from support import arrays
+from support import arrays, columns
 from support.bloom import Filter
 from support.cuda import EVERY_DRIVER, REAL, SCATTER_MODES, Scatter, fake, refused, with_drivers
 from support.jit import Kernels
@@ -183,6 +183,31 @@ def test_calls_that_need_the_host_are_refused(driver):
                 call()
     graph.launch(stream)
     assert table.size() == 0 and driver.graph_bytes() == 0
+
+
+@with_drivers(*EVERY_DRIVER)
+def test_unique_keys_and_joins_are_refused(driver):
+    stream = driver.stream()
+    keys, out = columns.numbers(stream, np.arange(5)), stream.reserve(5, 8)
+    groups, pairs, other = c.c_void_p(), c.c_void_p(), c.byref(c.c_uint64())
+    stream.call("unique", keys, 1, 0, c.byref(groups), other)
+    stream.call(
+        "join_rows", keys, columns.numbers(stream, np.arange(0)), 1, 0, c.byref(pairs), other
+    )
+    with driver.capture(stream) as graph:
+        for call in [
+            ("unique", keys, 1, 0, other, other),
+            ("join_rows", keys, keys, 1, 0, other, other),
+            ("isin", keys, keys, 1, out),
+            ("groups_write", groups, None, out, None, None),
+            ("pairs_write", pairs, out, out),
+        ]:
+            with refused(NAMES_CAPTURE):
+                stream.call(*call)
+        stream.call("groups_destroy", groups)
+        stream.call("pairs_destroy", pairs)
+    graph.launch(stream)
+    assert driver.graph_bytes() == 0
 
 
 @with_drivers(*EVERY_DRIVER)

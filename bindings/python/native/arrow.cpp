@@ -6,6 +6,8 @@
 
 #include <nanobind/stl/optional.h>
 
+#include <cstring>
+
 namespace {
 
 /* An array, or its child or dictionary. */
@@ -61,7 +63,9 @@ struct ArrowNode {
         column.offset = 0;
         column.length = count;
         column.validity = nullptr;
-        return operand_of_strings(name, library, owner, device, column);
+        Operand made = operand_of_strings(name, library, owner, device, column);
+        made.is_text = std::strpbrk(schema->format, "uU") != nullptr;
+        return made;
     }
 };
 

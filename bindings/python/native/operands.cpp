@@ -143,6 +143,7 @@ void bind_operands(nb::module_ &module) {
         .def_prop_ro("address",
                      [](const Operand &of) { return reinterpret_cast<uintptr_t>(of.data); })
         .def_ro("size", &Operand::size)
+        .def_ro("is_text", &Operand::is_text)
         .def_ro("is_dense", &Operand::is_dense)
         .def("with_validity",
              [](Operand copy, nb::object bits) {

@@ -19,6 +19,7 @@ struct Operand {
     bool is_dense;                    /* aligned, and side by side in C's order */
     satom_column column;              /* of a dense operand, less its nulls */
     nb::object validity = nb::none(); /* or an Operand of Arrow's bits, on any device */
+    bool is_text = false;             /* Arrow says that its strings are UTF-8 */
 
     uint64_t bytes() const { return size * SATOM_BYTES(type); }
 };

@@ -11,6 +11,7 @@ from ._bloom import BloomFilter
 from ._histogram import histogram
 from ._hll import HyperLogLog
 from ._kernel import Kernel
+from ._keys import isin, join, unique
 from ._lower import lower
 from ._map import Map, Set
 from ._scatter import scatter
@@ -25,9 +26,12 @@ __all__ = [
     "get_include",
     "get_num_threads",
     "histogram",
+    "isin",
+    "join",
     "lower",
     "scatter",
     "set_num_threads",
+    "unique",
 ]
 __version__ = _native.VERSION
 

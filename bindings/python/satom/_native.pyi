@@ -18,6 +18,7 @@ MAX_PRECISION: int
 INSERT: int
 ASSIGN: int
 VIEW_BYTES: int
+JOINS: dict[str, int]
 MAP_OPS: dict[str, int]
 
 def device_named(name: str, /) -> int: ...
@@ -39,6 +40,7 @@ class Operand:
     device: int
     size: int
     is_dense: bool
+    is_text: bool
     address: int
     # The least and greatest value, less NaN. Integers stay integers.
     def extremes(self) -> tuple[float, float]: ...
@@ -86,6 +88,28 @@ def edge_histogram(samples: Operand, edges: Operand, /) -> Array: ...
 def scatter(
     op: int, reproducible: bool, out: Operand, width: int, index: Operand, values: Operand, /
 ) -> Array | None: ...
+def unique(
+    device: int,
+    placed: list[Operand],
+    columns: list[Operand],
+    copies_values: list[bool],
+    is_sorted: bool,
+    wants_rows: bool,
+    inverse_shape: tuple[int, ...] | None,
+    wants_counts: bool,
+    /,
+) -> tuple[list[Array], Array, Array, Array]: ...
+def isin(
+    device: int,
+    placed: list[Operand],
+    keys: list[Operand],
+    test_keys: list[Operand],
+    shape: tuple[int, ...],
+    /,
+) -> Array: ...
+def join(
+    device: int, placed: list[Operand], left: list[Operand], right: list[Operand], how: int, /
+) -> tuple[Array, Array]: ...
 
 class Sketch:
     def __init__(self, device: int, profile: int, precision_or_data: int | bytes, /) -> None: ...

@@ -52,3 +52,15 @@ def joined_strings(name: str, chunks: list[Chunk]) -> Chunk:
         return chunks[0]
     pool, rows = pooled(name, chunks)
     return Dictionary(pool, rows.shape[0], rows.values, valid=rows.valid)
+
+
+def texts_at(name: str, chunks: list[Chunk], rows: Array) -> Array:
+    """Those rows' strings as objects, with None for a null."""
+    pool, numbers = pooled(name, chunks)
+    offsets, data = pool.values.array
+    is_text = any(_plain(chunk).values.is_text for chunk in chunks if chunk.is_strings)
+    numbers, texts = numbers.take(rows), np.full(len(rows), None)
+    present = slice(None) if numbers.valid is None else numbers.valid
+    found = (data[offsets[at] : offsets[at + 1]].tobytes() for at in numbers.present())
+    texts[present] = np.fromiter((raw.decode() if is_text else raw for raw in found), object)
+    return texts

@@ -1,0 +1,129 @@
+/* A thread hashes a batch of rows, and then probes for each while it prefetches for a later one. */
+#include "keys.h"
+#include "runtime/cpu/threads.h"
+
+enum { BATCH_ROWS = 8 * WORD_BITS, PREFETCH_ROWS = 16 };
+
+typedef struct batch {
+    uint64_t first;
+    uint32_t count;
+    key_hash hashes[BATCH_ROWS];
+} batch;
+
+SATOM_INLINE void hash_numbers(int type, const void *numbers, uint64_t seed, batch *rows) {
+    const uint64_t first = rows->first;
+    for (uint32_t i = 0, count = rows->count; i < count; ++i)
+        rows->hashes[i] =
+            hash_of_word(word_of(type, read_element(type, numbers, first + i), type), seed);
+}
+
+SATOM_INLINE void prefetch_slot(const row_table *table, const batch *rows, uint32_t i) {
+    if (i < rows->count)
+        __builtin_prefetch(slot_at(table, first_probe(table, rows->hashes[i])));
+}
+
+static void hash_batch(const row_table *table, const key_columns *keys, uint64_t number,
+                       batch *rows) {
+    const column *only = &keys->first;
+    rows->first = number * BATCH_ROWS;
+    rows->count = (uint32_t)LESSER(only->length - rows->first, BATCH_ROWS);
+    const bool is_plain =
+        keys->count == 1 && !only->validity.bytes && only->type == table->keys.first.type;
+    switch (is_plain ? only->type : 0) {
+#define HASH_NUMBERS(type)                                                                         \
+    case SATOM_##type:                                                                             \
+        hash_numbers(SATOM_##type, only->elements, table->seed, rows);                             \
+        break;
+        NUMBER_TYPES(HASH_NUMBERS)
+    default:
+        for (uint32_t i = 0; i < rows->count; ++i)
+            rows->hashes[i] = hash_of(keys, rows->first + i, &table->keys, table->seed);
+    }
+    for (uint32_t i = 0; i < PREFETCH_ROWS; ++i)
+        prefetch_slot(table, rows, i);
+}
+
+/* Out of line, so that the loop of rows whose keys are known stays in registers. */
+__attribute__((noinline)) static bool place_row(const row_table *table, uint32_t row,
+                                                key_hash hash) {
+    probe search = first_probe(table, hash);
+    return !adopt_parent(table, row, hash, &search) && insert_row(table, row, hash, search);
+}
+
+static void insert_batch(const row_table *shared, const batch *rows) {
+    const row_table table = *shared;
+    uint32_t marked[BATCH_ROWS / WORD_BITS] = {0};
+    for (uint32_t i = 0; i < rows->count; ++i) {
+        prefetch_slot(&table, rows, i + PREFETCH_ROWS);
+        const uint32_t row = (uint32_t)rows->first + i;
+        const slot home = read_slot(&table, first_probe(&table, rows->hashes[i]));
+        if (has_exact_hash(home, rows->hashes[i]) && row_in(home.entry) < row)
+            table.parents[row] = row_in(home.entry);
+        else if (place_row(shared, row, rows->hashes[i]))
+            marked[i / WORD_BITS] |= 1U << i % WORD_BITS;
+    }
+    for (uint32_t word = 0; word < BATCH_ROWS / WORD_BITS; ++word)
+        if (marked[word])
+            flip_marks(&table, rows->first / WORD_BITS + word, marked[word]);
+}
+
+static void insert_share(void *shared, worker me) {
+    const row_table *table = shared;
+    batch rows;
+    FOR_EACH_SLICE (slice, me, share_of(DIVIDE_UP(table->keys.first.length, BATCH_ROWS), me),
+                    BATCH_ROWS)
+        for (uint64_t number = slice.begin; number < slice.end; ++number) {
+            if (must_stop(table))
+                return;
+            hash_batch(table, &table->keys, number, &rows);
+            insert_batch(table, &rows);
+        }
+}
+
+satom_status satom_insert_rows_cpu(satom_stream *stream, row_table *table) {
+    const int team_size = satom_team_size(stream, table->keys.first.length);
+    return satom_run_team(stream, team_size, insert_share, table);
+}
+
+static void look_up_share(void *shared, worker me) {
+    const lookup params = *(const lookup *)shared;
+    batch rows;
+    FOR_EACH_SLICE (slice, me, share_of(DIVIDE_UP(params.keys.first.length, BATCH_ROWS), me),
+                    BATCH_ROWS)
+        for (uint64_t number = slice.begin; number < slice.end; ++number) {
+            hash_batch(&params.table, &params.keys, number, &rows);
+            for (uint32_t i = 0; i < rows.count; ++i) {
+                prefetch_slot(&params.table, &rows, i + PREFETCH_ROWS);
+                look_up(&params, rows.first + i, rows.hashes[i]);
+            }
+        }
+}
+
+satom_status satom_look_up_cpu(satom_stream *stream, lookup *params) {
+    const int team_size = satom_team_size(stream, params->keys.first.length);
+    return satom_run_team(stream, team_size, look_up_share, params);
+}
+
+typedef struct step_call {
+    const void *params;
+    uint64_t items, weight;
+} step_call;
+
+/* No store can reach a local copy of the parameters, so they stay in registers. */
+#define DEFINE_LOOP(function, params_type)                                                         \
+    static void function##_share(void *shared, worker me) {                                        \
+        const step_call *call = shared;                                                            \
+        const params_type params = *(const params_type *)call->params;                             \
+        FOR_EACH_SLICE (slice, me, share_of(call->items, me), call->weight)                        \
+            for (uint64_t item = slice.begin, end = slice.end; item < end; ++item)                 \
+                function(&params, item);                                                           \
+    }
+KEY_STEPS(DEFINE_LOOP)
+
+satom_status satom_key_step_cpu(satom_stream *stream, key_step step, const void *params,
+                                uint64_t items, uint64_t weight) {
+#define LOOP_OF(function, ...) function##_share,
+    static team_work *const loops[] = {KEY_STEPS(LOOP_OF)};
+    step_call call = {params, items, weight};
+    return satom_run_team(stream, satom_team_size(stream, items * weight), loops[step], &call);
+}

@@ -1,0 +1,62 @@
+/* A join is the right rows in order of their groups, and each left row's range among them. */
+#include "keys.h"
+#include "primitives/radix_sort/radix_sort.h"
+#include "primitives/scan/scan.h"
+
+static satom_status sort_rows(satom_stream *stream, scratch_stack *scratch, uint64_t groups,
+                              row_order *order) {
+    const uint64_t rows = order->table.keys.first.length;
+    const uint64_t bytes = rows * sizeof *order->members + satom_radix_scratch_bytes(stream, rows);
+    void *memory;
+    TRY(satom_push_scratch(stream, scratch, bytes + (groups + 1) * sizeof *order->starts, &memory));
+    order->members = memory;
+    order->starts = (void *)((char *)memory + bytes);
+    TRY(RUN_STEP(stream, list_row, order, rows, 1));
+    uint32_t group_bits = 0;
+    while ((groups - 1) >> group_bits)
+        ++group_bits;
+    TRY(satom_radix_sort(stream, &order->members, rows, 32, 32 + group_bits,
+                         order->members + rows));
+    return RUN_STEP(stream, find_start, order, rows, 1);
+}
+
+satom_status satom_match_rows(satom_stream *stream, lookup sides, uint64_t groups,
+                              satom_pairs *pairs) {
+    const uint64_t rows = sides.keys.first.length;
+    row_order order = {.table = sides.table};
+    if (groups < sides.table.keys.first.length)
+        TRY(sort_rows(stream, &pairs->scratch, groups, &order));
+
+    void *memory;
+    const uint64_t bytes = (rows + 1) * sizeof *sides.pair_counts + rows * sizeof *sides.matches;
+    TRY(satom_push_scratch(stream, &pairs->scratch, bytes, &memory));
+    sides.starts = order.starts;
+    sides.pair_counts = memory;
+    sides.matches = (uint32_t *)(sides.pair_counts + rows + 1);
+    TRY(ON_DEVICE(satom_look_up, stream, &sides));
+    TRY(scan(stream, SCAN_SUMS, sides.pair_counts, rows));
+
+    satom_u64 count;
+    TRY(fetch(stream, &count, sides.pair_counts + rows, 1));
+    pairs->count = count;
+    pairs->output = (pair_output){.matches = sides.matches,
+                                  .offsets = sides.pair_counts,
+                                  .members = order.members,
+                                  .left_count = rows,
+                                  .grain = policy_for(on_gpu(stream)).pair_grain};
+    return SATOM_OK;
+}
+
+satom_status satom_write_pairs(satom_stream *stream, const satom_pairs *pairs, int64_t *left_rows,
+                               int64_t *right_rows) {
+    if (pairs->count == 0)
+        return SATOM_OK;
+    pair_output out = pairs->output;
+    out.left_rows = left_rows;
+    out.right_rows = right_rows;
+    const uint64_t weight = LESSER(DIVIDE_UP(pairs->count, out.left_count), out.grain);
+    TRY(RUN_STEP(stream, write_head, &out, out.left_count, weight));
+    if (!out.members)
+        return SATOM_OK;
+    return RUN_STEP(stream, write_tail, &out, DIVIDE_UP(pairs->count, out.grain), out.grain);
+}

@@ -1,0 +1,82 @@
+/* The columns' types are values here. Probes cost far more than choosing how to read a row. */
+#include "policy.h"
+#include "primitives/warp.cuh"
+#include "steps.h"
+
+namespace {
+
+__device__ __forceinline__ void prefetch_number(const key_columns &keys, uint64_t row) {
+    const column &first = keys.first;
+    if (row < first.length && first.type > SATOM_STRING_VIEWS)
+        asm volatile("prefetch.global.L1 [%0];" ::"l"(__cvta_generic_to_global(
+            static_cast<const char *>(first.elements) + row * bytes_of(first.type))));
+}
+
+/* Of the lanes that have one new key, only the lowest goes to the table. Gives whether this lane
+ * took that one as its parent. */
+__device__ __forceinline__ bool follow_peer(const row_table &table, uint32_t lanes, uint32_t row,
+                                            key_hash hash) {
+    const uint32_t peers = __match_any_sync(lanes, uint32_t(hash.bits));
+    const uint32_t leader = row - row % warp_lanes + __ffs(int(peers)) - 1;
+    if (leader == row || compare_keys(&table.keys, row, &table.keys, leader) != 0)
+        return false;
+    table.parents[row] = leader;
+    return true;
+}
+
+} // namespace
+
+/* A warp has one word of rows at a time. */
+KERNEL insert_rows(const __grid_constant__ row_table table) {
+    const uint64_t rows = table.keys.first.length;
+    const uint32_t words = uint32_t(DIVIDE_UP(rows, warp_lanes));
+    const uint32_t warps = uint32_t(grid_threads() / warp_lanes);
+    const uint32_t stretch = min(DIVIDE_UP(words, warps), uint32_t(WORDS_PER_WARP));
+    /* After a word of nothing but new keys, a look would only delay the next word's atomics. */
+    bool looks_first = true;
+    for (uint32_t first = uint32_t(grid_thread() / warp_lanes) * stretch; first < words;
+         first += warps * stretch) {
+        for (uint32_t word = first; word < min(first + stretch, words); ++word) {
+            const uint32_t row = word * warp_lanes + threadIdx.x % warp_lanes;
+            bool is_open = row < rows;
+            key_hash hash = {};
+            probe search = {};
+            if (is_open) {
+                prefetch_number(table.keys, uint64_t(row) + warp_lanes);
+                hash = hash_of(&table.keys, row, &table.keys, table.seed);
+                search = first_probe(&table, hash);
+                is_open = !(looks_first && adopt_parent(&table, row, hash, &search));
+            }
+            const uint32_t open_lanes = __ballot_sync(all_lanes, is_open);
+            if (open_lanes == 0)
+                continue;
+            if (any_lane(must_stop(&table)))
+                return;
+            is_open = is_open && !follow_peer(table, open_lanes, row, hash);
+            __syncwarp();
+            const uint32_t marked =
+                __ballot_sync(all_lanes, is_open && insert_row(&table, row, hash, search));
+            if (marked && is_last_lane())
+                flip_marks(&table, word, marked);
+            looks_first = marked != all_lanes;
+        }
+    }
+}
+
+KERNEL look_up_rows(const __grid_constant__ lookup params) {
+    const uint64_t rows = params.keys.first.length;
+    for (uint64_t row = grid_thread(); any_lane(row < rows); row += grid_threads()) {
+        prefetch_number(params.keys, row + grid_threads());
+        if (row < rows)
+            look_up(&params, row,
+                    hash_of(&params.keys, row, &params.table.keys, params.table.seed));
+    }
+}
+
+#define DEFINE_KERNEL(function, ...)                                                               \
+    KERNEL each_##function(const __grid_constant__ step_params params) {                           \
+        for (uint64_t item = grid_thread(); any_lane(item < params.items); item += grid_threads()) \
+            if (item < params.items)                                                               \
+                function(&params.of.function, item);                                               \
+    }
+KEY_STEPS(DEFINE_KERNEL)

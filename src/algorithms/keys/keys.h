@@ -1,0 +1,99 @@
+/* What the files of this folder share. */
+#ifndef SATOM_KEYS_KEYS_H
+#define SATOM_KEYS_KEYS_H
+
+#include "policy.h"
+#include "runtime/device.h"
+#include "steps.h"
+
+#include <satom/keys.h>
+
+/* scratch.c: a stack of allocations, whose sum stays within the stream's scratch limit. */
+
+typedef struct scratch_stack {
+    struct scratch_block {
+        void *memory;
+        uint64_t bytes_so_far;
+    } blocks[8];
+    int depth;
+} scratch_stack;
+
+satom_status satom_push_scratch(satom_stream *stream, scratch_stack *stack, uint64_t bytes,
+                                void **memory);
+
+/* Frees all but the lowest `depth`. */
+void satom_pop_scratch(satom_stream *stream, scratch_stack *stack, int depth);
+
+/* columns.c */
+
+/* Checks the caller's columns. `*read` is then in host memory, for the caller to free. */
+satom_status satom_read_keys(const satom_stream *stream, const char *name,
+                             const satom_column *given, int count, column **read);
+
+/* Makes them ready for the device, and checks their strings. */
+satom_status satom_place_keys(satom_stream *stream, scratch_stack *scratch, column *read, int count,
+                              key_columns *keys);
+
+/* groups.c */
+
+struct satom_groups {
+    satom_device *device;
+    scratch_stack scratch;
+    column *columns;
+    row_table table;
+    uint64_t count;
+    const uint32_t *places; /* of each group in the order of keys, or null */
+};
+
+/* Fills a table that has its keys, and counts the groups. */
+satom_status satom_group_rows(satom_stream *stream, scratch_stack *scratch, row_table *table,
+                              uint64_t *count);
+satom_status satom_sort_groups(satom_stream *stream, satom_groups *groups);
+satom_status satom_write_groups(satom_stream *stream, const satom_groups *groups,
+                                void *const *values, int64_t *first_rows, int64_t *inverse,
+                                int64_t *counts);
+
+/* join.c */
+
+struct satom_pairs {
+    satom_device *device;
+    scratch_stack scratch;
+    pair_output output;
+    uint64_t count;
+};
+
+/* `sides` has the left keys, and a table of the right ones with so many groups. */
+satom_status satom_match_rows(satom_stream *stream, lookup sides, uint64_t groups,
+                              satom_pairs *pairs);
+satom_status satom_write_pairs(satom_stream *stream, const satom_pairs *pairs, int64_t *left_rows,
+                               int64_t *right_rows);
+
+/* cpu.c and gpu.c */
+
+#define STEP_NUMBER(function, ...) STEP_##function,
+typedef enum key_step { KEY_STEPS(STEP_NUMBER) } key_step;
+
+/* An item is as much work as `weight` rows. */
+satom_status satom_key_step_cpu(satom_stream *stream, key_step step, const void *params,
+                                uint64_t items, uint64_t weight);
+satom_status satom_key_step_gpu(satom_stream *stream, key_step step, const void *params,
+                                uint64_t items, uint64_t weight);
+satom_status satom_insert_rows_cpu(satom_stream *stream, row_table *table);
+satom_status satom_insert_rows_gpu(satom_stream *stream, row_table *table);
+satom_status satom_look_up_cpu(satom_stream *stream, lookup *params);
+satom_status satom_look_up_gpu(satom_stream *stream, lookup *params);
+
+#define ON_DEVICE(name, stream, ...)                                                               \
+    (on_gpu(stream) ? name##_gpu(stream, __VA_ARGS__) : name##_cpu(stream, __VA_ARGS__))
+
+#define RUN_STEP(stream, function, params, items, weight)                                          \
+    ON_DEVICE(satom_key_step, stream, STEP_##function, params, items, weight)
+
+/* It is on the host when this returns, as a copy to pageable memory waits. Unlike a wait for the
+ * stream, that leaves any report of a bad index for the caller. */
+static inline satom_status fetch(satom_stream *stream, satom_u64 *to, const satom_u64 *from,
+                                 uint64_t count) {
+    return satom_copy(stream, to, from, count * sizeof *to);
+}
+
+#endif

@@ -1,0 +1,32 @@
+#define _DEFAULT_SOURCE /* for madvise */
+#include "keys.h"
+
+#include <inttypes.h>
+#include <sys/mman.h>
+
+enum { HUGE_PAGE = 2 << 20 };
+
+satom_status satom_push_scratch(satom_stream *stream, scratch_stack *stack, uint64_t bytes,
+                                void **memory) {
+    const uint64_t total =
+        bytes + (stack->depth ? stack->blocks[stack->depth - 1].bytes_so_far : 0);
+    if (total > stream->scratch_limit)
+        return FAIL(SATOM_OUT_OF_MEMORY,
+                    "the call needs at least %" PRIu64 " bytes of scratch memory, and the stream's "
+                    "limit is %" PRIu64,
+                    total, stream->scratch_limit);
+    TRY(satom_temporary_alloc(stream, bytes, memory));
+    stack->blocks[stack->depth++] = (struct scratch_block){*memory, total};
+
+    /* With small pages, faults and TLB misses would take longer than the probes. */
+    const uint64_t skipped = -(uintptr_t)*memory % HUGE_PAGE;
+    if (!on_gpu(stream) && bytes >= skipped + HUGE_PAGE)
+        madvise((char *)*memory + skipped, (bytes - skipped) / HUGE_PAGE * HUGE_PAGE,
+                MADV_HUGEPAGE);
+    return SATOM_OK;
+}
+
+void satom_pop_scratch(satom_stream *stream, scratch_stack *stack, int depth) {
+    while (stack->depth > depth)
+        satom_stream_free(stream, stack->blocks[--stack->depth].memory);
+}

@@ -1,0 +1,186 @@
+/* The passes whose items are independent. Each becomes a loop on the CPU, and a kernel. */
+#ifndef SATOM_KEYS_STEPS_H
+#define SATOM_KEYS_STEPS_H
+
+#include "sort.h"
+#include "table.h"
+
+/* clang-format off */
+/*    function      its parameters */
+#define KEY_STEPS(X)               \
+    X(check_string, string_check)  \
+    X(list_group,   group_order)   \
+    X(merge_runs,   merge_pass)    \
+    X(load_half,    group_order)   \
+    X(place_group,  group_order)   \
+    X(write_group,  group_output)  \
+    X(list_row,     row_order)     \
+    X(find_start,   row_order)     \
+    X(write_head,   pair_output)   \
+    X(write_tail,   pair_output)
+/* clang-format on */
+
+typedef struct string_check {
+    column strings;
+    satom_u64 *first_bad_inverted;
+} string_check;
+
+SATOM_INLINE void check_string(const string_check *p, uint64_t row) {
+    if (bit_at(p->strings.validity, row) && !is_sound_string(&p->strings, row))
+        satom_store_max(p->first_bad_inverted, (satom_u64)~row, SATOM_RELAXED, IN_TABLE);
+}
+
+/* Sorting the groups by key */
+
+typedef struct group_order {
+    row_table table;
+    sort_record *records;
+    uint32_t *places;
+
+    /* For a radix sort, which leaves the records alone: half of a prefix above its group. */
+    uint64_t *words;
+    bool is_high_half;
+} group_order;
+
+SATOM_INLINE void list_group(const group_order *p, uint64_t row) {
+    if (!is_first(&p->table, row))
+        return;
+    const sort_record record = {prefix_of(&p->table.keys, row), row};
+    p->records[group_of(&p->table, row)] = record;
+}
+
+SATOM_INLINE void load_half(const group_order *p, uint64_t place) {
+    const uint32_t group = (uint32_t)(p->is_high_half ? p->words[place] : place);
+    p->words[place] = p->records[group].prefix >> (p->is_high_half ? 32 : 0) << 32 | group;
+}
+
+SATOM_INLINE void place_group(const group_order *p, uint64_t place) {
+    const uint32_t group =
+        p->words ? (uint32_t)p->words[place] : group_of(&p->table, p->records[place].row);
+    p->places[group] = (uint32_t)place;
+}
+
+/* Writing them */
+
+typedef struct group_output {
+    row_table table;
+    const uint32_t *places; /* null unless they are sorted */
+    column source;          /* of `values` */
+    void *values;
+    int64_t *first_rows, *inverse;
+} group_output;
+
+SATOM_INLINE void write_group(const group_output *p, uint64_t row) {
+    const bool leads = is_first(&p->table, row);
+    if (!leads && !p->inverse)
+        return;
+    const uint32_t found = group_of(&p->table, row), group = p->places ? p->places[found] : found;
+    if (p->inverse)
+        p->inverse[row] = group;
+    if (leads && p->first_rows)
+        p->first_rows[group] = (int64_t)row;
+    if (leads && p->values)
+        write_element(number_type(&p->source), p->values, group, number_at(&p->source, row));
+}
+
+/* Sorting the rows by group */
+
+typedef struct row_order {
+    row_table table;
+    uint64_t *members; /* a group above a row */
+    uint32_t *starts;  /* of each group's members, and their end */
+} row_order;
+
+SATOM_INLINE void list_row(const row_order *p, uint64_t row) {
+    p->members[row] = (uint64_t)group_of(&p->table, row) << 32 | row;
+}
+
+SATOM_INLINE void find_start(const row_order *p, uint64_t i) {
+    const uint64_t group = p->members[i] >> 32;
+    if (i == 0 || p->members[i - 1] >> 32 != group)
+        p->starts[group] = (uint32_t)i;
+    if (i + 1 == p->table.keys.first.length)
+        p->starts[group + 1] = (uint32_t)(i + 1);
+}
+
+/* Looking rows up. This is no step, as the CPU prefetches for several rows at a time. */
+
+typedef struct lookup {
+    row_table table;
+    key_columns keys;
+    uint8_t *found; /* for satom_isin, and the rest for a join */
+
+    const uint32_t *starts; /* null if the table's keys all differ */
+    uint32_t *matches;      /* where a row's matches start among the members, or NO_ROW */
+    satom_u64 *pair_counts;
+    bool keeps_unmatched;
+} lookup;
+
+SATOM_INLINE void look_up(const lookup *p, uint64_t row, key_hash hash) {
+    probe search = first_probe(&p->table, hash);
+    uint32_t match = hash.can_match ? find_row(&p->table, &p->keys, row, hash, &search) : NO_ROW;
+    if (p->found) {
+        p->found[row] = match != NO_ROW;
+        return;
+    }
+    uint32_t pairs = match != NO_ROW || p->keeps_unmatched;
+    if (match != NO_ROW && p->starts) {
+        const uint32_t group = group_of(&p->table, match);
+        match = p->starts[group];
+        pairs = p->starts[group + 1] - match;
+    }
+    p->matches[row] = match;
+    p->pair_counts[row] = pairs;
+}
+
+/* Writing the pairs. A left row writes its first `grain`. The rest are shared out by their place in
+ * the output, as one row may have most of them. */
+
+typedef struct pair_output {
+    const uint32_t *matches;
+    const satom_u64 *offsets; /* of each left row's pairs, and their end */
+    const uint64_t *members;  /* null if each row is its own group */
+    uint64_t left_count, grain;
+    int64_t *left_rows, *right_rows;
+} pair_output;
+
+SATOM_INLINE void write_pairs(const pair_output *p, uint64_t left, uint64_t begin) {
+    const uint64_t first = p->offsets[left], end = LESSER(begin + p->grain, p->offsets[left + 1]);
+    for (uint64_t i = begin; i < end; ++i) {
+        const uint32_t match = p->matches[left];
+        p->left_rows[i] = (int64_t)left;
+        p->right_rows[i] = match == NO_ROW ? INT64_C(-1)
+                           : p->members    ? (uint32_t)p->members[match + (i - first)]
+                                           : match;
+    }
+}
+
+SATOM_INLINE void write_head(const pair_output *p, uint64_t left) {
+    write_pairs(p, left, p->offsets[left]);
+}
+
+/* A pair that is past its row's head lies in a grain that begins within that row. */
+SATOM_INLINE void write_tail(const pair_output *p, uint64_t item) {
+    const uint64_t begin = item * p->grain;
+    uint64_t left = 0;
+    for (uint64_t beyond = p->left_count; beyond - left > 1;) {
+        const uint64_t tried = left + (beyond - left) / 2;
+        if (p->offsets[tried] <= begin)
+            left = tried;
+        else
+            beyond = tried;
+    }
+    if (p->offsets[left + 1] - p->offsets[left] > p->grain)
+        write_pairs(p, left, begin);
+}
+
+/* What a step's kernel takes. */
+#define STEP_MEMBER(function, params_type) params_type function;
+typedef struct step_params {
+    uint64_t items;
+    union {
+        KEY_STEPS(STEP_MEMBER)
+    } of;
+} step_params;
+
+#endif
