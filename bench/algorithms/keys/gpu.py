@@ -78,8 +78,9 @@ def main() -> None:
     torch.set_default_device("cuda")
     torch.manual_seed(1)
     contenders = ["satom", "torch.unique"]
-    title = "unique with inverse on a GPU, int64"
-    table = rows.Table(f"{title}, {ROWS} rows", "G rows/s", contenders, on_gpu.SOFTWARE)
+    table = rows.Table(
+        "unique with inverse on a GPU, 100 M int64", "G rows/s", contenders, on_gpu.SOFTWARE
+    )
     for limit in (300, 10**4, 10**6, 10**7):
         for pattern in ("uniform", "Zipf", "sorted"):
             table.row(f"{limit} keys", pattern, partial(unique, pattern, ROWS, limit))
@@ -90,7 +91,9 @@ def main() -> None:
             case = partial(unique, pattern, ROWS, limit, **{option: True})
             table.row(f"{limit} keys, {option}", pattern, case)
 
-    table = rows.Table(f"{title}, by size", "G rows/s", contenders, on_gpu.SOFTWARE)
+    table = rows.Table(
+        "unique with inverse on a GPU, by size", "G rows/s", contenders, on_gpu.SOFTWARE
+    )
     for count in (10**4, 10**5, 10**6, 10**7):
         for pattern, limit in [("uniform", 2), ("uniform", count // 10), ("distinct", count)]:
             table.row(
