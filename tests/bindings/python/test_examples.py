@@ -1,5 +1,6 @@
 """The programs in examples/python."""
 
+import json
 import re
 
 import numpy as np
@@ -30,3 +31,62 @@ def test_atomics_in_a_cupy_kernel(run_python):
     found = re.findall(r"(satom|CuPy): (.*)", run_python(EXAMPLES / "cupy_kernel.py"))
     assert [name for name, _ in found] == ["satom", "CuPy"]
     assert found[0][1] == found[1][1]
+
+
+@pytest.fixture
+def shop_files(tmp_path):
+    """With nulls in every column, repeated customers, and a city that orders nothing."""
+    arrow, parquet = pytest.importorskip("pyarrow"), pytest.importorskip("pyarrow.parquet")
+    random = np.random.default_rng(5)
+
+    def with_nulls(values):
+        return arrow.array(values, mask=random.random(len(values)) < 0.05)
+
+    cities = random.choice(["", "Oslo", "Zürich", "Århus", "São José dos Campos"], 3000)
+    ids = random.integers(-10_000, 10_000, 3000, np.int32)
+    cities[:20], ids[:20] = "Nowhere", 10**6
+    tables = {
+        "orders": {
+            "customer": with_nulls(random.integers(-20_000, 20_000, 100_000)),
+            "amount": with_nulls(random.integers(-1000, 2**31, 100_000, np.int32)),
+        },
+        "customers": {"customer": with_nulls(ids), "city": with_nulls(cities)},
+    }
+    paths = [tmp_path / f"{name}.parquet" for name in tables]
+    for path, columns in zip(paths, tables.values(), strict=True):
+        parquet.write_table(arrow.table(columns), path, row_group_size=1024)
+    return paths
+
+
+def sums_by_city(run_python, *arguments):
+    printed = run_python(EXAMPLES / "parquet_join.py", *arguments)
+    return [tuple(json.loads(line)) for line in printed.splitlines()]
+
+
+@pytest.mark.frameworks
+def test_the_parquet_join_gives_duckdbs_answer(run_python, shop_files):
+    import duckdb
+
+    query = """select city, sum(amount) from read_parquet(?) join read_parquet(?) using (customer)
+        where amount is not null group by city order by city"""
+    expected = duckdb.connect().execute(query, list(map(str, shop_files))).fetchall()
+    assert len(expected) == 6
+    assert sums_by_city(run_python, *shop_files) == expected
+
+
+@pytest.mark.parametrize(
+    "device",
+    [
+        pytest.param("cpu", marks=pytest.mark.frameworks),
+        pytest.param("cuda:0", marks=pytest.mark.gpu),
+    ],
+)
+def test_the_parquet_join_gives_pandas_answer(run_python, shop_files, device):
+    pd = pytest.importorskip("pandas")
+    if device != "cpu":
+        pytest.importorskip("cupy")
+    orders, customers = (pd.read_parquet(path, dtype_backend="pyarrow") for path in shop_files)
+    pairs = orders.dropna().astype("int64").merge(customers.dropna(subset="customer"))
+    sums = pairs.groupby("city", dropna=False)["amount"].sum()
+    expected = [(None if pd.isna(city) else city, total) for city, total in sums.items()]
+    assert sums_by_city(run_python, *shop_files, device) == expected
