@@ -1,3 +1,4 @@
+#include "cgroup.h"
 #include "keys.h"
 #include "runtime/cuda/capture.h"
 
@@ -148,17 +149,22 @@ satom_status satom_isin(satom_stream *stream, const satom_column *keys,
 static uint64_t memory_of(const satom_device *device) {
     if (is_gpu(device))
         return device->info.memory_bytes;
-    return (uint64_t)sysconf(_SC_PHYS_PAGES) * (uint64_t)sysconf(_SC_PAGESIZE);
+    const uint64_t physical = (uint64_t)sysconf(_SC_PHYS_PAGES) * (uint64_t)sysconf(_SC_PAGESIZE);
+    const uint64_t allowed = satom_cgroup_memory("/proc/self/cgroup", "/sys/fs/cgroup");
+    return LESSER(physical, allowed);
 }
 
 static satom_status find_pairs(satom_stream *stream, const two_sides *sides, satom_join_kind how,
                                satom_pairs *pairs) {
-    enum { PAIR_BYTES = 2 * sizeof(int64_t) };
+    enum { PAIR_BYTES = 2 * sizeof(int64_t), FEW_PAIRS = 1 << 20 };
     lookup params = {.keeps_unmatched = how == SATOM_JOIN_LEFT};
     uint64_t groups;
     TRY(check_rows(sides->probing));
     TRY(prepare_lookup(stream, &pairs->scratch, sides, &params, &groups));
     TRY(satom_match_rows(stream, params, groups, pairs));
+    /* Reading the limit would slow a small join. */
+    if (pairs->count <= FEW_PAIRS)
+        return SATOM_OK;
     const uint64_t memory = memory_of(stream->device);
     if (pairs->count <= memory / PAIR_BYTES)
         return SATOM_OK;
