@@ -21,7 +21,7 @@ from ._columns.lists import STRINGS, is_single
 from ._columns.strings import pooled
 from ._entry import entry_point
 from ._native import Operand
-from ._parquet_types import UNKNOWN, KeyType, encoded, key_type_named, key_type_of
+from ._parquet_types import UNKNOWN, KeyType, encoded, key_type_named, key_type_of, sought
 from ._stored import check_format, device_or_cpu
 
 _PICKLE_FORMAT = 1
@@ -183,7 +183,7 @@ class BloomFilter:
 
     def _found_in(self, chunk: Plain) -> Array:
         like, key_type = self._check_place(chunk), self._known.get("type")
-        parts = encoded(key_type or key_type_of(chunk), chunk) if chunk.count else []
+        parts = sought(key_type or key_type_of(chunk), chunk) if chunk.count else []
         code = key_type.code if key_type else 0
         operands = [self._operand(part) for part in parts or [nulls(chunk.shape)]]
         answers = (self._filter.contains(code, keys, like or keys) for keys in operands)

@@ -12,6 +12,7 @@ import numpy as np
 from ._arrays.pieces import flat_list
 from ._columns import Plain, in_unit, representable
 from ._columns.chunks import both, rows_as_strings
+from ._columns.decimals import as_decimals, as_floats
 from ._dtypes import BY_NAME, DType, dtype_named
 from ._item_types import NUMBER_TYPES, STRING, dtype_in
 from ._units import DAYS, DECIMAL, INSTANT, Unit, decimal_unit, numpy_unit, time_unit
@@ -109,7 +110,10 @@ def _as_numbers(chunk: Plain) -> list[Plain]:
     parts = []
     for name in ("int64", "uint64", "float64"):
         if chunk.count:
-            parts.append(representable(_NAME, chunk, BY_NAME[name]))
+            if chunk.unit and name == "float64":
+                parts.append(as_floats(chunk, chunk.unit))
+            else:
+                parts.append(representable(_NAME, chunk, BY_NAME[name]))
             held = parts[-1].valid
             chunk = chunk.only(np.zeros(chunk.shape, bool) if held is None else ~held)
     return parts
@@ -157,3 +161,11 @@ def encoded(key_type: KeyType, chunk: Plain) -> list[Plain]:
     if isinstance(key_type.stored_as, int):
         return [_as_big_endian(ticks, key_type.stored_as)]
     return _as_numbers(ticks)
+
+
+def sought(key_type: KeyType, chunk: Plain) -> list[Plain]:
+    """What a look-up must hash. A float may match two decimals, and so be in two parts."""
+    unit = key_type.unit
+    if unit and unit.kind == DECIMAL and not chunk.is_strings and chunk.has_floats:
+        return [part for some in as_decimals(chunk, unit) for part in encoded(key_type, some)]
+    return encoded(key_type, chunk)

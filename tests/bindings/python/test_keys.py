@@ -113,7 +113,7 @@ def test_refusals(satom):
         (ValueError, r"`keys\[1\]` has shape \(2,\)", lambda: satom.unique(([1], [1, 2]))),
         (ValueError, "same number of columns", lambda: satom.isin(([1], [1]), [1])),
         (TypeError, "`test_keys` holds strings", lambda: satom.isin([1], ["1"])),
-        (TypeError, "cannot be taken as", lambda: satom.isin([1], np.array([1], "M8[s]"))),
+        (TypeError, "and `test_keys` datetime64", lambda: satom.isin([1], np.array([1], "M8[s]"))),
         (TypeError, "as a tuple of columns", lambda: satom.unique([(1, 2), (3, 4)])),
         (ValueError, "rows differ", lambda: satom.isin([np.array(["a", "b"]), ["c"]], ["a"])),
         (TypeError, "`keys` must hold keys", lambda: satom.unique(None)),

@@ -17,7 +17,9 @@ from .._units import DECIMAL, ONES, Unit
 from .chunks import Plain, both
 
 # No two decimals of so many digits have the same nearest float64.
-_FLOAT64_DIGITS = 15
+FLOAT64_DIGITS = 15
+# The last power of ten that a float64 holds.
+LAST_EXACT_POWER = 10**22
 
 
 def exactly(name: str, before: Plain, after: Plain, what: str) -> Plain:
@@ -86,8 +88,9 @@ def in_unit(name: str, chunk: Plain, unit: Unit) -> Plain:
     chunk, own = chunk.on_host(), chunk.unit or ONES
     if not chunk.count:
         return Plain(np.zeros(chunk.shape, np.int64), unit, valid=chunk.valid)
-    if own.kind != unit.kind or chunk.values.dtype.kind in "fV":
-        held = chunk.unit.name if chunk.unit else chunk.values.dtype
+    if own.kind != unit.kind or chunk.has_floats:
+        dtype = "float64" if chunk.is_wide and chunk.has_floats else chunk.values.dtype
+        held = chunk.unit.name if chunk.unit else dtype
         raise TypeError(f"`{name}` holds {held}, which cannot be taken as {unit.name}")
     factor, divisor = (own.tick / unit.tick).as_integer_ratio()
     if factor == divisor:
@@ -103,9 +106,11 @@ def in_unit(name: str, chunk: Plain, unit: Unit) -> Plain:
     return Plain(narrowed(values) if values.dtype == object else values, unit, valid=valid)
 
 
-def _nearest_floats(values: Array, tick: Fraction) -> Array:
-    # One division of exact operands rounds once. 10**22 is the last power that a float64 holds.
-    is_exact = values.dtype != object and tick.numerator == 1 and tick.denominator <= 10**22
+def nearest_floats(values: Array, tick: Fraction) -> Array:
+    # One division of exact operands rounds once.
+    is_exact = (
+        values.dtype != object and tick.numerator == 1 and tick.denominator <= LAST_EXACT_POWER
+    )
     if is_exact and (abs(values.astype(float)) < FLOAT64.greatest).all():
         return values / float(tick.denominator)
     return _each(lambda value: float(int(value) * tick), values, float)
@@ -113,7 +118,7 @@ def _nearest_floats(values: Array, tick: Fraction) -> Array:
 
 def _have_own_floats(values: Array, floats: Array, tick: Fraction) -> Array:
     """Whether each decimal is what its float prints as, so that no other decimal shares that."""
-    is_own = abs(values.astype(float)) < 10**_FLOAT64_DIGITS
+    is_own = abs(values.astype(float)) < 10**FLOAT64_DIGITS
     pairs = zip(values[~is_own].tolist(), floats[~is_own].tolist(), strict=True)
     is_own[~is_own] = [math.isfinite(f) and Fraction(repr(f)) == v * tick for v, f in pairs]
     return is_own
@@ -130,7 +135,7 @@ def without_unit(name: str, chunk: Plain, dtype: DType | None, rounds: bool) -> 
         whole = in_unit(name, chunk, ONES)
         return Plain(whole.values, valid=whole.valid)
     values = chunk.zeroed()
-    floats = mapped(lambda some: _nearest_floats(some, unit.tick), values)
+    floats = mapped(lambda some: nearest_floats(some, unit.tick), values)
     if rounds:
         return Plain(floats, valid=chunk.valid)
     is_own = mapped(functools.partial(_have_own_floats, tick=unit.tick), values, floats)

@@ -88,6 +88,14 @@ class Plain(_Nullable):
         return isinstance(self.values, np.ndarray) and self.values.dtype == object
 
     @property
+    def has_floats(self) -> bool:
+        """Of numbers. Wide ones may be floats and integers mixed."""
+        if self.is_wide:
+            return not self.unit and any(isinstance(n, float) for n in self.present().flat)
+        dtype = self.values.dtype
+        return bool(dtype.is_float if isinstance(self.values, Operand) else dtype.kind in "fV")
+
+    @property
     def count(self) -> int:
         """Of the values that are not null."""
         return int(self.values.size if self.valid is None else np.count_nonzero(self.valid))

@@ -11,10 +11,10 @@ from .. import _native
 from .._arguments import check_device
 from .._arrays import refuse_capture
 from .._arrays.pieces import flat_list
-from .._columns import Plain, in_unit, operand_of, representable
+from .._columns import Plain, in_unit, operand_of
 from .._columns.chunks import nulls, picked
+from .._columns.decimals import as_floats, as_objects
 from .._columns.strings import pooled
-from .._dtypes import FLOAT64
 from .._native import CPU, Operand
 from .._units import DECIMAL
 from .arguments import Column, Keys
@@ -52,9 +52,14 @@ def _wide_codes(parts: list[Plain]) -> list[Plain]:
     ]
 
 
-def _is_float(part: Plain) -> bool:
-    dtype = part.values.dtype
-    return bool(dtype.is_float if isinstance(part.values, Operand) else dtype.kind in "fV")
+def _check_kinds(first: Column, second: Column) -> None:
+    units = [column.numbers.unit for column in (first, second)]
+    times = [unit if unit and unit.kind != DECIMAL else None for unit in units]
+    if len({unit and unit.kind for unit in times}) > 1:
+        held = [unit.name if unit else "numbers" for unit in times]
+        raise TypeError(
+            f"`{first.name}` holds {held[0]}, and `{second.name}` {held[1]}: convert one of them"
+        )
 
 
 def _in_one_unit(columns: tuple[Column, ...]) -> list[Plain]:
@@ -63,11 +68,15 @@ def _in_one_unit(columns: tuple[Column, ...]) -> list[Plain]:
     units = {part.unit for part in parts if part.count}
     if len(units) < 2:
         return parts
+    _check_kinds(*columns)
     unit = max(filter(None, units), key=lambda unit: unit.tick)
     pairs = zip(columns, parts, strict=True)
-    if unit.kind == DECIMAL and any(map(_is_float, parts)):
-        return [representable(c.name, part, FLOAT64) if part.unit else part for c, part in pairs]
-    return [in_unit(column.name, part, unit) for column, part in pairs]
+    floats = next((part for part in parts if part.has_floats), None)
+    if floats is None:
+        return [in_unit(column.name, part, unit) for column, part in pairs]
+    if floats.is_wide:
+        return [as_objects(c.name, part, unit) if part.unit else part for c, part in pairs]
+    return [as_floats(part, unit) if part.unit else part for part in parts]
 
 
 def operands_of(device: int, keeps_order: bool, *columns: Column) -> list[Operand]:

@@ -17,6 +17,17 @@ from .._units import DECIMAL
 from .arguments import Column, is_a
 
 
+def _of_chunks(given: Any, rows: Array) -> Any:
+    """Gives a chunk for each stretch of rows from one chunk."""
+    chunks = given.chunks
+    starts = np.cumsum([0, *map(len, chunks)])
+    owners: Array = np.searchsorted(starts, rows, "right") - 1
+    cuts = np.flatnonzero(np.diff(owners, prepend=-1))
+    stretches = zip(owners[cuts], np.split(rows, cuts)[1:], strict=True)
+    parts = [chunks[owner].take(some - starts[owner]) for owner, some in stretches]
+    return sys.modules["pyarrow"].chunked_array(parts, given.type)
+
+
 def _of_pyarrow(given: Any, rows: Array) -> Any:
     """It has no `take` for views or runs, in a struct or alone."""
     arrow, kind = sys.modules["pyarrow"], given.type
@@ -32,7 +43,13 @@ def _of_pyarrow(given: Any, rows: Array) -> Any:
         return arrow.RunEndEncodedArray.from_arrays(ends, _of_pyarrow(given.values, runs), kind)
     if types.is_string_view(kind) or types.is_binary_view(kind):
         return given.cast(arrow.large_binary()).take(rows).cast(kind)
-    return given.take(rows)
+    try:
+        return given.take(rows)
+    except arrow.ArrowInvalid:
+        # It first makes one array of the chunks, which their dictionaries or offsets may not allow.
+        if not isinstance(given, arrow.ChunkedArray):
+            raise
+        return _of_chunks(given, rows)
 
 
 def _of_numbers(numbers: Plain, rows: Array) -> Array:
