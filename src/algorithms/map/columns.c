@@ -17,9 +17,9 @@ static satom_status read_rows(satom_stream *stream, const satom_map *map,
         TRY(satom_read_numbers(stream, "values", given_values, map->info.value_type, &values));
         TRY(satom_check_length(&values, keys.length));
     }
-    TRY(satom_refuse_nulls(stream, &keys));
+    TRY(satom_refuse_nulls(stream, &keys, 0));
     if (nulls == REFUSED)
-        TRY(satom_refuse_nulls(stream, &values));
+        TRY(satom_refuse_nulls(stream, &values, 0));
     return satom_compact(stream, values.validity, &keys, given_values ? &values : NULL, rows);
 }
 

@@ -15,7 +15,7 @@ satom_status satom_scatter_columns(satom_stream *stream, const satom_scatter_req
     own.count = cells.length;
     TRY(satom_check_scatter_shape(&own));
     TRY(satom_check_length(&terms, own.count * own.width));
-    TRY(satom_refuse_nulls(stream, &cells));
+    TRY(satom_refuse_nulls(stream, &cells, own.index_base));
 
     plain_rows rows;
     satom_status status = satom_compact(stream, (bitmap){0}, &terms, NULL, &rows);

@@ -98,12 +98,12 @@ static satom_status count_nulls(satom_stream *stream, bitmap bits, uint64_t leng
     return on_gpu(stream) ? satom_census_gpu(stream, params) : satom_census_cpu(stream, params);
 }
 
-satom_status satom_refuse_nulls(satom_stream *stream, column *from) {
+satom_status satom_refuse_nulls(satom_stream *stream, column *from, uint64_t base) {
     null_census nulls;
     TRY(count_nulls(stream, from->validity, from->length, &nulls));
     if (nulls.count)
         return INVALID("`%s` is null at position %" PRIu64 ": drop or fill such rows first",
-                       from->name, (uint64_t)~nulls.first_inverted);
+                       from->name, base + (uint64_t)~nulls.first_inverted);
     from->validity.bytes = NULL;
     return SATOM_OK;
 }

@@ -17,8 +17,9 @@ satom_status satom_read_numbers(const satom_stream *stream, const char *name,
 
 satom_status satom_check_length(const column *from, uint64_t length);
 
-/* Fails with the first null's position, or else drops the validity. On a GPU it may wait. */
-satom_status satom_refuse_nulls(satom_stream *stream, column *from);
+/* Fails with the first null's position, counted from `base`, or else drops the validity. On a GPU
+ * it may wait. */
+satom_status satom_refuse_nulls(satom_stream *stream, column *from, uint64_t base);
 
 /* Gives the rows of `first`, and of `second` unless that is null, whose bits in `kept` are 1.
  * Booleans become bytes. Where a GPU drops rows it waits, and the rest come in any order.

@@ -216,6 +216,8 @@ def test_a_null_key_or_index_is_refused_by_position(device, table, position):
             table.call(call, *arguments)
     with pytest.raises(SatomError, match=f"`index` is null at position {position}:"):
         scatter(device, "add", "u64", null_values, values, cells=2, out=out)
+    with pytest.raises(SatomError, match=f"`index` is null at position {position + 1}:"):
+        scatter(device, "add", "u64", null_values, values, cells=2, out=out, index_base=1)
     assert table.size() == 0 and device.get(out, 2, "u8").tolist() == [0, 0]
 
 
