@@ -7,6 +7,11 @@ using Satom: Satom
 
 Satom.backend(::CuDeviceArray, ::Type{<:Core.LLVMPtr}) = Satom.NVPTX()
 
+# CUDA.jl 6 keeps the table in CUDACore. Its `@device_override` would promise the host's result.
+const KERNEL_METHODS = parentmodule(CuDeviceArray).method_table
+
+Base.Experimental.@overlay KERNEL_METHODS Satom.require_kernel() = nothing
+
 # On the host
 
 Satom.storage(::CuArray) = CuArray

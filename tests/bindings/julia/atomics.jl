@@ -144,6 +144,9 @@ end
     @test_throws "1, 2, 4, 8 or 16 bytes" @atomic [(1, 2, 3)][1]
     @test_throws "aligned to its size" @atomic reinterpret(ComplexF64, view(zeros(4), 2:3))[1] += 1
     @test_throws "the form is" @macroexpand @atomicswap a[1]
+    @test_throws "the form is" @macroexpand @atomic a[1] .= 2
+    @test_throws "use Array{Bool}" @atomic view(trues(3), 2:3)[1] = false
+    @test_throws "an array's element, and not a Dict" @atomic Dict(1 => 2)[1] += 1
 end
 
 @testset "orders reach LLVM" begin

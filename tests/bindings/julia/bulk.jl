@@ -47,7 +47,6 @@ end
     @test_throws BoundsError scatter!(+, view(whole, 1:2:3), [2, 0], [7, 8])
     @test whole == [0, 0, 7, 0]
     @test_throws "index 5 at position 2 is out of range for 4 cells" scatter!(+, whole, [4, 5], 1)
-    @test_throws "`out` overlaps `values`" scatter!(+, whole, 1:4, whole)
     @test_throws DimensionMismatch scatter!(+, whole, [1, 2], [1])
     @test_throws "`index` is missing at 2" scatter!(+, whole, [1, missing], 1)
     @test_throws "the indices are Float64" scatter!(+, whole, [1.0], 1)
@@ -65,7 +64,7 @@ end
     map = HashMap{Int,Int32}()
     @test isempty(map)
     for op in (+, min, max)
-        expected = mergewith(op, (Dict(k => v) for (k, v) in zip(keys_, values_))...)
+        expected = mapreduce(Dict, mergewith!(op), keys_ .=> values_)
         @test Dict(mergewith!(op, empty!(map), keys_, values_)) == expected
     end
     insert!(empty!(map), [1, 2], [10, 20])
@@ -94,6 +93,54 @@ end
     @test shared[1:1000] == fill(8, 1000)
 
     finalize(map)
+    @test_throws "finalized" length(map)
+end
+
+@testset "abstract element types are read as a literal's" begin
+    @test histogram(Any[1, 2.5, missing, 0x03], Real[0, 1.5, 3]) == [1, 2]
+    @test histogram([missing], 2, (0, 1)) == histogram([], 2, (0, 1)) == [0, 0]
+    @test scatter!(+, [0, 0], Any[2, Int8(2)], Any[1, 2.0]) == [0, 3]
+    @test scatter!(+, [7], [], []) == [7]
+    saved(items) = Satom.to_bytes(append!(HyperLogLog(), items))
+    @test saved(Any["a", missing, SubString("bc", 2)]) == saved(["a", "c"])
+    @test saved(Any[1, 2]) == saved([1, 2]) != saved([])
+    @test_throws "the elements are Any" saved(["a", 1])
+end
+
+@testset "arguments that share memory" begin
+    a = collect(100_000:-1:1)
+    @test scatter!(+, a, a, a) == fill(100_001, 100_000)
+    a = [2; 0; 5; zeros(Int, 10^6 - 3)]
+    @test histogram!(a, view(a, 1:3), 10^6, (0, 10^6))[1:7] == [3, 0, 6, 0, 0, 1, 0]
+    whole = zeros(Int, 3)
+    @test_throws "an element twice" scatter!(+, view(whole, [1, 1]), [1, 2], [5, 7])
+    @test_throws "an element twice" histogram!(vec(view(whole, [1 2; 3 1])), [1], 4, (0, 4))
+    @test parent(scatter!(+, view(whole, [3, 1]), [1, 2], [5, 7])) == [7, 0, 5]
+end
+
+@testset "positions are not given for an index with other axes" begin
+    index = Base.IdentityUnitRange(2:3)
+    @test scatter!(+, zeros(3), index, [5, 6]) == [0, 5, 6]
+    @test_throws "offset arrays" scatter!(findmin, zeros(3), index, [5, 6])
+end
+
+@testset "keys are not rounded" begin
+    @test_throws "key at 2 is not exactly a Float64" insert!(HashMap{Float64,Int}(), [2^53, 2^53 + 1], 1)
+    map = insert!(HashMap{Float32,Int}(), [0.1f0, 0.5, NaN, 3], 1)
+    @test length(map) == 4
+    @test_throws "not exactly a Float32" haskey(map, 0.1)
+    @test_throws "not exactly a Float32" map[1e300] = 1
+end
+
+@testset "finalizing a map waits for the call that is using it" begin
+    map = HashMap{Int,Int}()
+    finalizing = @lock map.lock begin
+        task = @async finalize(map)
+        yield()
+        @test length(map) == 0
+        task
+    end
+    wait(finalizing)
     @test_throws "finalized" length(map)
 end
 

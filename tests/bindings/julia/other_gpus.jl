@@ -1,7 +1,7 @@
 # Arrays of other GPUs, before Atomix is loaded.
 
 using CUDA: CUDA
-using Satom: @atomic
+using Satom: @atomic, PTX
 using Test
 
 "As Metal's and AMD's arrays are in a kernel."
@@ -24,4 +24,14 @@ Base.pointer(::OtherHostArray, ::Integer) = Ptr{Int}(8)
     @test_throws "no atomics for a OtherDeviceArray" @atomic OtherDeviceArray([1])[1] += 1
     @test_throws "no atomics for a OtherHostArray" @atomic OtherHostArray()[1] += 1
     @test_throws "no atomics for a CuArray" @atomic CUDA.CuArray{Int,1}(C_NULL, (1,))[1] += 1
+end
+
+@testset "code for a kernel throws on the CPU" begin
+    p = reinterpret(Core.LLVMPtr{Int32,1}, C_NULL)
+    for call in (
+        () -> PTX.load(p), () -> PTX.store!(p, 1), () -> PTX.modify!(p, +, 1), () -> PTX.modify!(p, ÷, 2),
+        () -> PTX.cas!(p, 1, 2), PTX.fence, () -> @atomic(CUDA.CuDeviceArray(p, (1,))[1] += 1),
+    )
+        @test_throws "only in a kernel" call()
+    end
 end

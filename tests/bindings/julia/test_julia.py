@@ -2,11 +2,11 @@
 
 import os
 import re
-import shutil
 from pathlib import Path
 
 import numpy as np
 import pytest
+from package import projects
 from support import cuda, julia, toolchain
 
 HERE = Path(__file__).parent
@@ -30,7 +30,7 @@ def test_atomics_need_no_library(version):
 
 @every_version
 def test_bulk_calls(version):
-    run_tests(version, "bulk.jl")
+    run_tests(version, "bulk.jl", "interrupt.jl")
 
 
 @every_version
@@ -47,6 +47,23 @@ def test_cuarrays_reach_the_gpu_and_are_freed(version):
     assert launched["scatter"] == {"fold_ADD_F32", "fold_MAX_U32", "fold_MAX_U64", "step"}
     assert all(launched[part] for part in ("histogram", "map", "hyperloglog"))
     assert "left 0 allocations and 0 contexts" in printed
+
+
+@every_version
+def test_a_precompiled_package_can_use_it(version, tmp_path):
+    (tmp_path / "Words.jl").write_text("""
+        module Words
+        using Satom: Satom, @atomic
+        bump!(a) = @atomic a[end] += 1
+        const STALE = Satom.HashMap{Int,Int}()
+        const COUNTS = Satom.histogram([bump!([0]), 2, 2], 2)
+        end""")
+    script = """
+        using Words, Satom, Test
+        @test_throws "another process" length(Words.STALE)
+        print(Words.bump!([4]), Words.COUNTS, Satom.histogram([1, 1, 2], 2))"""
+    path = f"{julia.PACKAGE}:{tmp_path}:@stdlib"
+    assert julia.run(version, "-O0", "-e", script, JULIA_LOAD_PATH=path) == "5[1, 2][2, 1]"
 
 
 def test_structs_and_constants_are_those_of_the_headers():
@@ -72,17 +89,15 @@ def test_the_demo_counts_as_numpy_does(rng, tmp_path):
     assert [list(map(int, row.split())) for row in rows] == expected.tolist()
 
 
-def test_the_libraries_are_found_beside_it_or_by_the_loader(tmp_path):
-    version, prefix = "1.10", tmp_path / "a prefix"
-    shutil.copytree(julia.PACKAGE, prefix / "share/julia/Satom")
-    libraries = toolchain.built("lib/libsatom.so").parent
-    script = "--compiled-modules=no", "-e", "using Satom; print(Satom.library_path(ARGS[1]))"
+def test_the_installed_package_finds_its_libraries_or_says_why_not(tmp_path):
+    prefix = tmp_path / "a prefix"
+    projects.make_install(f"PREFIX={prefix}")
+    script = "using Satom; print(Satom.histogram([1], 1), !isempty(Satom.known_targets()))"
+    call = "1.10", "-O0", "-e", script
     variables = {"JULIA_LOAD_PATH": prefix / "share/julia", "SATOM_LIBRARY": ""}
-    assert julia.run(version, *script, "libsatom.so.0", **variables) == "libsatom.so.0"
-    (prefix / "lib").symlink_to(libraries)
-    found = julia.run(version, *script, "libsatom.so.0", **variables)
-    assert found == str(prefix / "lib/libsatom.so.0")
+    assert julia.run(*call, **variables) == "[1]true"
 
-    call = "using Satom; Satom.histogram([1], 1)"
-    missing = julia.attempt(version, "-e", call, SATOM_LIBRARY=tmp_path / "libsatom.so")
+    moved = projects.libdir(prefix).rename(tmp_path / "elsewhere")
+    assert julia.run(*call, **variables, LD_LIBRARY_PATH=moved) == "[1]true"
+    missing = julia.attempt(*call, **variables | {"SATOM_LIBRARY": tmp_path / "libsatom.so"})
     assert re.search(f"(?s)SatomError: .*{tmp_path}/libsatom.so.*Run `make`", missing.stderr)

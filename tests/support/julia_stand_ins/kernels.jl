@@ -5,6 +5,13 @@ using Core: LLVMPtr
 using InteractiveUtils: InteractiveUtils
 using Satom: Satom, @atomic, @atomicreplace, @atomicswap, PTX, Scoped
 
+# GPUCompiler looks in CUDA.jl's table of methods first. Julia's own compiler cannot be told to.
+let signature = Tuple{typeof(Satom.require_kernel)}
+    overlay = only(Base._methods_by_ftype(signature, CUDA.method_table, -1, Base.get_world_counter()))
+    @assert overlay.method.module === Base.get_extension(Satom, :SatomCUDAExt)
+    @eval Satom require_kernel() = nothing
+end
+
 const Global{T} = LLVMPtr{T,1}
 
 "Stands in for that of BFloat16s.jl, but truncates."

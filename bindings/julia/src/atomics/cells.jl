@@ -17,6 +17,8 @@ struct Cells{A<:AbstractArray,S}
     scope::S
 end
 
+Cells(::T, _) where {T} = throw(ArgumentError("an atomic takes an array's element, and not a $T's"))
+
 Base.axes(cells::Cells, d...) = axes(cells.array, d...)
 Base.firstindex(cells::Cells, d...) = firstindex(cells.array, d...)
 Base.lastindex(cells::Cells, d...) = lastindex(cells.array, d...)
@@ -35,6 +37,9 @@ end
 @inline cartesian(A::AbstractArray, I::Tuple) = Tuple(@inbounds CartesianIndices(A)[I...])
 
 @inline locate(A::AbstractArray, I::Tuple, scope) = Cell(A, linear(A, I), scope)
+
+locate(::BitArray, ::Tuple, _) =
+    throw(ArgumentError("a BitArray's elements share words, and cannot be atomic: use Array{Bool}"))
 
 @inline locate(A::Scoped{own}, I::Tuple, scope) where {own} =
     locate(parent(A), I, something(scope, Val(own)))

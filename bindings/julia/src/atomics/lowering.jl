@@ -173,8 +173,16 @@ function lower(operation::Symbol, P::Type, operand_count::Int, order, failure, s
     return code
 end
 
-@generated function access(
-    ::NVPTX, ::Val{operation}, p, operands::Tuple, order, failure, scope,
+# LLVM aborts the process if it meets PTX in the host's code, and nothing after a throw is compiled.
+# In kernels, the extension for CUDA.jl overlays this with a method that does nothing.
+require_kernel() = throw(ArgumentError(
+    "this atomic is for an NVIDIA GPU, and runs only in a kernel that CUDA.jl has compiled",
+))
+
+@inline access(::NVPTX, request::Vararg{Any,6}) = (require_kernel(); ptx_access(request...))
+
+@generated function ptx_access(
+    ::Val{operation}, p, operands::Tuple, order, failure, scope,
 ) where {operation}
     code = lower(operation, p, fieldcount(operands), word(order), word(failure), word(scope))
     return inlined(code)

@@ -40,6 +40,8 @@ macro atomic(arguments...)
     elseif isexpr(form, :call, 3) && isexpr(form.args[2], :ref)
         op, place, x = form.args
         return expand(modify!, place, (as_function(op), x), keys(ORDERS), options)
+    elseif isexpr(form, :.=)
+        usage("@atomic [order [scope]] a[i] = x")
     elseif form isa Expr && endswith(string(form.head), '=') && isexpr(form.args[1], :ref)
         op = as_function(Symbol(chop(string(form.head))))
         return :(last($(expand(modify!, form.args[1], (op, form.args[2]), keys(ORDERS), options))))

@@ -4,11 +4,7 @@ Atomics on a `Core.LLVMPtr` in a kernel for an NVIDIA GPU: [`load`](@ref), [`sto
 
 Orders and scopes are `Val`s, and are `:sequentially_consistent` and `:device` unless given. The
 pointer's address space is generic (0), global (1) or shared (3). A request that the target cannot
-serve fails in ptxas, which prints the cause.
-
-!!! warning
-    These compile to PTX wherever they are called, so calling one on the CPU aborts Julia.
-    [`Satom.@atomic`](@ref) chooses by the array's type, and is safe everywhere.
+serve fails in ptxas, which prints the cause. A call outside a kernel of CUDA.jl's throws.
 """
 module PTX
 

@@ -19,7 +19,7 @@ upload(S::Type, A::Array{T}) where {T} = S === Array ? A : copyto!(S{T}(undef, s
 
 "The argument `A` itself if it is a contiguous array of `T`, and otherwise such a copy."
 function dense(S::Type, ::Type{T}, A::AbstractArray, name::String) where {T}
-    A isa AbstractRange && return upload(S, collect(T, A))
+    A isa AbstractRange && return upload(S, copyto!(Vector{T}(undef, length(A)), A))
     if storage(A) !== S
         throw(ArgumentError("`$name` is in $(storage(A)) storage: copy it to $S first"))
     end
@@ -33,6 +33,16 @@ function dense(S::Type, ::Type{T}, A::AbstractArray, name::String) where {T}
     return converted
 end
 
+"`A` with the element type that a literal of its elements would have, if its own is abstract."
+function narrowed(A::AbstractArray)
+    isconcretetype(nonmissingtype(eltype(A))) && return A
+    T = all(ismissing, A) ? Int : mapreduce(typeof, promote_type, skipmissing(A))
+    return copyto!(Array{any(ismissing, A) ? Union{T,Missing} : T}(undef, size(A)), A)
+end
+
+"`A`, or a copy if writing to `target` might change it."
+apart_from(target::AbstractArray, A::AbstractArray) = Base.mightalias(target, A) ? copy(A) : A
+
 "The numbers in `A` that are not `missing`, as `dense` gives them. A `Bool` counts as an integer."
 function present_numbers(S::Type, A::AbstractArray, name::String)
     T = nonmissingtype(eltype(A))
@@ -41,9 +51,18 @@ function present_numbers(S::Type, A::AbstractArray, name::String)
     return dense(S, number_type, Missing <: eltype(A) ? A[.!ismissing.(A)] : A, name)
 end
 
+"Whether two of the elements are one in memory, as in `view(a, [1, 1])`."
+repeats_cells(A::AbstractArray) = parent(A) !== A && repeats_cells(parent(A))
+
+function repeats_cells(A::SubArray)
+    is_unique(index) = allunique(index isa Union{Integer,AbstractRange} ? index : Array(index))
+    return !all(is_unique, parentindices(A)) || repeats_cells(parent(A))
+end
+
 "Call `f` on `A` as a contiguous array, and copy that back if it is not `A` itself."
 function updating(f, A::AbstractArray{T}, name::String) where {T}
     Base.require_one_based_indexing(A)
+    repeats_cells(A) && throw(ArgumentError("`$name` is a view that has an element twice"))
     target = dense(storage(A), T, A, name)
     try
         return f(target)

@@ -20,6 +20,7 @@ function check(status::Cint)
     failure = get(FAILURES, status, :unknown)
     failure === :invalid_argument && throw(ArgumentError(message))
     failure === :out_of_memory && throw(OutOfMemoryError())
+    failure === :interrupted && throw(InterruptException())
     failure === :bad_index && throw(BoundsError(BadIndex(message)))
     throw(SatomError(failure, message))
 end
@@ -76,16 +77,29 @@ function open_stream(f, device_name::String, native::Ptr{Cvoid})
     end
 end
 
+"A `satom_interrupt_check`. It takes a Ctrl-C that was held back, which must not unwind through C."
+function take_interrupt(::Ptr{Cvoid})
+    try
+        reenable_sigint(Returns(Cint(0)))
+    catch
+        Cint(1)
+    end
+end
+
 """
 Call `f(stream)` and wait for its work, with the `arrays` kept alive. So a GPU's errors are thrown
 by the call that caused them, and a structure may pass between tasks and their streams.
 """
 function on_stream(f, S::Type, arrays...)
     return open_stream(queue(S)...) do stream
-        GC.@preserve arrays try
-            f(stream)
-        finally
-            @satom satom_stream_wait(stream)
+        interrupt_check = @cfunction(take_interrupt, Cint, (Ptr{Cvoid},))
+        @satom satom_stream_set_interrupt(stream, interrupt_check, C_NULL)
+        disable_sigint() do
+            GC.@preserve arrays try
+                f(stream)
+            finally
+                @satom satom_stream_wait(stream)
+            end
         end
     end
 end

@@ -36,8 +36,9 @@ A growing hash map of integers or floats, whose calls take whole arrays. With `C
 | `entries(map)`, `keys(map)`, `values(map)`, `Dict(map)` | the contents, in no set order |
 | `length`, `isempty`, `empty!`, `sizehint!`, `copy`, `finalize` | as in Base |
 
-`keys` and `values` may be one number. Unlike in a `Dict`, `0.0` and `-0.0` are one key. In `min`
-and `max` a `NaN` loses to a number. Any task may make any call at any time.
+`keys` and `values` may be one number. A key that `K` cannot hold exactly is refused. Unlike in a
+`Dict`, `0.0` and `-0.0` are one key. In `min` and `max` a `NaN` loses to a number. Any task may
+make any call at any time.
 """
 struct HashMap{K,V,S} <: Structure{S}
     handle::Handle
@@ -63,14 +64,25 @@ Base.valtype(::HashMap{<:Any,V}) where {V} = V
 
 function note_size!(map::HashMap)
     info = Ref(MapInfo())
-    @satom satom_map_describe(map.handle, info)
+    @lock map.lock @satom satom_map_describe(map.handle, info)
     note_size!(map.handle, info[].bytes)
     return map
 end
 
-on_map(f, map::HashMap, arrays...) = @lock map.lock on_stream(f, storage(map), arrays...)
+on_map(f, map::HashMap, arrays...) = @lock map.lock on_stream(f, storage(map), map, arrays...)
 
-dense_keys(map::HashMap, keys::AbstractArray) = dense(storage(map), keytype(map), keys, "keys")
+Base.finalize(map::HashMap) = @lock map.lock finalize(map.handle)
+
+"The `keys`, unless making floats of them would round one, and so perhaps make two into one."
+function unrounded(::Type{K}, keys::AbstractArray) where {K}
+    (K <: Integer || eltype(keys) === K) && return keys
+    position = findfirst(key -> key isa Real && !isnan(key) && convert(K, key) != key, keys)
+    position === nothing && return keys
+    throw(ArgumentError("the key at $position is not exactly a $K: convert the keys first"))
+end
+
+dense_keys(map::HashMap{K}, keys::AbstractArray) where {K} =
+    dense(storage(map), K, unrounded(K, keys), "keys")
 
 "Call `f(stream, keys, values, count)`, which may grow the map."
 function write_rows!(f, map::HashMap, keys::AbstractArray, values)
@@ -137,7 +149,8 @@ function Base.delete!(map::HashMap, keys::AbstractArray)
 end
 
 # One key costs as much as a small batch.
-one_key(map::HashMap, key::Number) = upload(storage(map), keytype(map)[key])
+one_key(map::HashMap{K}, key::Number) where {K} =
+    upload(storage(map), Vector{K}(unrounded(K, [key])))
 
 Base.getindex(map::HashMap, key::Number) = only(Array(map[one_key(map, key)]))
 Base.setindex!(map::HashMap, value, key::Number) = setindex!(map, value, one_key(map, key))

@@ -57,9 +57,9 @@ function bin_count(bins)
 end
 
 function count_samples!(counts, samples, bins, range, flags)
-    numbers = present_numbers(storage(counts), samples, "samples")
+    numbers = apart_from(counts, present_numbers(storage(counts), narrowed(samples), "samples"))
     on_stream(storage(counts), counts, numbers) do stream
-        made = make_bins(stream, numbers, bins, range)
+        made = make_bins(stream, numbers, bins isa Integer ? bins : narrowed(bins), range)
         try
             @satom satom_histogram(
                 stream, made, address(numbers), length(numbers)::UInt64, address(counts),

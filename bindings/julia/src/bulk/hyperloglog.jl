@@ -56,7 +56,9 @@ function make_sketch(f, ::Type{S}, profile::Symbol) where {S}
     return HyperLogLog{S}(handle, view[].precision, profile)
 end
 
-function Base.append!(sketch::HyperLogLog{S}, items::AbstractArray) where {S}
+Base.append!(sketch::HyperLogLog, items::AbstractArray) = add_items!(sketch, narrowed(items))
+
+function add_items!(sketch::HyperLogLog{S}, items::AbstractArray) where {S}
     numbers = present_numbers(S, items, "items")
     on_stream(S, sketch, numbers) do stream
         @satom satom_hll_add(
@@ -68,7 +70,7 @@ function Base.append!(sketch::HyperLogLog{S}, items::AbstractArray) where {S}
 end
 
 # Julia's strings lie apart, and on the host, so they are packed as UTF-8 first.
-function Base.append!(
+function add_items!(
     sketch::HyperLogLog{S}, items::AbstractArray{<:Union{AbstractString,Missing}},
 ) where {S}
     packed, ends = IOBuffer(), [0]

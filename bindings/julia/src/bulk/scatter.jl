@@ -54,9 +54,10 @@ function scatter!(
     type = number_code(Part)
 
     S, row = storage(out), Base.front(size(out))
-    cells = dense(S, index_type(nonmissingtype(eltype(index))), index, "index")
-    terms = values_of_size(S, T, values, (row..., size(index)...))
+    cells = apart_from(out, dense_index(S, narrowed(index)))
+    terms = apart_from(out, values_of_size(S, T, values, (row..., size(index)...)))
     positions = op isa Union{typeof(findmin),typeof(findmax)} ? S{Int}(undef, size(out)) : nothing
+    positions === nothing || Base.require_one_based_indexing(index)
     width = prod(row) * sizeof(T) ÷ sizeof(Part)
     width == 0 || updating(out, "out") do target
         on_stream(S, target, cells, terms, positions) do stream
@@ -71,6 +72,9 @@ function scatter!(
     end
     return positions === nothing ? out : (out, positions)
 end
+
+dense_index(S::Type, index::AbstractArray) =
+    dense(S, index_type(nonmissingtype(eltype(index))), index, "index")
 
 index_type(::Type{T}) where {T<:Union{Int32,UInt32,Int64,UInt64}} = T
 index_type(::Type{<:Union{Int8,UInt8,Int16,UInt16}}) = Int32

@@ -7,6 +7,8 @@ export CuArray, CuDeviceArray, CuStaticSharedArray, blockDim, blockIdx, gridDim,
 
 # In kernels
 
+Base.Experimental.@MethodTable(method_table)
+
 function llvm_type(T::Type)
     isprimitivetype(T) || return "[$(fieldcount(T)) x $(llvm_type(fieldtype(T, 1)))]"
     return get(Dict(Float16 => "half", Float32 => "float", Float64 => "double"), T, "i$(8sizeof(T))")
