@@ -48,7 +48,7 @@
 for. Each has its own reports and globals, though."
   device
   stream                                ; NIL once it is closed
-  outer                                 ; the context that CREATE-CUDA-CONTEXT found current
+  thread outer                          ; where CREATE-CUDA-CONTEXT made it, and *CONTEXT* there
   (globals (make-hash-table :test 'eq :synchronized t)) ; the address of each GLOBAL in use
   faults                                ; a fault record on the device, from the first launch on
   launched)                             ; whether the record may have changed since it was read
@@ -57,10 +57,28 @@ for. Each has its own reports and globals, though."
   (print-unreadable-object (context stream :type t :identity t)
     (format stream "on ~A" (device-name (context-device context)))))
 
-(defvar *context* nil)
+(defvar *context* nil "WITH-DEVICE's, or else USE-DEVICE's.")
+
+(sb-ext:defglobal *created-contexts* '()
+  "CREATE-CUDA-CONTEXT's, newest first. No function can bind *CONTEXT* for its caller's thread, and
+to set it would change the context of all the others.")
+
+(defun covers-p (created)
+  (and (eq (context-thread created) sb-thread:*current-thread*)
+       (eq (context-outer created) *context*)))
+
+(defun forget-created (predicate)
+  (atomic-update *created-contexts* #'remove-if predicate))
+
+(defun current-context ()
+  (or (find-if #'covers-p *created-contexts*) *context*))
+
+(defun make-current (context)
+  (setf *context* context)
+  (forget-created #'covers-p))
 
 (defun context ()
-  (or *context*
+  (or (current-context)
       (fail "No device is current. Wrap the call in (WITH-DEVICE (\"cpu\") ...), or call ~
              USE-DEVICE.")))
 
@@ -70,7 +88,8 @@ for. Each has its own reports and globals, though."
 
 (defun current-device ()
   "The current device's name, or NIL."
-  (and *context* (device-name (context-device *context*))))
+  (when-let (context (current-context))
+    (device-name (context-device context))))
 
 (defun wrap-stream (device cuda-stream)
   (call-giving :pointer "satom_stream_wrap" :pointer (device-handle device) :pointer cuda-stream))
@@ -105,7 +124,7 @@ for. Each has its own reports and globals, though."
   (let ((*context* (open-context name)))
     (let ((opened *context*))
       (unwind-protect (multiple-value-prog1 (funcall function)
-                        (setf *context* opened)
+                        (make-current opened)
                         (synchronize-context))
         (close-context opened)))))
 
@@ -118,15 +137,15 @@ for. Each has its own reports and globals, though."
 
 (defun use-device (name)
   "Makes a device current until further notice, as at the REPL. Returns its name."
-  (setf *context* (or (find (find-device name) *lasting-contexts* :key #'context-device)
-                      (first (push (open-context name) *lasting-contexts*))))
+  (make-current (or (find (find-device name) *lasting-contexts* :key #'context-device)
+                    (first (push (open-context name) *lasting-contexts*))))
   (current-device))
 
 (defun forget-devices ()
   "Nothing foreign survives in a saved image."
   (alexandria:maphash-values (lambda (device) (setf (device-handle device) nil)) *devices*)
   (clrhash *devices*)
-  (setf *context* nil *lasting-contexts* '()))
+  (setf *context* nil *lasting-contexts* '() *created-contexts* '()))
 
 (pushnew 'forget-devices sb-ext:*init-hooks*)
 

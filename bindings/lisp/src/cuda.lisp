@@ -64,10 +64,12 @@
          ,@body))))
 
 (defun create-cuda-context (ordinal)
-  "Gives a context, which is current until it is destroyed."
+  "Gives a context, which is current in this thread until it is destroyed."
   (let ((context (open-context (cuda-device ordinal))))
-    (setf (context-outer context) *context*
-          *context* context)))
+    (setf (context-thread context) sb-thread:*current-thread*
+          (context-outer context) *context*)
+    (sb-ext:atomic-push context *created-contexts*)
+    context))
 
 (defun open-p (context)
   (and (context-p context) (context-stream context) (device-handle (context-device context))))
@@ -77,9 +79,8 @@
   (unless (open-p context)
     (fail "~S is not an open context." context))
   (unwind-protect (let ((*context* context)) (synchronize-context))
-    (close-context context)
-    (loop until (or (null *context*) (open-p *context*))
-          do (setf *context* (context-outer *context*))))
+    (forget-created (lambda (created) (eq created context)))
+    (close-context context))
   (values))
 
 ;;; Settings
@@ -96,6 +97,9 @@
              (alexandria:mappend #'uiop:split-string *nvcc-options*)))
 
 (defun call-with-launch-stream (function)
+  (unless (cffi:pointerp *cuda-stream*)
+    (fail-type *cuda-stream* 'cffi:foreign-pointer
+               "*CUDA-STREAM* must be a CFFI pointer, and ~S is not." *cuda-stream*))
   (if (cffi:null-pointer-p *cuda-stream*)
       (funcall function (current-stream))
       (let ((device (context-device (context))))

@@ -113,10 +113,10 @@ behind."
   (check-heading function)
   (let* ((name (function-name function))
          (kernel (or (gethash name *kernels*) (make-kernel))))
-    (when (and program *context*)
+    (when (and program (current-context))
       (check-launchable program)
       (take-over-builds program (kernel-program kernel))
-      (ensure-build program (context-device *context*)))
+      (ensure-build program (context-device (context))))
     (update-kernel kernel program uses failure)
     (sb-ext:without-package-locks
       (when (macro-function name)

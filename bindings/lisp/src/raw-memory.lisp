@@ -68,8 +68,15 @@
                           :cause (phrase "The host cannot spare ~:D bytes." bytes)))
     memory))
 
+(declaim (inline host-pointer))
+(defun host-pointer (memory &optional null-ok)
+  (unless (and (cffi:pointerp memory) (or null-ok (not (cffi:null-pointer-p memory))))
+    (fail-type memory '(and cffi:foreign-pointer (not (satisfies cffi:null-pointer-p)))
+               "~S does not point to host memory, as the result of ALLOC-HOST-MEMORY does." memory))
+  memory)
+
 (defun free-host-memory (memory)
-  (call-for :void "free" :pointer memory)
+  (call-for :void "free" :pointer (host-pointer memory t))
   nil)
 
 (defmacro with-host-memory ((variable type count) &body body)
@@ -77,10 +84,10 @@
 
 (defun host-memory-aref (memory type index)
   "Unchecked, as CFFI's MEM-AREF is."
-  (funcall (scalar-reader (element-type type)) memory index))
+  (funcall (scalar-reader (element-type type)) (host-pointer memory) index))
 
 (defun (setf host-memory-aref) (value memory type index)
-  (store-scalar (element-type type) value memory index))
+  (store-scalar (element-type type) value (host-pointer memory) index))
 
 ;;; Copies
 
@@ -97,12 +104,12 @@
 
 (defun memcpy-host-to-device (address memory type count)
   (multiple-value-bind (pointer bytes) (device-range address type count)
-    (copy-bytes pointer memory bytes))
+    (copy-bytes pointer (host-pointer memory (zerop bytes)) bytes))
   nil)
 
 (defun memcpy-device-to-host (memory address type count)
   "Waits, as SYNCHRONIZE-CONTEXT does."
   (multiple-value-bind (pointer bytes) (device-range address type count)
-    (copy-bytes memory pointer bytes))
+    (copy-bytes (host-pointer memory (zerop bytes)) pointer bytes))
   (synchronize-context)
   nil)

@@ -56,6 +56,47 @@
     (is (current-device) nil)
     (signals satom-error (destroy-cuda-context outer) "not an open context")))
 
+(defun in-thread (function)
+  (sb-thread:join-thread (sb-thread:make-thread function)))
+
+(deftest a-context-by-hand-is-its-thread-s-alone
+  (in-thread
+   (lambda ()
+     (let* ((mine (create-cuda-context 0))
+            (theirs (in-thread (lambda () (is (current-device) nil) (create-cuda-context 0))))
+            (address (alloc-device-memory 'int 1)))
+       (destroy-cuda-context theirs)
+       (is (ignore-errors (free-device-memory address) t))
+       (destroy-cuda-context mine)
+       (is (current-device) nil)))))
+
+(deftest a-context-left-open-hides-no-fault
+  (let (left)
+    (with-memory-block (x 'int 1)
+      (signals kernel-fault (with-cuda (0) (put x 1 0) (setf left (create-cuda-context 0)))))
+    (destroy-cuda-context left)))
+
+(deftest a-host-pointer-is-checked-by-name
+  (with-device-memory (address 'int 1)
+    (dolist (wrong (list address nil #(0) (cffi:null-pointer)))
+      (signals type-error (memcpy-host-to-device address wrong 'int 1) "ALLOC-HOST-MEMORY")
+      (signals type-error (memcpy-device-to-host wrong address 'int 1) "ALLOC-HOST-MEMORY")
+      (signals type-error (host-memory-aref wrong 'int 0) "ALLOC-HOST-MEMORY")
+      (signals type-error (setf (host-memory-aref wrong 'int 0) 1) "ALLOC-HOST-MEMORY"))
+    (signals type-error (free-host-memory address) "ALLOC-HOST-MEMORY")
+    (let ((*cuda-stream* nil))
+      (signals type-error (put address 0 0) "*CUDA-STREAM*"))))
+
+(deftest advice-on-atomics-holds-for-vectors
+  (flet ((refusal (type form)
+           (signals kernel-error (eval `(defkernel wrong (void ((x ,(pointer-to type)))) ,form)))))
+    (dolist (type '(float3 float4 double3 double4))
+      (dolist (form '((atomic-add x 1) (atomic-sub (aref x 0) (aref x 1))))
+        (is (first (kernel-error-accepted (refusal type form))) (list (pointer-to type) type))))
+    (dolist (type '(float3 double4 curand-state-xorwow))
+      (dolist (form '((atomic-max x (aref x 0)) (atomic-update (old x) old)))
+        (is (search "ATOMIC-UPDATE" (kernel-error-fix (refusal type form))) nil)))))
+
 (deftest its-names-go-with-alexandria-s
   (is (packagep (make-package (gensym) :use '(#:common-lisp #:satom #:alexandria)))))
 

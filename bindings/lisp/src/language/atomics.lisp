@@ -74,6 +74,13 @@ when the kernel is compiled for it."
                   ((eq order :seq-cst) (c-constant order))
                   (t (c "SATOM_READ_PART(~A)" (c-constant order)))))))
 
+(defun by-components-p (operation element)
+  "A sum is atomic for each component, so it serves the vectors that libsatom lacks too."
+  (and (vector-type-p element) (zerop (scalar-code element)) (member operation '(:add :sub))))
+
+(defun defined-on-p (operation element)
+  (or (by-components-p operation element) (not (objection :operation operation :element element))))
+
 (defun check-operands (operation terms)
   "TERMS are a pointer and the operands. Gives the operands in the type of the pointer's cells."
   (destructuring-bind (pointer &rest operands) terms
@@ -81,7 +88,7 @@ when the kernel is compiled for it."
            (element (if (pointer-type-p type) (pointer-type-element type) type)))
       (flet ((accepted ()
                (loop for element in (cons element (remove element *scalars*))
-                     unless (objection :operation operation :element element)
+                     when (defined-on-p operation element)
                        collect (cons (pointer-to element :global)
                                      (mapcar (constantly element) operands)))))
         (unless (pointer-type-p type)
@@ -89,11 +96,13 @@ when the kernel is compiled for it."
                           (first *form*) (term-form pointer) (type-name type))
                   :given terms :accepted (accepted)
                   :fix (conversion-fix pointer (pointer-to type :global))))
-        (when (objection :operation operation :element element)
+        (unless (defined-on-p operation element)
           (refuse (phrase "~A is not defined on cells of type ~A."
                           (first *form*) (type-name element))
                   :given terms :accepted (accepted)
-                  :fix "use cells of an accepted type, or write the operation with ATOMIC-UPDATE"))
+                  :fix (phrase "use cells of an accepted type~:[~;, or write the operation with ~
+                                ATOMIC-UPDATE~]"
+                               (defined-on-p :cas element))))
         (loop for operand in operands
               collect (convert operand element (phrase "an operand for ~A" (type-name type))
                                :given terms
@@ -116,7 +125,7 @@ when the kernel is compiled for it."
   "Calls ACCESS with a pointer to each component of a vector's cell, and that of OPERAND."
   (let* ((type (pointer-type-element (term-type pointer)))
          (space (pointer-type-space (term-type pointer)))
-         (operands (components (convert operand type "the operand" :given (list pointer operand))))
+         (operands (components operand))
          (address (cell-address pointer))
          (*checked* nil)
          (results (loop for member in (record-members type)
@@ -128,14 +137,12 @@ when the kernel is compiled for it."
     (if (has-value-p (first results)) (vector-term type results) (no-value))))
 
 (defun translate-access (operation function forms &rest options)
-  "A sum is atomic for each component, so it serves the vectors that libsatom lacks too."
   (let* ((terms (translate-values forms))
          (type (term-type (first terms)))
          (element (and (pointer-type-p type) (pointer-type-element type))))
     (flet ((access (&rest terms) (apply #'emit-access operation function terms options)))
-      (if (and (vector-type-p element) (zerop (scalar-code element))
-               (member operation '(:add :sub)))
-          (by-components (first terms) (second terms) #'access)
+      (if (by-components-p operation element)
+          (by-components (first terms) (first (check-operands operation terms)) #'access)
           (apply #'access terms)))))
 
 (define-operator atomic-load (pointer &key (order :seq-cst) (scope :device))
