@@ -98,9 +98,9 @@
       (atomic-add x 1)
       (atomic-store-or x 1 :order :release :scope :system)
       (atomic-cas x 1 2 :order :acq-rel :failure-order :relaxed :scope :block)))
-  (dolist (text '("1, SATOM_SEQ_CST, SATOM_DEVICE | SATOM_GLOBAL)"
-                  "1, SATOM_RELEASE, SATOM_SYSTEM | SATOM_GLOBAL)"
-                  "2, SATOM_ACQ_REL, SATOM_RELAXED, SATOM_BLOCK | SATOM_GLOBAL)"))
+  (dolist (text '("a, SATOM_SEQ_CST, SATOM_DEVICE | SATOM_GLOBAL)"
+                  "a, SATOM_RELEASE, SATOM_SYSTEM | SATOM_GLOBAL)"
+                  "b, SATOM_ACQ_REL, SATOM_RELAXED, SATOM_BLOCK | SATOM_GLOBAL)"))
     (note (search text (kernel-source 'options)) "~S is not in the source" text)))
 
 (deftest under-contention

@@ -58,7 +58,7 @@ def device(request):
 
 
 @pytest.mark.slow_unless(suite="bulk")
-@pytest.mark.parametrize("suite", [*KERNEL_SUITES, "errors", "bulk"])
+@pytest.mark.parametrize("suite", [*KERNEL_SUITES, "random", "errors", "bulk"])
 def test_suite(lisp, device, suite):
     run_suite(lisp, suite, device)
 

@@ -108,6 +108,26 @@ when the kernel is compiled for it."
                                :given terms
                                :accepted (and (not (converts-p operand element)) (accepted))))))))
 
+(defun atomic-code (function result type address operands &rest options)
+  "Calls the header's macro FUNCTION on the cell of a pointer TYPE. OPERANDS are (C-TYPE CODE). The
+macro is slow to compile, so it is expanded once for each TYPE and OPTIONS, in a helper."
+  (let* ((arguments `((,(c-pointer (pointer-type-element type) (pointer-type-space type)) ,address)
+                      ,@operands))
+         (names (subseq '("cell" "a" "b") 0 (length arguments))))
+    (c "~A(~{~A~^, ~})"
+       (helper (c "~A_~A~{_~A~}" function (pointer-stem type)
+                  (loop for option in options
+                        collect (remove-if-not #'alpha-char-p
+                                               (uiop:frob-substrings option '("SATOM_")))))
+               (c "LISP_BULKY ~A $NAME(~{~A ~A~^, ~}) {~%    ~:[~;return ~]~A(~{~A~^, ~});~%}"
+                  (if result (c-type result) "void")
+                  (mapcan (lambda (argument name) (list (first argument) name)) arguments names)
+                  result function (append names options)))
+       (mapcar #'second arguments))))
+
+(defun by-value (term)
+  (list (c-type (term-type term)) (term-code term)))
+
 (defun emit-access (operation function terms order scope &key (result t) no-result)
   "TERMS are the pointer and the operand, if there is one."
   (let* ((operands (check-operands operation terms))
@@ -115,8 +135,8 @@ when the kernel is compiled for it."
          (element (pointer-type-element (term-type pointer))))
     (multiple-value-bind (order scope)
         (checked-options operation pointer order scope :no-result no-result)
-      (let ((call (c "~A(~A, ~{~A, ~}~A, ~A)"
-                     function (cell-address pointer) (mapcar #'term-code operands) order scope)))
+      (let ((call (atomic-code function (and result element) (term-type pointer)
+                               (cell-address pointer) (mapcar #'by-value operands) order scope)))
         (cond (result (term element (declare-variable element call) :stable t))
               (t (emit "~A;" call)
                  (no-value)))))))
@@ -172,9 +192,11 @@ when the kernel is compiled for it."
 
 ;;; Compare-exchange
 
-(defun exchange-code (address seen desired order scope failure-order)
-  (c "satom_compare_exchange(~A, &~A, ~A, ~A, ~A, ~A)"
-     address seen (term-code desired) order failure-order scope))
+(defun exchange-code (type address seen desired order scope failure-order)
+  (atomic-code "satom_compare_exchange" (scalar bool) type address
+               `((,(c-pointer (pointer-type-element type) :local) ,(c "&~A" seen))
+                 ,(by-value desired))
+               order failure-order scope))
 
 (defun emit-compare-exchange (terms order failure-order scope)
   "TERMS are the pointer, the expected and the desired value. Gives terms for whether it succeeded
@@ -184,7 +206,7 @@ and for the old value."
            (element (term-type expected))
            (seen (declare-variable element (term-code expected)))
            (code (multiple-value-call #'exchange-code
-                   (cell-address pointer) seen desired
+                   (term-type pointer) (cell-address pointer) seen desired
                    (checked-options :cas pointer order scope :failure-order failure-order))))
       (values (term (scalar bool) (declare-variable (scalar bool) code) :stable t)
               (term element seen :stable t)))))
@@ -214,14 +236,13 @@ and for the old value."
   (let ((pointer (translate-value pointer)))
     (check-operands :cas (list pointer))
     (multiple-value-bind (order scope read-order) (checked-options :cas pointer order scope)
-      (let* ((element (pointer-type-element (term-type pointer)))
+      (let* ((type (term-type pointer))
+             (element (pointer-type-element type))
              (address (cell-address pointer))
-             (old (term element
-                        (declare-variable element
-                                          (c "satom_load(~A, ~A, ~A)" address read-order scope))
-                        :stable t)))
+             (load (atomic-code "satom_load" element type address '() read-order scope))
+             (old (term element (declare-variable element load) :stable t)))
         (emit-loop (leave-if)
           (let* ((*variables* (cons (bind variable old) *variables*))
                  (new (convert (translate-value new-value) element "the new value")))
-            (leave-if (exchange-code address (term-code old) new order scope read-order))))
+            (leave-if (exchange-code type address (term-code old) new order scope read-order))))
         old))))

@@ -141,7 +141,7 @@ place of the kernel's sites in *SITES*."
                (format stream "~@[~A~%~]" directive)
                (write-kernel stream entry parameters
                              (if in-parts (write-parts stream parameters statements) statements))))
-        (format stream "#include <satom/atomic.h>~%#include <stdint.h>~2%~A~2%~{~A~2%~}"
+        (format stream "~A~2%~{~A~2%~}"
                 (prelude gpu-in-parts cpu-in-parts)
                 (mapcar #'cdr (reverse (output-helpers *output*))))
         (cond ((or lockstep (not (eq gpu-in-parts cpu-in-parts)))

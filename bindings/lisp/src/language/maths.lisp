@@ -5,9 +5,21 @@
 (defun floats (terms)
   (unify terms #'float-type-p "floating-point numbers"))
 
+(defparameter *instructions*
+  '("sqrt" "rsqrt" "fma" "fabs" "fmin" "fmax" "floor" "ceil" "trunc" "rint")
+  "The other functions are long, and compilers expand them at each call.")
+
 (defun float-call (function terms)
   (multiple-value-bind (terms type) (floats terms)
-    (from-working type "~A(~{~A~^, ~})" function (mapcar #'working-code terms))))
+    (from-working type "~A(~{~A~^, ~})"
+                  (if (member function *instructions* :test #'string=)
+                      function
+                      (typed-helper function (working-type type)
+                                    (c "LISP_BULKY $T $NAME(~{$T ~A~^, ~}) {~@
+                                        ~4@Treturn $FUNCTION(~:*~{~A~^, ~});~%}"
+                                       (subseq '("a" "b") 0 (length terms)))
+                                    "$FUNCTION" function))
+                  (mapcar #'working-code terms))))
 
 (defun unary-function (function)
   (operator (number) (float-call function (translate-values (list number)))))

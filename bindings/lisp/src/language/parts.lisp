@@ -10,15 +10,27 @@
 (defconstant +part-lines+ 64)
 
 (defun prelude (gpu-in-parts cpu-in-parts)
-  "In parts, each check is a call too, which is several times quicker to compile."
+  "In parts, a bulky helper such as a check is a call too, which is far quicker to compile.
+
+PoCL takes a call with the same arguments in every thread to have the same result, though it may
+hold an atomic. So LISP_OWN ties a part's result to its thread. The header ties each load in that
+way, with get_local_id, for which PoCL would inline the part. Inside one, no load needs it."
   (c "#ifdef __CUDACC__
 #define LISP_APART __device__ __noinline__
-#define LISP_CHECK ~:[SATOM_FUNCTION~;LISP_APART~]
+#define LISP_BULKY ~:[SATOM_FUNCTION~;LISP_APART~]
+#define LISP_OWN(result) result
 #else
 #undef noinline
 #define LISP_APART __attribute__((noinline))
-#define LISP_CHECK ~:[SATOM_FUNCTION~;LISP_APART~]
-#endif"
+~:[#define LISP_BULKY SATOM_FUNCTION~;#define LISP_BULKY LISP_APART
+SATOM_FUNCTION int LISP_OWN(int result) {
+    const volatile size_t nothing = 0;
+    return result ^ (nothing & (get_local_id(0) | get_local_id(1) | get_local_id(2)));
+}
+#define get_local_id(axis) 0~]
+#endif
+#include <satom/atomic.h>
+#include <stdint.h>"
      gpu-in-parts cpu-in-parts))
 
 (defparameter *index-functions*
@@ -148,7 +160,8 @@ label outside that it is bound for, or 0."
     (multiple-value-bind (declarations body)
         (hoist-declarations statements (lambda (name) (outlives-p name mentions)))
       (multiple-value-bind (variables labels) (free-names body)
-        (let ((passings (mapcar #'passing variables)))
+        (let* ((passings (mapcar #'passing variables))
+               (call (c "~A(~{~A~^, ~})" name (mapcar #'second passings))))
           (format stream "LISP_APART int ~A(~:[void~;~:*~{~A~^, ~}~]) {~%"
                   name (mapcar #'first passings))
           (write-statements `(,@(remove nil (mapcar #'third passings))
@@ -159,8 +172,7 @@ label outside that it is bound for, or 0."
                             stream 4)
           (format stream "}~2%")
           `(,@declarations
-            (:declare "int" ,(c "~A_exit" name) ,(c "~A(~{~A~^, ~})" name
-                                                    (mapcar #'second passings)))
+            (:declare "int" ,(c "~A_exit" name) ,(if labels (c "LISP_OWN(~A)" call) call))
             ,@(loop for label in labels
                     collect (jump-if (c "~A_exit == ~D" name label) label))))))))
 

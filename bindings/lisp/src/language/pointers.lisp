@@ -6,7 +6,7 @@
 
 (defun report-helper ()
   (helper "report"
-          "LISP_CHECK void $NAME(SATOM_GLOBAL_PTR(uint64_t) faults, uint32_t site,
+          "LISP_BULKY void $NAME(SATOM_GLOBAL_PTR(uint64_t) faults, uint32_t site,
                             uint64_t index, uint64_t count) {
     if (satom_exchange(&faults[$CLAIMED], 1, SATOM_RELAXED, SATOM_DEVICE | SATOM_GLOBAL) == 0) {
         faults[$SITE] = site;
@@ -48,7 +48,7 @@ formats the index and the count."
 record's sink, and otherwise the array's first cell, which does not outlast the launch."
   (let ((cell (c-pointer (pointer-type-element type) (pointer-type-space type))))
     (helper (c "~A_cell" (pointer-stem type))
-            "LISP_CHECK $CELL $NAME(
+            "LISP_BULKY $CELL $NAME(
     $CELL cells, uint64_t index, uint64_t count,
     SATOM_GLOBAL_PTR(uint64_t) faults, uint32_t site) {
     if (index < count)

@@ -54,7 +54,7 @@ SATOM_FUNCTION void lisp_skip(uint32_t *bits, uint32_t *stride, uint64_t count) 
     }
 }
 
-SATOM_FUNCTION void $NAME($STATE *state, uint64_t seed, uint64_t sequence, uint64_t offset) {
+LISP_BULKY void $NAME($STATE *state, uint64_t seed, uint64_t sequence, uint64_t offset) {
     const uint32_t low = ((uint32_t)seed ^ 0xaad26b49U) * 1099087573U;
     const uint32_t high = ((uint32_t)(seed >> 32) ^ 0xf7dcefddU) * 2591861531U;
     $STATE fresh = {6615241U + low + high + 362437U * (uint32_t)offset,
@@ -68,7 +68,7 @@ SATOM_FUNCTION void $NAME($STATE *state, uint64_t seed, uint64_t sequence, uint6
     *state = fresh;
 }")
 
-(defparameter *xorwow-uniform* "SATOM_FUNCTION $T $NAME($STATE *state) {
+(defparameter *xorwow-uniform* "LISP_BULKY $T $NAME($STATE *state) {
     uint64_t bits = lisp_xorwow_step(state);
     if (sizeof($T) == 4)
         return (uint32_t)bits * 0x1p-32f + 0x1p-33f;
@@ -77,7 +77,7 @@ SATOM_FUNCTION void $NAME($STATE *state, uint64_t seed, uint64_t sequence, uint6
 }")
 
 (defparameter *xorwow-normal* "/* Box and Muller's method makes two at a time. */
-SATOM_FUNCTION $T $NAME($STATE *state) {
+LISP_BULKY $T $NAME($STATE *state) {
     state->has_$T = !state->has_$T;
     if (!state->has_$T)
         return state->spare_$T;
