@@ -5,8 +5,7 @@ import re
 import shutil
 
 import pytest
-from package import projects
-from support import manual, toolchain
+from support import manual, projects, toolchain
 
 LIBRARIES = {"satom": "SATOM_API", "satom-lower": "SATOM_LOWER_API"}
 HAS_LEGALIZER = (toolchain.BUILD / "release/bin/satom-legalize").exists()

@@ -132,8 +132,9 @@ def test_launches_fit_the_device(kernels):
     """
     launches = re.findall(r"launch (\w+) (\d+) (\d+)", run_script(script, with_fake_driver()))
     assert {"count_many_scaled32", "fold_MUL_F64", "add_SPARK_U64"} < {row[0] for row in launches}
-    sampling = ("sample_keys", "settle_heavy_sums")  # these have too little work to fill it
-    assert {int(row[1]) for row in launches if row[0] not in sampling} == {40}
+    # These have too little work to fill it.
+    small = ("sample_keys", "settle_heavy_sums", "clear_wide_sums", "settle_wide_sums")
+    assert {int(row[1]) for row in launches if row[0] not in small} == {40}
     assert 60_000 < max(int(row[2]) for row in launches) <= 65536
 
 

@@ -6,8 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from package import projects
-from support import cuda, julia, toolchain
+from support import cuda, julia, projects, toolchain
 
 HERE = Path(__file__).parent
 pytestmark = pytest.mark.slow
