@@ -1,12 +1,11 @@
 """Builds small projects outside the checkout, as a user of satom would."""
 
 import shutil
-from pathlib import Path
 
 from support import manual, toolchain
 
 MAIN = manual.sample("install", "int main")
-EVERYTHING = Path(__file__).with_name("everything.c")
+EVERYTHING = toolchain.ROOT / "tests/package/everything.c"
 
 
 def make_install(*variables, build=toolchain.BUILD, **options):
