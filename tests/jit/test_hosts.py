@@ -30,6 +30,13 @@ def test_a_gpu_newer_than_nvrtc_gets_ptx():
     assert events(LAUNCH, nvrtc=12, SM=130, VERSION=13000) == ["load ptx", "launch _Z1kPi 3 0"]
 
 
+@pytest.mark.parametrize("nvrtc", [12, 13])
+def test_relocatable_code_is_linked(nvrtc):
+    script = LAUNCH.replace('{}")', '{}", ["-rdc=true"])')
+    found = events(script, nvrtc, SM=90, VERSION=13000)
+    assert found == ["link", "load cubin", "launch _Z1kPi 3 0"]
+
+
 def test_a_driver_older_than_nvrtc_gets_a_cubin():
     assert events(LAUNCH, nvrtc=12, SM=90, VERSION=12020) == ["load cubin", "launch _Z1kPi 3 0"]
 

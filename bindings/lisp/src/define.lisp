@@ -181,7 +181,8 @@ it compiles for that GPU, which need not be there, and only the disk cache keeps
   (let ((program (find-program name)))
     (if sm
         (let ((set (call-giving :pointer "satom_kernel_set_create_for_sm" :int sm)))
-          (unwind-protect (compile-into set program (format nil "sm_~D" sm) (nvrtc-flags))
+          (unwind-protect (compile-into set program (format nil "sm_~D" sm)
+                                        (gpu-flags program (nvrtc-flags)))
             (destroy-set set)))
         (ensure-build program (context-device (context)))))
   name)

@@ -45,9 +45,23 @@ launching it while another replaces it."
                             target (foreign-text (call-for :pointer "satom_kernel_diagnostics")))))
     (check-status status)))
 
+(defun gpu-flags (program flags)
+  "ptxas assembles a kernel's functions as one, in quadratic time, unless they are relocatable.
+Their registers must then be limited, so that a block of any size can still be launched."
+  (flet ((unless-given (flag &rest names)
+           (unless (some (lambda (name) (find name flags :test #'search)) names)
+             (list flag))))
+    (if (> (length (program-sites program)) 1000)
+        (append (unless-given "-rdc=true" "-rdc" "-relocatable")
+                (unless-given "-maxrregcount=64" "-maxrregcount")
+                flags)
+        flags)))
+
 (defun compile-program (program device flags)
   (let ((set (call-giving :pointer "satom_kernel_set_create" :pointer (device-handle device))))
-    (alexandria:unwind-protect-case () (compile-into set program (device-name device) flags)
+    (alexandria:unwind-protect-case ()
+        (compile-into set program (device-name device)
+                      (if (gpu-p device) (gpu-flags program flags) flags))
       (:abort (destroy-set set)))
     (sb-ext:finalize (make-build :device device :flags flags :set set)
                      (lambda () (destroy-set set)) :dont-save t)))

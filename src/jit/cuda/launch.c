@@ -4,7 +4,9 @@
 #include "runtime/cuda/capture.h"
 #include "runtime/cuda/pointers.h"
 
+#include <elf.h>
 #include <stdlib.h>
+#include <string.h>
 
 /* A definition's `module`. A graph that captured a launch keeps it after the definition has gone.
  */
@@ -82,12 +84,38 @@ static void unload_module(gpu_resource *resource) {
     free(module);
 }
 
+static bool is_relocatable(const binary *compiled) {
+    const Elf64_Ehdr *header = (const Elf64_Ehdr *)compiled->code;
+    return compiled->code_bytes >= sizeof *header &&
+           memcmp(header->e_ident, ELFMAG, SELFMAG) == 0 && header->e_type == ET_REL;
+}
+
+/* What -rdc gives must be linked, though only with itself. Gives the driver's result. */
+static int link_and_load(const binary *compiled, void **module) {
+    void *link, *cubin;
+    size_t bytes;
+    int result = satom_driver.cuLinkCreate(0, NULL, NULL, &link);
+    if (result != 0)
+        return result;
+    result = satom_driver.cuLinkAddData(link, SATOM_CU_JIT_INPUT_CUBIN, compiled->code,
+                                        compiled->code_bytes, compiled->symbol, 0, NULL, NULL);
+    if (result == 0)
+        result = satom_driver.cuLinkComplete(link, &cubin, &bytes);
+    if (result == 0)
+        result = satom_driver.cuModuleLoadData(module, cubin);
+    satom_driver.cuLinkDestroy(link);
+    return result;
+}
+
 static satom_status load_module(const compile_request *request, definition *kernel) {
     shared_module *module = malloc(sizeof *module);
     if (!module)
         return NO_MEMORY();
     module->resource = new_resource(request->device, unload_module);
-    const int result = satom_driver.cuModuleLoadData(&module->handle, kernel->compiled.code);
+    const binary *compiled = &kernel->compiled;
+    const int result = is_relocatable(compiled)
+                           ? link_and_load(compiled, &module->handle)
+                           : satom_driver.cuModuleLoadData(&module->handle, compiled->code);
     if (result != 0) {
         free(module);
         return explain_refusal(request, result);

@@ -28,6 +28,7 @@ enum {
     SATOM_CU_FUNC_ATTRIBUTE_PTX_VERSION = 5,
     SATOM_CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES = 8,
     SATOM_CU_GRAPH_NODE_TYPE_MEM_ALLOC = 10,
+    SATOM_CU_JIT_INPUT_CUBIN = 0,
     SATOM_CU_POINTER_ATTRIBUTE_MEMORY_TYPE = 2,
     SATOM_CU_POINTER_ATTRIBUTE_DEVICE_POINTER = 3,
     SATOM_CU_POINTER_ATTRIBUTE_IS_MANAGED = 8,
@@ -119,6 +120,11 @@ typedef struct cuda_allocation_node {
     X(cuEventQuery, "", void *event)                                                          \
     X(cuEventSynchronize, "", void *event)                                                    \
     X(cuEventRecord, "", void *event, void *stream)                                           \
+    X(cuLinkCreate, "_v2", unsigned count, int *options, void **values, void **link)          \
+    X(cuLinkAddData, "_v2", void *link, int type, void *data, size_t bytes, const char *name, \
+      unsigned count, int *options, void **values)                                            \
+    X(cuLinkComplete, "", void *link, void **cubin, size_t *bytes)                            \
+    X(cuLinkDestroy, "", void *link)                                                          \
     X(cuModuleLoadData, "", void **module, const void *image)                                 \
     X(cuModuleUnload, "", void *module)                                                       \
     X(cuModuleGetFunction, "", void **function, void *module, const char *name)               \

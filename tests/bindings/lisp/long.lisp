@@ -31,6 +31,14 @@
               nil)))))
   (satom::retire-kernel 'measured))
 
+(deftest a-kernel-of-over-1000-checks-fills-a-block
+  (defkernel very-long (void ((x int*) (out int*)))
+    (unrolled (k 510) (atomic-add (pointer (aref out thread-idx-x)) (* k (aref x (mod k 7))))))
+  (with-blocks ((x 'int (alexandria:iota 7)) (out 'int (make-list 1024 :initial-element 0)))
+    (very-long x out :block-dim 1024)
+    (is (read-memory-block out)
+        (make-list 1024 :initial-element (loop for k below 510 sum (* k (mod k 7)))))))
+
 (deftest values-pointers-and-jumps-cross-the-parts
   (defkernel long-sum (int ((x int*) (limit int)))
     (let ((sum 0))

@@ -148,6 +148,31 @@ typedef struct function {
     char name[];
 } function;
 
+/* A link holds its one input, and gives that back. */
+DRIVER cuLinkCreate_v2(unsigned count, const int *options, void **values, void ***link) {
+    expect(count == 0 && !options && !values, "a link has options");
+    *link = (void **)calloc(1, sizeof **link);
+    return 0;
+}
+
+DRIVER cuLinkAddData_v2(void **link, int type, void *data) {
+    expect(type == 0, "a link's input is not a cubin");
+    *link = data;
+    return 0;
+}
+
+DRIVER cuLinkComplete(void **link, void **cubin) {
+    LOCKED;
+    trace("link");
+    *cubin = *link;
+    return 0;
+}
+
+DRIVER cuLinkDestroy(void *link) {
+    free(link);
+    return 0;
+}
+
 DRIVER cuModuleLoadData(void **module, const void *image) {
     LOCKED;
     *module = new_handle(sizeof(handle));
