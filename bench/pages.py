@@ -10,7 +10,7 @@ from chart import chart
 from tables import highlights, markdown
 
 # The manual shows these data files. Where two have a table, the later one's counts.
-SHOWN = ["h100-80gb-hbm3.tsv", "cpu.tsv"]
+SHOWN = ["h100-80gb-hbm3.tsv", "h200.tsv", "cpu.tsv"]
 PAGES = ["README.md", "docs/speed.md"]
 MARKED = re.compile(r"^(<!-- (table|highlights): (.*?) -->\n).*?^(<!-- end -->)", re.M | re.S)
 VIEWS = {"table": markdown, "highlights": highlights}
