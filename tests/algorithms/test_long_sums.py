@@ -87,6 +87,18 @@ def test_every_long_sum_is_within_1e_3(summed, rng, order, cells):
     assert_allclose(summed(out, index, values), sums_in_f64(out, index, values), rtol=1e-3)
 
 
+@pytest.mark.slow
+def test_the_sample_misses_no_cell_that_has_just_too_many_terms(device, rng):
+    """Each term is lost beside the start, so one that is not found heavy is off by over 1e-3."""
+    device.call("stream_set_scratch_limit", 0)
+    cells, terms = 2000, 16_900
+    index, ones = np.arange(cells, dtype="i4").repeat(terms), np.ones(cells * terms, "f4")
+    for _ in range(4):
+        rng.shuffle(index)
+        found = device.scattered("add", np.full(100_000, 2**24, "f4"), index, ones)
+        assert_allclose(found[:cells], 2**24 + terms, rtol=1e-3)
+
+
 @pytest.mark.parametrize("word", ["f32", "bf16"])
 @pytest.mark.parametrize("largest", [2**20, 2**33, 2**45])
 @pytest.mark.parametrize("count", [2**21 - 1, 2**21, 2**25])

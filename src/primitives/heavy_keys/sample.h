@@ -7,8 +7,8 @@
 #include <satom/detail/map/table.h>
 
 enum {
-    /* The error can reach 1e-3 at about 16,000 terms, which should give 16 hits. */
-    ROWS_PER_SAMPLE = 1024,
+    /* The error can reach 1e-3 at about 16,000 terms, which should give 32 hits. */
+    ROWS_PER_SAMPLE = 512,
     HEAVY_HITS = 5,
     /* Enough to find a key that has most of the rows. */
     FEWEST_SAMPLES = 64
