@@ -191,3 +191,16 @@ def test_a_masked_array_is_a_column_whatever_its_mask(satom, kind, mask):
     assert kind.get(out).tolist() == table.find([0, 1])[0].tolist() == values.filled(0).tolist()
     table.assign(values[:1], kind.put([1]))
     assert 5 in kind.get(table.items()[0])
+
+
+@pytest.mark.frameworks
+@pytest.mark.parametrize("dtype", ["bfloat16", "float16"])
+def test_a_strided_array_keeps_the_bits_of_its_nans(satom, dtype):
+    pytest.importorskip("ml_dtypes")
+    bits = np.array([0x7FC1, 0x7FC2, 0xFFC3, 0x7F84], "uint16")
+    nans = bits.copy().view(dtype)
+    table = satom.Map(dtype, dtype, keys_by_bits=True)
+    table.assign(nans[::-1], nans[::-1])
+    assert len(table) == 4 and table.find(nans)[0].tobytes() == bits.tobytes()
+    satom.scatter(nans[::2], [0], 1.0, "assign")
+    assert nans[1:].tobytes() == bits[1:].tobytes()

@@ -48,6 +48,9 @@ class NumPy(Library):
         return pieces(array.shape)
 
     def cast(self, array: Array, dtype: DType) -> Array:
+        if dtype is BFLOAT16 and array.dtype == numpy_dtype(BFLOAT16):
+            # A way through float64 would lose a NaN's bits.
+            return converted(array.view(np.uint16), np.uint16).view(array.dtype)
         array = _widened(array)
         with np.errstate(all="ignore"):
             if dtype is not BFLOAT16:
